@@ -1,0 +1,5 @@
+def fine(days, rate):
+    owed = 0
+    for _ in range(days):
+        owed += rate
+    return owed
