@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import contextlib
 import json
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from demur.proof.cpython.trials import Trials, constants_of
 from demur.proof.semantics.values import Function
 from demur.proof.subject import Claim, Subject, shape_if_any
 from demur.proof.theory import PRIMITIVE, Addition
+from demur.sandbox.scripts import run_script
 
 _FOLDER = ".demur-audit"
 _SCRIPTS = (
@@ -74,13 +74,11 @@ def observe(
     }
     scripts = {f"{_FOLDER}/{path.name}": path.read_text(encoding="utf-8") for path in _SCRIPTS}
     with contextlib.closing(Trials(replace(subject, files=scripts))) as trials:
-        asked, answered = (trials.workspace.out / name for name in ("request.json", "answer.json"))
-        asked.write_text(json.dumps(request))
-        command = [trials.scratch.interpreter.executable, "-B", f"{_FOLDER}/observer.py", asked, answered]
-        finished = trials.scratch.run(trials.workspace, "exec " + shlex.join(map(str, command)))
+        script = ["-B", f"{_FOLDER}/observer.py"]
+        finished, answer = run_script(trials.scratch, trials.workspace, script, request)
         try:
-            return Observations(**json.loads(answered.read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return Observations(**json.loads(answer))
+        except (ValueError, TypeError):
             raise Inconclusive(
                 f"the package could not be run: {finished.tail(1) or finished.ending}"
             ) from None

@@ -58,6 +58,7 @@ class Scratch:
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
         self._commands: dict[Tree, Commands] = {}
+        self._sealed: set[Path] = set()
 
     def close(self) -> None:
         if self._folder:
@@ -133,6 +134,18 @@ class Scratch:
         self._shut_out_pytest_settings_above(workspace)
         return workspace
 
+    def seal(self, workspace: Workspace, made_up: str) -> None:
+        """Ready a workspace for code that demur made up. Nothing that runs in it from now on has a network.
+
+        Raises `Inconclusive`, which names `made_up` as left out, where such code could do harm.
+        """
+        if not self.isolated and self.settings.isolation != "off":
+            raise Inconclusive(
+                f"{made_up} were left out, since no isolation works here and they could change your files or "
+                'reach the network. Install bubblewrap or, on a throwaway machine, set isolation = "off"'
+            )
+        self._sealed.add(workspace.folder)
+
     def _shut_out_pytest_settings_above(self, workspace: Workspace) -> None:
         for folder in workspace.location.parents:
             for file in (folder / name for name in (*_PYTEST_FILES, "conftest.py")):
@@ -157,7 +170,8 @@ class Scratch:
         argv = ["/bin/sh", "-c", _LIMITS + command]
         if self.isolated:
             mounts = [*workspace.mounts, Mount(self.tools, self.tools), *self._lent(workspace)]
-            argv = bubblewrap.wrap(argv, mounts, workspace.location, self.settings.allow_network)
+            has_network = self.settings.allow_network and workspace.folder not in self._sealed
+            argv = bubblewrap.wrap(argv, mounts, workspace.location, has_network)
         env = {**self._environment(workspace), **(variables or {})}
         done = self.processes.run(argv, workspace.copy, env, self.settings.timeout, is_hung)
         return Finished(done.status, workspace.scrub(done.output), done.seconds, done.hung)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +17,9 @@ from demur.runs.lab import Lab
 from demur.sandbox import files
 from demur.sandbox.bubblewrap import Mount
 from demur.sandbox.commands import import_roots
+from demur.sandbox.scripts import json_lines, read_answer, run_script
 from demur.sandbox.suite import Suite
 
-_MOST_BYTES = 50_000_000
 #: For the harness to finish the input that it is at.
 _GRACE_SECONDS = 1.0
 
@@ -45,7 +44,6 @@ class Harness:
     def search(self, plan: dict[str, Any], roots: Collection[str], deadline: float) -> list[dict[str, Any]]:
         """One result for each target that the harness got to."""
         workspace = self._old.workspace
-        results = workspace.out / f"{self._scratch.fresh_name()}.jsonl"
         seconds = max(0.0, deadline - time.monotonic())
         folders = [*roots, *import_roots(workspace.tree), *self.recorded.get("", ())]
         settings = {
@@ -54,19 +52,21 @@ class Harness:
             "location": str(self._scratch.root or workspace.location),
             "import_roots": list(dict.fromkeys(folders)),
             "recorded": self.recorded,
-            "results": str(results),
             "seconds": seconds - min(_GRACE_SECONDS, seconds / 4),
         }
         inherited = os.environ.get("PYTHONPATH") if "PYTHONPATH" in self._scratch.settings.allow_env else None
-        python = shlex.quote(str(self._scratch.interpreter.executable))
-        plan_file = shlex.quote(self._write(plan | settings))
-        # From its own folder, so that no module of the project's can stand in for a standard one.
-        command = f"cd {shlex.quote(str(self._home))} && exec {python} -m demur_witness {plan_file}"
-        variables = {"PYTHONPATH": inherited} if inherited else {}
-        done = self._scratch.run(workspace, command, variables, lambda: time.monotonic() > deadline)
+        done, answer = run_script(
+            self._scratch,
+            workspace,
+            ["-m", "demur_witness"],
+            plan | settings,
+            folder=self._home,  # so that no module of the project's can stand in for a standard one
+            variables={"PYTHONPATH": inherited} if inherited else {},
+            is_hung=lambda: time.monotonic() > deadline,
+        )
         if done.status != 0 and not done.hung:
             raise Inconclusive(f"the search {done.ending}: {done.tail(3)}")
-        return list(self._lines(results))
+        return list(json_lines(answer))
 
     def record(self, plan: dict[str, Any], paths: Collection[str], deadline: float) -> None:
         """Run the old tests that these files can affect, and keep the calls that they make."""
@@ -89,17 +89,10 @@ class Harness:
             tests_affected_by(workspace.tree, paths), lambda *_: time.monotonic() > deadline, python
         )
         hook.unlink(missing_ok=True)
-        for reference, call in self._lines(log):
+        for reference, call in json_lines(read_answer(log)):
             self.recorded[reference].append(call)
 
     def _write(self, plan: dict[str, Any]) -> str:
         file = self._scratch.tools / f"witness-{self._scratch.fresh_name()}.json"
         file.write_text(json.dumps(plan))
         return str(file)
-
-    def _lines(self, file: Path) -> Iterator[Any]:
-        for line in files.read_regular(file, _MOST_BYTES).splitlines():
-            try:
-                yield json.loads(line)
-            except ValueError:  # the process was ended in the middle of it
-                continue

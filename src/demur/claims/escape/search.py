@@ -395,8 +395,8 @@ def _give_up(*_: object) -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGALRM, _give_up)
-    plan_file = Path(sys.argv[1])
+    plan_file, script_file = map(Path, sys.argv[1:])
     script = search(json.loads(plan_file.read_text(encoding="utf-8")))
     signal.alarm(0)
     if script:
-        plan_file.with_suffix(".py").write_text(script, encoding="utf-8")
+        script_file.write_text(script, encoding="utf-8")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -64,25 +63,29 @@ class Witnesses:
             return None
 
     def _find(self, code: Codebase, target: Target, survey: Survey) -> str | None:
-        workspace = self._workspace
-        program, plan = (
-            workspace.out / "demur_search.py",
-            workspace.out / f"witness_{self.scratch.fresh_name()}.json",
+        from demur.sandbox.scripts import run_script
+
+        scratch, workspace = self.scratch, self._workspace
+        program, script = (
+            scratch.tools / f"{name}_{scratch.fresh_name()}.py" for name in ("search", "witness")
         )
         program.write_bytes(Path(__file__).with_name("search.py").read_bytes())
-        plan.write_text(json.dumps(_plan(code, target, survey)), encoding="utf-8")
         depth = code.module_name(target.path).count(".") + 1 + target.path.endswith("__init__.py")
         top = workspace.location.joinpath(*target.path.split("/")[:-depth])
-        variables = {"PYTHONPATH": os.pathsep.join(map(str, dict.fromkeys([top, workspace.location])))}
-        done = self.scratch.run(workspace, "{python} " + shlex.join([str(program), str(plan)]), variables)
+        variables = {
+            "PYTHONPATH": os.pathsep.join(
+                map(str, dict.fromkeys([scratch.tools / "probe", top, workspace.location]))
+            )
+        }
+        plan = _plan(code, target, survey)
+        done, found = run_script(scratch, workspace, [str(program)], plan, variables=variables)
         if done.status != 0:
             raise Inconclusive(f"the search {done.ending} ({done.tail(1)})")
-        script = plan.with_suffix(".py")
-        if not script.is_file() or script.is_symlink():
+        if not found:
             return None
-        text = script.read_text(encoding="utf-8", errors="replace")
-        done = self.scratch.run(workspace, "{python} " + shlex.quote(str(script)), variables)
-        return text if done.status == 0 else None
+        script.write_bytes(found)
+        done, _ = run_script(scratch, workspace, [str(script)], variables=variables)
+        return found.decode(errors="replace") if done.status == 0 else None
 
 
 def _plan(code: Codebase, target: Target, survey: Survey) -> dict[str, Any]:

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import ast
-import contextlib
-import json
 import re
-import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +16,7 @@ from demur.errors import Inconclusive
 from demur.proof.cpython import inputs
 from demur.proof.subject import Claim, Subject
 from demur.sandbox.scratch import Scratch
+from demur.sandbox.scripts import json_lines, run_script
 from demur.settings import Settings
 
 _FOLDER = ".demur-prove"
@@ -71,18 +69,9 @@ class Trials:
         """
         request = request_for(self.subject, claim, given, tries, wild)
         request |= {"stops": stops, "steers": steers and claim.types is not None}
-        asked, answered = (self.workspace.out / f"{self.scratch.fresh_name()}.json" for _ in range(2))
-        asked.write_text(json.dumps(request))
-        command = [
-            str(self.scratch.interpreter.executable),
-            "-B",
-            f"{_FOLDER}/runner.py",
-            str(asked),
-            str(answered),
-        ]
-        finished = self.scratch.run(self.workspace, "exec " + shlex.join(command))
+        finished, answer = run_script(self.scratch, self.workspace, ["-B", f"{_FOLDER}/runner.py"], request)
         trial, is_loaded = Trial(), False
-        for found in _lines(answered):
+        for found in (line for line in json_lines(answer) if isinstance(line, dict)):
             is_loaded |= "loaded" in found
             trial.witness = found.get("witness", trial.witness)
             trial.failure = tuple(found["failure"]) if "failure" in found else trial.failure
@@ -124,16 +113,6 @@ def _encoded(text: str) -> bytes:
     lines = text.split("\n")
     lines[:2] = [re.sub(r"^(\s*#.*?)coding[:=]", r"\1", line) for line in lines[:2]]
     return "\n".join(lines).encode(errors="surrogatepass")
-
-
-def _lines(file: Path) -> Iterator[dict[str, Any]]:
-    with contextlib.suppress(OSError, ValueError):
-        if file.is_file() and not file.is_symlink():
-            yield from (
-                found
-                for line in file.read_bytes().splitlines()
-                if isinstance(found := json.loads(line), dict)
-            )
 
 
 def constants_of(subject: Subject, claim: Claim) -> list[object]:

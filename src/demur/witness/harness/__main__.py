@@ -135,4 +135,4 @@ class Driver:
 
 if __name__ == "__main__":
     with open(sys.argv[1], encoding="utf-8") as plan_file:
-        Driver(json.load(plan_file)).run()
+        Driver({**json.load(plan_file), "results": sys.argv[2]}).run()

@@ -1,0 +1,60 @@
+"""Runs a Python script of demur's that calls the project's code on inputs that demur made up."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from demur.sandbox import files
+from demur.sandbox.process import Finished
+from demur.sandbox.scratch import Scratch
+from demur.sandbox.workspace import Workspace
+
+_MOST_BYTES = 50_000_000
+
+
+class Reply(NamedTuple):
+    finished: Finished
+    #: What the script wrote to its answer file.
+    answer: bytes
+
+
+def run_script(
+    scratch: Scratch,
+    workspace: Workspace,
+    arguments: Sequence[str],
+    request: Mapping[str, Any] | None = None,
+    *,
+    folder: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+    is_hung: Callable[[], bool] = lambda: False,
+) -> Reply:
+    """Run the project's interpreter with these arguments, at the top of the copy or in `folder`.
+
+    A `request` adds two more: a file that holds it as JSON, and a file for the answer.
+    Raises `Inconclusive` where made-up code may not run.
+    """
+    scratch.seal(workspace, "generated inputs")
+    name = scratch.fresh_name()
+    asked, answered = scratch.tools / f"request-{name}.json", workspace.out / f"answer-{name}"
+    argv = [str(scratch.interpreter.executable), *arguments]
+    if request is not None:
+        asked.write_text(json.dumps(request))
+        argv += [str(asked), str(answered)]
+    command = f"cd {shlex.quote(str(folder or workspace.location))} && exec {shlex.join(argv)}"
+    return Reply(scratch.run(workspace, command, variables, is_hung), read_answer(answered))
+
+
+def read_answer(file: Path) -> bytes:
+    return files.read_regular(file, _MOST_BYTES)
+
+
+def json_lines(answer: bytes) -> Iterator[Any]:
+    """The value on each line. A line that a kill cut short is left out."""
+    for line in answer.splitlines():
+        with contextlib.suppress(ValueError):
+            yield json.loads(line)
