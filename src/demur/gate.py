@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from demur import globs
 from demur.analysis.unread import unread_reason
+from demur.budget import Deadline
 from demur.change.model import Change
 from demur.context import Context
 from demur.controls import untrusted_rules
@@ -73,8 +74,9 @@ def _apply(rule: Rule, context: Context, findings: list[Finding]) -> Check:
     status: Status = "passed"
     reason = ""
     try:
-        for draft in rule.check(context):
-            drafts.append(draft)  # one at a time, to keep those that came before a failure
+        with Deadline.current().limiting():
+            for draft in rule.check(context):
+                drafts.append(draft)  # one at a time, to keep those that came before a failure
     except Skipped as skipped:
         status, reason = "skipped", str(skipped)
     except (Inconclusive, MissingContent) as inconclusive:
@@ -147,6 +149,8 @@ def _verdict(findings: list[Finding], checks: list[Check], settings: Settings) -
     rejecting = ("error", "warning") if settings.strict else ("error",)
     if any(finding.severity in rejecting for finding in findings):
         return "reject"
+    if any(result.reason == Deadline.current().reason for result in checks):  # whatever the rule's level
+        return "inconclusive"
     for result in checks:
         level = settings.level_of(result.rule) or all_rules()[result.rule].level_for(settings.intent)
         by_path = any(entry[1:] == (result.rule, "error") for entry in settings.path_levels)

@@ -15,6 +15,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from demur.budget import Deadline
 from demur.errors import Inconclusive
 
 OUTPUT_LIMIT = 64 * 1024
@@ -53,6 +54,7 @@ def printable(text: str) -> str:
 class Processes:
     def __init__(self) -> None:
         self._stopping = threading.Event()
+        self._deadline = Deadline.current()
 
     def stop(self) -> None:
         """Make runs in other threads end now."""
@@ -87,6 +89,7 @@ class Processes:
             assert process.stdout is not None
             pipe, is_open = process.stdout.fileno(), True
             while process.poll() is None and not hung:
+                self._deadline.enforce()
                 if self._stopping.is_set():
                     raise Inconclusive("the run was interrupted")
                 if is_open:

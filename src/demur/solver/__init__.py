@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+from demur.budget import Deadline
 from demur.errors import InputError, install_command
 from demur.solver import smtlib
 
@@ -119,6 +120,7 @@ class Solver:
         return smtlib.parse(self._ask({"script": command}, seconds)) if self.process else []
 
     def _ask(self, request: Mapping[str, object], seconds: float) -> str:
+        Deadline.current().enforce()
         process = self.start()
         assert process.stdin and process.stdout
         problem = "the solver crashed, or ran out of time or memory"
