@@ -58,7 +58,7 @@ class Store:
 
 
 def _circumstances(scratch: Scratch, baseline: Run) -> str:
-    settings, root, interpreter = scratch.settings, scratch.root, scratch.interpreter
+    settings, interpreter = scratch.settings, scratch.interpreter
     holders = {test.path for test in baseline.tests}
     entries = scratch.change.head.entries.items()
     # Installing or removing a package touches the folder that holds it.
@@ -66,8 +66,8 @@ def _circumstances(scratch: Scratch, baseline: Run) -> str:
         interpreter.executable,
         *(p for p in interpreter.import_paths if p.name.endswith("-packages")),
     ]
-    if root:
-        installed += (root / path for path in (*scratch.untracked.files, *scratch.untracked.node_modules))
+    for checkout, untracked in scratch.untracked.items():
+        installed += (checkout / path for path in (*untracked.files, *untracked.node_modules))
     parts = (
         installation.source_digest(),
         sorted(entry for entry in entries if role_of(entry[0]) != "docs" or entry[0] in holders),

@@ -123,7 +123,8 @@ def _gaps(lab: Lab, head: Run, triage: Triage) -> list[str]:
         "or put its folder on the import path in --test-cmd"
         for name, file in head.foreign.items()
     ]
-    built = [path for path in lab.scratch.untracked.files if path.endswith(EXTENSION_SUFFIXES)]
+    borrowed = (path for untracked in lab.scratch.untracked.values() for path in untracked.files)
+    built = [path for path in borrowed if path.endswith(EXTENSION_SUFFIXES)]
     native = sorted(path for path in lab.changed_paths if path.endswith(_NATIVE_SOURCE))
     if built and native and not lab.scratch.settings.setup_cmd:
         gaps.append(f"{native[0]} changed, and {built[0]} was not built from it. Name the build in setup-cmd")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from demur.change.checkouts import checkouts_of, main_checkout
 from demur.errors import Inconclusive, InputError
 from demur.sandbox.process import Processes
 
@@ -46,6 +48,13 @@ class Interpreter:
     #: Where `pip install --user` puts packages, if it reads them.
     user_base: str | None = None
 
+    def checkout_for(self, root: Path) -> Path:
+        """Where it expects the project: in this work tree, or in another that it was installed from."""
+        checkouts = checkouts_of(root)
+        sources = [path.resolve() for path in self.import_paths if "site-packages" not in path.parts]
+        holders = {max(filter(path.is_relative_to, checkouts), default=None) for path in sources}
+        return next((checkout for checkout in checkouts if checkout in holders), root)
+
 
 def find_interpreter(
     wanted: str | None, root: Path | None, processes: Processes, checked: Container[str] = ()
@@ -71,6 +80,8 @@ def find_interpreter(
 def _named(wanted: str, root: Path | None, processes: Processes) -> Interpreter:
     path = Path(wanted).expanduser()
     places = [path.absolute(), *([root / path] if root else [])]
+    if root and (main := main_checkout(root)):
+        places += [main / place.relative_to(root) for place in places if place.is_relative_to(root)]
     if os.sep not in wanted and (on_path := shutil.which(wanted)):
         places.insert(0, Path(on_path).absolute())
     place = next((place for place in places if place.exists()), None)
@@ -88,17 +99,18 @@ def _named(wanted: str, root: Path | None, processes: Processes) -> Interpreter:
 
 
 def _environments(root: Path | None, processes: Processes, checked: Container[str]) -> Iterator[Path]:
-    if root:
+    checkouts = list(filter(None, (root, root and main_checkout(root))))
+    for top in checkouts:
         for name in VENV_NAMES:
             if not any(path in checked for path in (name, f"{name}/bin", f"{name}/bin/python")):
-                yield root / name / "bin/python"
+                yield top / name / "bin/python"
     for variable in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX"):
         if folder := os.environ.get(variable):
             yield (root or Path.cwd()) / folder / "bin/python"
     managers = (("poetry.lock", ["poetry", "env", "info", "--path"]), ("Pipfile", ["pipenv", "--venv"]))
-    for marker, argv in managers:
-        if root and (root / marker).exists() and shutil.which(argv[0]):
-            answer = processes.run(argv, root, os.environ, timeout=30)
+    for top, (marker, argv) in itertools.product(checkouts, managers):
+        if (top / marker).exists() and shutil.which(argv[0]):
+            answer = processes.run(argv, top, os.environ, timeout=30)
             if answer.status == 0 and answer.tail(1):
                 yield Path(answer.tail(1)) / "bin/python"
 

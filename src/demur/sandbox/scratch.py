@@ -10,10 +10,12 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
+from demur.change.checkouts import main_checkout
 from demur.change.model import Change
 from demur.change.tree import Tree
 from demur.errors import Inconclusive
@@ -51,9 +53,11 @@ class Scratch:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change = change
         self.settings = settings
-        self.root = change.root.resolve() if change.root else None
+        work_tree = change.root.resolve() if change.root else None
         self.processes = Processes()
-        self.interpreter = find_interpreter(settings.python, self.root, self.processes, change.head.entries)
+        self.interpreter = find_interpreter(settings.python, work_tree, self.processes, change.head.entries)
+        #: The checkout that the copy stands in for, which is the one that editable installs lead to.
+        self.root = work_tree and self.interpreter.checkout_for(work_tree)
         self.notes: list[str] = []
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
@@ -80,8 +84,11 @@ class Scratch:
         return not reason
 
     @cached_property
-    def untracked(self) -> Untracked:
-        return find_untracked(self.change, self.processes)
+    def untracked(self) -> dict[Path, Untracked]:
+        """By checkout. What a linked work tree lacks comes from the main one."""
+        own = self.change.root and self.change.root.resolve()
+        checkouts = filter(None, (own, own and main_checkout(own)))
+        return {top: find_untracked(replace(self.change, root=top), self.processes) for top in checkouts}
 
     @cached_property
     def folder(self) -> Path:
@@ -111,7 +118,8 @@ class Scratch:
 
     def commands(self, tree: Tree) -> Commands:
         if tree not in self._commands:
-            has_modules = "node_modules" in self.untracked.node_modules or bool(self.settings.setup_cmd)
+            is_lent = any("node_modules" in found.node_modules for found in self.untracked.values())
+            has_modules = is_lent or bool(self.settings.setup_cmd)
             self._commands[tree] = find_commands(tree, self.settings.test_cmd, self.interpreter, has_modules)
         return self._commands[tree]
 
@@ -129,8 +137,8 @@ class Scratch:
             self.processes.run(
                 ["/bin/sh", "-c", script], workspace.copy, {**env, "GIT_CONFIG_NOSYSTEM": "1"}, 300
             )
-        if self.root:
-            workspace.borrow(self.root, self.untracked, self.isolated)
+        for checkout, untracked in self.untracked.items():
+            workspace.borrow(checkout, untracked, self.isolated)
         self._shut_out_pytest_settings_above(workspace)
         return workspace
 
@@ -217,7 +225,7 @@ class Scratch:
     def _needed_folders(self) -> list[Path]:
         """What the interpreter and the commands need of the places that isolation hides."""
         interpreter, root = self.interpreter, self.root
-        environments = [root / name for name in self.untracked.environments] if root else []
+        environments = [top / name for top, found in self.untracked.items() for name in found.environments]
         environments += [prefix for prefix in interpreter.prefixes if prefix.name != ".local"]
         environments += [path for path in interpreter.import_paths if path.name == "site-packages"]
         others = [*interpreter.import_paths, *bubblewrap.installation_of(interpreter.executable)]
