@@ -119,6 +119,56 @@ COUNTDOWN = Package(
     "",
     manifest='[examples]\nsettle = ["(3,)", "(-2,)"]',
 )
+TOTAL = Package(
+    """\
+def total(xs):
+    result = 0
+    for x in xs:
+        result += x
+    return result
+""",
+    "total(xs: list[int]) -> int",
+    ("post: __return__ == sum(xs)",),
+    "assert total([2, 5]) == 7\n",
+)
+POSITION = Package(
+    """\
+def position(xs, wanted):
+    for i in range(len(xs)):
+        if xs[i] == wanted:
+            return i
+    return None
+""",
+    "position(xs: list[int], wanted: int) -> int | None",
+    (
+        "post: __return__ is None or (0 <= __return__ < len(xs) and xs[__return__] == wanted)",
+        "post: __return__ is not None or wanted not in xs",
+    ),
+    "assert position([3, 8], 8) == 1\nassert position([7, 7], 7) in (0, 1)\n",
+    manifest="[audit]\none-answer = false",
+)
+DOUBLE = Package(
+    """\
+def double(n):
+    if n == 0:
+        return 0
+    return double(n - 1) + 2
+""",
+    "double(n: int) -> int",
+    ("pre: n >= 0", "post: __return__ == 2 * n"),
+    "assert double(4) == 8\n",
+    manifest='[audit]\ndomain = "0 <= n <= 500"',
+)
+IN_A_CLASS = """\
+import unittest
+
+class Triangle(unittest.TestCase):
+    def test_four(self):
+        self.assertEqual(triangle(4), 10)
+"""
+DOCUMENTED = TRIANGLE.program.replace(":\n", ':\n    """\n    >>> triangle(4)\n    10\n    """\n', 1)
+ONE_SHORT = ("i += 1\n        total += i", "total += i\n        i += 1")
+ONE_SHORT_CONTRACT = ("pre: n >= 0", "post: 2 * __return__ == n * (n - 1)")
 RELATION = DISTANCE.contract[1].removeprefix("post: ")
 
 PAIRS = {
@@ -200,8 +250,34 @@ PAIRS = {
         TRIANGLE,
         "program",
         "program",
-        program=TRIANGLE.program.replace("i += 1\n        total += i", "total += i\n        i += 1"),
-        contract=("pre: n >= 0", "post: 2 * __return__ == n * (n - 1)"),
+        program=TRIANGLE.program.replace(*ONE_SHORT),
+        contract=ONE_SHORT_CONTRACT,
+    ),
+    "only a test in a class shows the mistake": pair(
+        replace(TRIANGLE, tests=IN_A_CLASS),
+        "program",
+        "program",
+        program=TRIANGLE.program.replace(*ONE_SHORT),
+        contract=ONE_SHORT_CONTRACT,
+    ),
+    "only a docstring example shows the mistake": pair(
+        replace(TRIANGLE, program=DOCUMENTED, tests=""),
+        "program",
+        "program",
+        program=DOCUMENTED.replace(*ONE_SHORT),
+        contract=ONE_SHORT_CONTRACT,
+    ),
+    "the program empties a long argument": pair(
+        TOTAL,
+        "arguments",
+        "specification",
+        program=TOTAL.program.replace(":\n", ":\n    if len(xs) > 700:\n        xs.clear()\n", 1),
+    ),
+    "one of several answers may be to give up": pair(
+        POSITION, "postcondition", "specification", contract=POSITION.contract[:1]
+    ),
+    "the recursion overflows inside the domain": pair(
+        DOUBLE, "stack", "program", manifest=DOUBLE.manifest.replace("500", "4000")
     ),
     "the call does not end on an example": pair(
         COUNTDOWN, "termination", "program", program=COUNTDOWN.program.replace(" if n > 0 else n + 1", "")

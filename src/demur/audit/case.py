@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+import graphlib
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from demur.audit import observations
-from demur.audit.observations import Observations
+from demur.audit.observations import Observations, literal
 from demur.audit.task import Demands, Task
 from demur.mutation.changed import ChangedFile
 from demur.mutation.mutant import Mutant
@@ -16,8 +17,10 @@ from demur.mutation.operators import mutants_of
 from demur.mutation.sites import sites_in
 from demur.mutation.source import Source
 from demur.proof.api import Session
+from demur.proof.contracts import OLD, clause
 from demur.proof.findings import Finding, Stage
 from demur.proof.results import Result
+from demur.proof.semantics.values import MUTABLE
 from demur.proof.subject import Claim, Subject
 from demur.syntax.module import Module
 
@@ -85,10 +88,42 @@ class Case:
 
     @cached_property
     def seen(self) -> Observations:
-        package, texts = self.package, [text for _, text in self.mutants]
-        return observations.observe(
-            package.subject, self.claim, self.returns, package.task.tests, package.proof, texts
-        )
+        return observations.observe(self)
+
+    @cached_property
+    def is_recursive(self) -> bool:
+        """Whether some function that the claim reaches, an inner one included, may call itself."""
+        functions = [node for top in self.code for node in ast.walk(top) if isinstance(node, ast.FunctionDef)]
+        named = {f.name: {n.id for n in ast.walk(f) if isinstance(n, ast.Name)} for f in functions}
+        try:
+            graphlib.TopologicalSorter(named).prepare()
+        except graphlib.CycleError:
+            return True
+        return False
+
+    @cached_property
+    def changed_arguments(self) -> list[str]:
+        """Those that the call is not proved to leave as they were. Runs alone would miss a rare change."""
+        claim, verdict = self.claim, self.result.verdict
+        assert claim.function
+        assert verdict
+        if not verdict.exploration.effects.mutates:
+            return []
+        names, seen = claim.function.parameters, set()
+        for arguments, _, _, final in self.seen.calls:
+            pairs = zip(names, literal(arguments) or (), literal(final) or (), strict=False)
+            seen |= {name for name, before, after in pairs if before != after}
+        return [
+            name
+            for name, shape in zip(names, claim.shapes, strict=True)
+            if any(part.kind in MUTABLE for part in shape.walk()) and (name in seen or not self._keeps(name))
+        ]
+
+    def _keeps(self, name: str) -> bool:
+        contract = self.claim.contract
+        kept = replace(contract, post=(*contract.post, clause(f"{name} == {OLD}.{name}")))
+        verdict = self.session.check(self.package.subject, replace(self.claim, contract=kept))
+        return bool(verdict and verdict.holds)
 
     def fail(self, stage: Stage, message: str, remedy: str, *evidence: str) -> Finding:
         return self.finding("fail", stage, message, remedy, *evidence)

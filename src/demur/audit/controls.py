@@ -10,8 +10,7 @@ from itertools import islice
 from typing import Any
 
 from demur.audit.case import Case
-from demur.audit.observations import trusted_in
-from demur.audit.questions import literal
+from demur.audit.observations import literal, trusted_in
 from demur.errors import InputError
 from demur.proof.api import assemble
 from demur.proof.findings import Check

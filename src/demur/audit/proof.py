@@ -18,6 +18,7 @@ from demur.report.words import counted
 
 #: The name under which a package declares that its operators have other meanings than Python's.
 OPERATORS = "operators"
+_MOST_SHOWN = 5
 
 
 def replay(case: Case) -> Check:
@@ -42,10 +43,31 @@ def program(case: Case) -> Check:
     if delivered and (digest := digest_of(delivered[1])) != subject.digest:
         message = f"The program that was proved is not {delivered[0]}, whose sha256 is {digest[:16]}."
         check.findings.append(case.fail("program", message, "Prove the program that is delivered."))
-    if failure := case.seen.test_failure:
+    if failed := case.seen.failed_tests:
+        message = "The program fails the task's tests or examples."
         remedy = "Mend the program, and the specification that allowed this."
-        check.findings.append(case.fail("program", "The program fails the task's tests.", remedy, failure))
+        check.findings.append(case.fail("program", message, remedy, *failed[:_MOST_SHOWN]))
+    others = [f"{name}: only one file of tests is run" for name in case.package.task.other_tests]
+    if unrun := [*case.seen.unrun_tests, *others]:
+        message, remedy = (
+            "Some of the task's tests or examples did not run.",
+            "Make them run, or remove them.",
+        )
+        check.findings.append(case.concern("program", message, remedy, *unrun[:_MOST_SHOWN]))
     return check
+
+
+def stack(case: Case) -> Check:
+    if case.seen.overflows:
+        message = "The call raises RecursionError on an input that the task allows."
+        remedy = "Use a loop, or a recursion that stays shallow."
+        finding = case.fail("program", message, remedy, *case.seen.overflows[:_MOST_SHOWN])
+        return Check("stack", "overflows", [finding])
+    if case.is_recursive:
+        return Check(
+            "stack", "no overflow was seen within the domain's bounds; where it has none, that is assumed"
+        )
+    return Check("stack", "the program does not recurse")
 
 
 def termination(case: Case) -> Check:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from demur.audit.case import Case
+from demur.audit.observations import literal
 from demur.proof.api import assemble
 from demur.proof.contracts import OLD, RESULT, Clause
 from demur.proof.results import Result
@@ -43,14 +43,6 @@ def allows_one_answer(case: Case, changed: Sequence[str]) -> Result:
             answer = (literal(value), *(finals[name] for name in changed))
             examples.append(repr((*(literal(arguments) or ()), *answer, *answer)))
     return _settle(case, parameters, are_equal, pre, [RESULT], examples, f"{case.claim.name}_has_one_answer")
-
-
-def literal(text: str) -> Any:
-    """None for a text that is no literal. It comes from the sandbox, so it is never evaluated."""
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return None
 
 
 def _parameters(case: Case) -> dict[str, str]:

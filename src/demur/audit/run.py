@@ -22,10 +22,12 @@ _CHECKS = (
     controls.mutants,  # while the solvers still remember the proof's questions
     specification.precondition,
     specification.postcondition,
+    specification.arguments,
     specification.one_answer,
     specification.independence,
     proof.trust,
     proof.termination,
+    proof.stack,
     controls.semantics,
     proof.second_solver,
 )

@@ -9,7 +9,7 @@ from demur.audit import questions
 from demur.audit.case import Case
 from demur.audit.likeness import is_alike, outline
 from demur.proof.contracts import OLD, RESULT
-from demur.proof.findings import Check
+from demur.proof.findings import Check, Finding
 from demur.report.words import counted
 
 #: Code of fewer parts than these, as one formula or as several statements, is its own best specification.
@@ -65,6 +65,7 @@ def postcondition(case: Case) -> Check:
             "Add examples on which the call returns.",
         )
         check.findings.append(case.concern("specification", message, remedy))
+    check.findings += _other_answers(case)
     if raises := ", ".join(clause.text for clause in case.claim.contract.raises):
         message = f"`raises: {raises}` lets the program raise on any input, in place of an answer."
         is_used = any(ending == "raises" for _, ending, _, _ in seen.calls)
@@ -75,12 +76,53 @@ def postcondition(case: Case) -> Check:
     return check
 
 
+def _other_answers(case: Case) -> Iterator[Finding]:
+    """Where several answers are right, only the task's tests can tell which of the others are."""
+    seen, remedy = case.seen, "Say in `post` which answers are right, and when."
+    if ": >>> " in seen.rejected_by_tests:  # an example may show just one of the right answers
+        message = "`post` accepts another answer than an example shows."
+        remedy_here = f"{remedy} If both are right, write the example so that it allows both."
+        yield case.concern("specification", message, remedy_here, seen.rejected_by_tests)
+    elif seen.rejected_by_tests:
+        message = "`post` accepts an answer that the task's tests reject."
+        yield case.fail("specification", message, remedy, seen.rejected_by_tests)
+    elif seen.fixed_answer:
+        message = (
+            f"A program that always {seen.fixed_answer} meets `post`, and no test shows that to be right."
+        )
+        yield case.concern("specification", message, f"{remedy} If it is right, add a test that allows it.")
+    if seen.silent_on:
+        message = "`post` accepts every answer that was tried on one input."
+        yield case.fail("specification", message, remedy, seen.silent_on)
+
+
+def arguments(case: Case) -> Check:
+    changed = case.changed_arguments
+    if not changed:
+        return Check("arguments", "the call is proved to leave them as they were")
+    check = Check("arguments", f"the call may change {', '.join(changed)}")
+    nodes = (node for clause in case.claim.contract.post for node in ast.walk(clause.node))
+    named = {node.id for node in nodes if isinstance(node, ast.Name)}
+    for name in changed:
+        if f"{OLD}.{name}" not in named and name not in _defined_outright(case, changed):
+            message = (
+                f"The program may change `{name}`, and `post` sees only what is left of it. "
+                "A program that destroyed it would prove too."
+            )
+            remedy = f"State the answer in terms of `{OLD}.{name}`, and say what becomes of `{name}`."
+            check.findings.append(case.fail("specification", message, remedy))
+        elif name not in named:
+            message = f"The program may change `{name}`, and `post` does not say what becomes of it."
+            check.findings.append(case.fail("specification", message, f"Relate it to `{OLD}.{name}`."))
+    return check
+
+
 def one_answer(case: Case) -> Check:
     if not case.demands.one_answer:
         return Check("one answer", "not asked: the package says that the task has several answers")
     if case.seen.wrong_answer:
         return Check("one answer", "not asked: a second answer is known")
-    changed = _changed_arguments(case)
+    changed = case.changed_arguments
     returns_nothing = isinstance(case.returns, ast.Constant) and case.returns.value is None
     if {*changed, *[RESULT] * (not returns_nothing)} <= set(_defined_outright(case, changed)):
         return Check("one answer", "`post` gives the answer as an equation")
@@ -139,19 +181,6 @@ def _conjuncts(node: ast.expr) -> Iterator[ast.expr]:
         yield from (part for value in node.values for part in _conjuncts(value))
     else:
         yield node
-
-
-def _changed_arguments(case: Case) -> list[str]:
-    """Those that a run changed, or that the contract expects to change."""
-    assert case.claim.function
-    names = case.claim.function.parameters
-    changed = {
-        name for name in names for clause in case.claim.contract.post if f"{OLD}.{name}" in clause.text
-    }
-    for arguments, _, _, final in case.seen.calls:
-        pairs = zip(names, questions.literal(arguments) or (), questions.literal(final) or (), strict=False)
-        changed |= {name for name, before, after in pairs if before != after}
-    return [name for name in names if name in changed]
 
 
 def _defined_outright(case: Case, changed: list[str]) -> dict[str, ast.expr]:

@@ -16,6 +16,7 @@ from demur.settings_file import did_you_mean
 _OF_A_CLAIM = {"domain": str, "one-answer": bool}
 _OF_THE_PACKAGE = {"tests": str, "delivered": str, "trusted": list}
 _USUAL_TESTS = "tests.py"
+_TEST_FILES = (_USUAL_TESTS, "test.py", "test_*.py", "*_test.py", "tests/test_*.py", "tests/*_test.py")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Task:
     #: The name and the text of the file that is shipped, where that is not the package's own program.
     delivered: tuple[str, str] | None
     trusted: frozenset[str]
+    #: Files in the package that are named as tests are, and are not run.
+    other_tests: tuple[str, ...]
 
 
 def read_task(folder: Path, subject: Subject, tests: str | None) -> Task:
@@ -50,7 +53,17 @@ def read_task(folder: Path, subject: Subject, tests: str | None) -> Task:
     parse(tests or "", table.get("tests", _USUAL_TESTS))
     shipped = table.get("delivered")
     delivered = (shipped, package.read_text(folder / shipped)) if shipped else None
-    return Task(demands, tests or "", delivered, frozenset(map(str, table.get("trusted", ()))))
+    trusted = frozenset(map(str, table.get("trusted", ())))
+    return Task(
+        demands, tests or "", delivered, trusted, _other_tests(folder, {tests, subject.files[subject.path]})
+    )
+
+
+def _other_tests(folder: Path, known: set[str | None]) -> tuple[str, ...]:
+    files = sorted({file for pattern in _TEST_FILES for file in folder.glob(pattern)})
+    return tuple(
+        file.relative_to(folder).as_posix() for file in files if package.read_text(file) not in known
+    )
 
 
 def _validate(table: Mapping[str, Any], types: Mapping[str, type], where: str) -> None:
