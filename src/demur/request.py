@@ -17,6 +17,7 @@ from demur.change.tree import Tree
 from demur.errors import InputError
 from demur.rules import all_rules
 from demur.settings import Settings
+from demur.settings_file import SETTINGS_FILES
 
 _MAX_SETTINGS_BYTES = _MAX_ATTACHMENT_BYTES = 5_000_000
 
@@ -61,10 +62,11 @@ def prepare(repository: Repository, request: Request) -> tuple[Change, Settings]
 
 
 def _change_and_settings(repository: Repository, request: Request) -> tuple[Change, Settings]:
-    def change_from(base: str | None) -> Change:
+    def change_from(base: str | None, settings: Settings) -> Change:
         return read_change(
             repository,
             base=base,
+            apart=_own_files(request, settings),
             head=request.head,
             patch=request.patch,
             patch_name=request.patch_name,
@@ -78,14 +80,24 @@ def _change_and_settings(repository: Repository, request: Request) -> tuple[Chan
 
     if chosen := request.settings or (request.config and settings_from(request.config)):
         settings = with_options(chosen)
-        return change_from(settings.base), settings
-    change = change_from(with_options(Settings()).base)
+        return change_from(settings.base, settings), settings
+    given = with_options(Settings())
+    change = change_from(given.base, given)
     settings = with_options(settings_in(change.base))
     names_its_own_base = "base" in request.options or request.patch is not None or request.staged
-    if settings.base and not names_its_own_base:
-        change = change_from(settings.base)
+    base = given.base if names_its_own_base else settings.base
+    if base != given.base or any(Path(name).exists() for name in {*settings.outputs} - {*given.outputs}):
+        change = change_from(base, settings)
         settings = with_options(settings_in(change.base))
     return change, settings
+
+
+def _own_files(request: Request, settings: Settings) -> list[Path]:
+    """What the check writes, and the summary and settings that it was handed."""
+    names = [*settings.outputs, request.options.get("summary")]
+    if request.config and request.config.name not in SETTINGS_FILES:
+        names.append(request.config)
+    return [Path(name) for name in names if name]
 
 
 def read_file(path: Path, limit: int) -> bytes:
@@ -105,7 +117,7 @@ def settings_from(path: Path) -> Settings:
 
 def settings_in(base: Tree) -> Settings:
     """The base's, so that a change cannot loosen its own gate."""
-    for name in ("demur.toml", "pyproject.toml"):
+    for name in SETTINGS_FILES:
         entry = base.entries.get(name)
         if entry and entry.is_file and base.size(name) <= _MAX_SETTINGS_BYTES:
             return _read(base.read(name), name, " in the base")

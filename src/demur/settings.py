@@ -53,6 +53,10 @@ class Settings:
     def attachment_names(self) -> tuple[str, ...]:
         return (*self.violation, *([self.summary] if self.summary else ()))
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.output, self.receipt, self.attestation)))
+
     def level_of(self, rule: str, path: str | None = None) -> Level | None:
         """The level that the user chose, if any."""
         for pattern, named, level in reversed(self.path_levels):

@@ -12,6 +12,8 @@ from demur.errors import InputError
 from demur.settings import Intent, Level, Settings
 
 VERSION = 1
+#: The first that a tree has is read.
+SETTINGS_FILES = ("demur.toml", "pyproject.toml")
 INTENTS: tuple[str, ...] = get_args(Intent)
 FORMATS = ("text", "json", "markdown", "sarif", "github", "html")
 _COMMAND_LINE_ONLY = ("head", "patch", "config", "staged")

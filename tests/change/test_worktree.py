@@ -39,7 +39,9 @@ def test_every_kind_of_edit(repo):
     repo.write({"edit": "y\n", "gone": None, "to_dir": None, "to_link": None, "dir/a": None})
     (repo.path / "dir").rmdir()
     shutil.rmtree(repo.path / "linked")
-    repo.write({"to_dir/b": "b\n", "dir": "file\n", "empty": b"", '-a b\n"*.py': "odd\n", "intended": "i\n"})
+    repo.write(
+        {"to_dir/b": "b\n", "dir": "file\n", "empty.py": b"", '-a b\n"*.py': "odd\n", "intended": "i\n"}
+    )
     repo.git("add", "--intent-to-add", "intended")
     repo.git("rm", "-q", "--cached", "cached")
     (repo.path / "mode").chmod(0o755)

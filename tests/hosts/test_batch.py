@@ -142,7 +142,7 @@ def test_other_options_are_other_work(shop, tmp_path):
         (["--commits", "HEAD.."], "names no change"),
         (["--branches", "x*"], "no branch matches"),
         (["--commits", "HEAD", "--intent", "fixx"], "Did you mean `fix`"),
-        (["--commits", "HEAD", "--output", "tax.py"], "no result of a batch"),
+        (["--commits", "HEAD", "--output", "../tasks"], "no result of a batch"),
         (["--predictions", "tax.py"], "--tasks"),
         (["--predictions", "../tasks", "--tasks", "tax.py"], "tax.py holds no task"),
         (["--predictions", "tax.py", "--tasks", "../tasks"], "tax.py holds no prediction"),

@@ -6,11 +6,14 @@ import hashlib
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 from demur.change.branches import Tip, find_default_branch, find_fork
 from demur.change.git import RawEdit, Repository
+from demur.change.left_out import LeftOut
 from demur.change.merged import holds_edits
 from demur.change.model import Change, PastEdit
+from demur.change.own_output import redirections
 from demur.change.tree import EmptyTree, Entry, Tree
 from demur.change.worktree import read_index, read_work_tree
 from demur.errors import InputError
@@ -32,6 +35,7 @@ class _Head:
     #: What an unfinished merge is bringing in.
     merging: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
+    left_out: LeftOut = field(default_factory=LeftOut)
 
 
 def read_change(
@@ -42,14 +46,18 @@ def read_change(
     patch: bytes | None = None,
     patch_name: str = "",
     staged: bool = False,
+    apart: Collection[Path] = (),
 ) -> Change:
-    """The trees are read on demand, so keep the repository open while the change is in use."""
+    """The trees are read on demand, so keep the repository open while the change is in use.
+
+    The files in `apart` are the check's own, and no part of the change unless git tracks them.
+    """
     if (head is not None) + (patch is not None) + staged > 1:
         raise InputError("--head, --patch and --staged each name the new code. Give only one of them.")
     if patch is not None:
         return _patched(repository, base, patch, patch_name or "the patch")
     tip = None if base is None else Tip(base, repository.resolve(base))
-    new = _read_head(repository, head, staged)
+    new = _read_head(repository, head, staged, apart)
     if tip:
         return _since_fork(repository, [tip], new)
     if new.commit is None:
@@ -103,7 +111,7 @@ def _tree_at(repository: Repository, commit: str | None) -> Tree:
     return empty
 
 
-def _read_head(repository: Repository, revision: str | None, staged: bool) -> _Head:
+def _read_head(repository: Repository, revision: str | None, staged: bool, apart: Collection[Path]) -> _Head:
     if revision is not None:
         named = repository.resolve(revision)
         return _Head(repository.tree(named), _named(revision, named), named)
@@ -118,8 +126,8 @@ def _read_head(repository: Repository, revision: str | None, staged: bool) -> _H
     if staged:
         new = _Head(read_index(repository, committed), "the staged files", commit)
     else:
-        tree, notes = read_work_tree(repository, repository.root, committed)
-        new = _Head(tree, "the work tree", commit, notes=notes)
+        tree, notes, left_out = read_work_tree(repository, repository.root, committed, redirections(), apart)
+        new = _Head(tree, "the work tree", commit, notes=notes, left_out=left_out)
     new.merging = repository.merge_heads()
     new.has_uncommitted_work = new.tree.entries != committed.entries
     if not new.has_uncommitted_work:
@@ -216,6 +224,7 @@ def _compare(repository: Repository, base: str | None, new: _Head, description: 
         if new.commit and new.commit != base
         else (),
         notes=new.notes,
+        left_out=new.left_out,
         history=history_of(repository, base),
     )
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from demur.change.left_out import LeftOut
 from demur.change.renames import find_renames
 from demur.change.tree import Tree, differing_paths
 
@@ -57,6 +58,8 @@ class Change:
     repairs: Sequence[str] = ()
     #: What the user should know of how the change was read.
     notes: Sequence[str] = ()
+    #: Files of the work tree that the head was read without.
+    left_out: LeftOut = field(default_factory=LeftOut)
     #: The base already holds what the patch or the branch brings.
     already_in_base: bool = False
     #: Edits to these paths in the base's recent commits, newest first.

@@ -9,9 +9,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from demur.change import conversion
 from demur.change.git import IndexEntry, Repository
+from demur.change.left_out import LeftOut, find_left_out
+from demur.change.own_output import Identity
 from demur.change.stored import StoredTree
 from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Blob, Entry, Tree, object_id
 from demur.errors import InputError
@@ -101,11 +104,27 @@ def read_index(repository: Repository, committed: Tree) -> Tree:
     return tree
 
 
-def read_work_tree(repository: Repository, root: Path, committed: Tree) -> tuple[Tree, list[str]]:
-    """The tree, and notes on whatever could not be taken as git would take it."""
+class WorkTree(NamedTuple):
+    tree: Tree
+    #: On whatever could not be taken as git would take it.
+    notes: list[str]
+    left_out: LeftOut
+
+
+def read_work_tree(
+    repository: Repository,
+    root: Path,
+    committed: Tree,
+    streams: Collection[Identity] = (),
+    apart: Collection[Path] = (),
+) -> WorkTree:
+    """The work tree without the files that `streams` go to, and without the untracked ones in `apart`."""
     scan = _Scan(repository, root, committed)
     scan.run()
-    return scan.tree, [f"{remark}: {listed(sorted(paths))}" for remark, paths in scan.remarks.items()]
+    left_out = find_left_out(scan.tree, committed, root, scan.index, streams, apart)
+    scan.leave_out(left_out)
+    notes = [f"{remark}: {listed(sorted(paths))}" for remark, paths in scan.remarks.items()]
+    return WorkTree(scan.tree, notes, left_out)
 
 
 class _Scan:
@@ -116,13 +135,13 @@ class _Scan:
         self._index_written = (
             repository.index_file.stat().st_mtime_ns if repository.index_file.exists() else 0
         )
-        self._index = {item.path: item for item in repository.index()}
+        self.index = {item.path: item for item in repository.index()}
         self._folders = {"": True}
         self._to_hash: dict[str, str] = {}
         self._held = 0
 
     def run(self) -> None:
-        for path, item in self._index.items():
+        for path, item in self.index.items():
             self._look_at(path, item)
         for path in self._untracked():
             self._look_at(path.rstrip("/"), None)
@@ -132,11 +151,24 @@ class _Scan:
                     self._take_file(path, self._to_hash[path], attributes)
                 except OSError:
                     self._keep_unreadable(path)
-        for path, item in self._index.items():
+        for path, item in self.index.items():
             if item.tag == "M":
                 self.remarks["unresolved conflicts were read as they stand in the work tree"].add(path)
             elif item.tag != "H" and self.tree.files.get(path) != item.entry:
                 self.remarks["edits hidden by assume-unchanged or skip-worktree were included"].add(path)
+
+    def leave_out(self, left_out: LeftOut) -> None:
+        for path in (*left_out.in_use, *left_out.left_over, *left_out.empty, *left_out.private):
+            self.tree.unstored.pop(path, None)
+            del self.tree.files[path]
+            if path in self.tree.committed and path not in left_out.private:
+                self.tree.files[path] = self.tree.committed.entries[path]
+        remarks = {
+            "demur's own output was left out": left_out.left_over,
+            "empty files that may be waiting for demur's output were left out": left_out.empty,
+            "untracked files of variables or keys were left out": left_out.private,
+        }
+        self.remarks.update({remark: set(paths) for remark, paths in remarks.items() if paths})
 
     def _untracked(self) -> list[str]:
         paths, unreadable = self.repository.untracked()
@@ -170,7 +202,7 @@ class _Scan:
     @cached_property
     def _tracked_folders(self) -> set[str]:
         folders = set()
-        for path in self._index:
+        for path in self.index:
             while (path := path.rpartition("/")[0]) and path not in folders:
                 folders.add(path)
         return folders
@@ -243,7 +275,7 @@ class _Scan:
             self.remarks["nested repositories with no commit were left out"].add(path)
 
     def _keep_unreadable(self, path: str) -> None:
-        if item := self._index.get(path):
+        if item := self.index.get(path):
             self.tree.files[path] = item.entry
             self.remarks["files that cannot be read were taken as they are staged"].add(path)
         else:
@@ -251,7 +283,7 @@ class _Scan:
 
     def _take_file(self, path: str, mode: str, attributes: Mapping[str, str]) -> None:
         file, settings = self.root / path, self.repository.settings
-        item = self._index.get(path)
+        item = self.index.get(path)
         staged = item.entry.oid if item and item.entry.is_file else None
         clean_filter = conversion.filter_of(attributes, settings)
         if clean_filter == "lfs":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from demur import proving
 from demur.audit import report
-from demur.cli import terminal
+from demur.cli import outputs, terminal
 from demur.proof.findings import EXIT_STATUS
 from demur.proof.package import MANIFEST, read_text
 
@@ -30,8 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     command = shlex.join(
         ["demur", "audit", str(folder), *(f"--{name}={path}" for name, path in given.items())]
     )
-    if arguments.scope:
-        terminal.require_writable(arguments.scope)
+    sources = [file for file in outputs.files_in(folder) if file.suffix in (".py", ".toml", ".lean", ".json")]
+    outputs.require_safe({"--scope": arguments.scope}, [*given.values(), *sources])
     program, tests = (read_text(given[name]) if name in given else None for name in ("program", "tests"))
     with terminal.progress() as progress:
         found = proving.audit(folder, program, tests, progress)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from demur import settings_file
 from demur.change.git import Repository
-from demur.cli import options, terminal
+from demur.cli import options, outputs, terminal
 from demur.errors import InputError
 from demur.hosts.batch import items, results, table, workers
 from demur.hosts.batch.results import Job, Row
@@ -50,11 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
     count = os.cpu_count() or 1 if arguments.workers is None else arguments.workers
     if count < 1:
         raise InputError("--workers must be at least 1.")
-    for name in filter(None, (arguments.output, arguments.csv)):
-        terminal.require_writable(name)
-    named = (arguments.output, arguments.predictions, arguments.tasks)
-    if arguments.csv and Path(arguments.csv).resolve() in [Path(name).resolve() for name in named if name]:
-        raise InputError(f"--csv would overwrite {arguments.csv}, which the batch needs. Name another file.")
+    patches = items.patch_files(arguments.patches) if arguments.patches else []
+    outputs.require_safe(
+        {"--output": arguments.output, "--csv": arguments.csv},
+        [arguments.predictions, arguments.tasks, *options.inputs(arguments), *patches],
+    )
     request, steering = _request(arguments, count)
     rows: dict[str, Row | None] = {}
     with contextlib.ExitStack() as stack:
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
         progress = stack.enter_context(terminal.progress(every=10))
 
         def jobs() -> Iterator[Job]:
-            for item in _items(arguments):
+            for item in _items(arguments, patches):
                 if (key := item.key(steering)) not in rows:
                     rows[key] = done.get(key)
                     if key not in done:
@@ -100,7 +100,7 @@ def _request(arguments: argparse.Namespace, count: int) -> tuple[Request, str]:
     return Request(config=config, options=given), steering
 
 
-def _items(arguments: argparse.Namespace) -> Iterator[items.Item]:
+def _items(arguments: argparse.Namespace, patches: list[Path]) -> Iterator[items.Item]:
     if bool(arguments.predictions) != bool(arguments.tasks):
         raise InputError("--predictions and --tasks go together. Give both.")
     if arguments.base and (arguments.predictions or arguments.commits):
@@ -110,7 +110,7 @@ def _items(arguments: argparse.Namespace) -> Iterator[items.Item]:
         return
     with Repository.open(arguments.dir) as repository:
         if arguments.patches:
-            yield from items.patches(repository, arguments.patches, arguments.base)
+            yield from items.patches(repository, arguments.patches, patches, arguments.base)
         elif arguments.branches:
             yield from items.branches(repository, arguments.branches, arguments.base)
         else:

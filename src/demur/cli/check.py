@@ -10,7 +10,7 @@ from pathlib import Path
 from demur import gate
 from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES, Change
-from demur.cli import options, terminal
+from demur.cli import options, outputs, terminal
 from demur.errors import InputError
 from demur.findings import EXIT_STATUS, Report
 from demur.report import formats
@@ -45,10 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     request = _request(arguments)
+    inputs = [arguments.patch, arguments.summary, *options.inputs(arguments)]
     with Repository.open(arguments.dir) as repository, terminal.progress() as progress:
         change, settings = prepare(repository, request)
-        for name in filter(None, (settings.output, settings.receipt, settings.attestation)):
-            terminal.require_writable(name)
+        folder = request.config.parent if request.config else repository.root or Path()
+        _require_safe_outputs(settings, [*inputs, *(folder / name for name in settings.attachment_names)])
         report = gate.check(change, settings, progress)
         colour = not settings.output and terminal.wants_colour()
         text = formats.render(settings.format, report, change, all_rules(), colour=colour)
@@ -59,6 +60,15 @@ def run(arguments: argparse.Namespace) -> int:
         if settings.receipt or settings.attestation:
             _record(change, settings, report)
     return EXIT_STATUS[report.verdict]
+
+
+def _require_safe_outputs(settings: Settings, inputs: list[outputs.Name]) -> None:
+    named = {
+        "--output": settings.output,
+        "--receipt": settings.receipt,
+        "--attestation": settings.attestation,
+    }
+    outputs.require_safe(named, inputs, prints=not settings.output)
 
 
 def _record(change: Change, settings: Settings, report: Report) -> None:

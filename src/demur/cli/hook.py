@@ -6,7 +6,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from demur.cli import options, terminal
+from demur.cli import options, outputs, terminal
 from demur.errors import DemurError
 from demur.findings import EXIT_STATUS
 from demur.hosts import clients
@@ -59,8 +59,7 @@ def _git(arguments: argparse.Namespace) -> int:
 def _github(arguments: argparse.Namespace) -> int:
     from demur.hosts.github import check_event
 
-    if arguments.sarif:
-        terminal.require_writable(str(arguments.sarif))
+    outputs.require_safe({"--sarif": arguments.sarif}, options.inputs(arguments))
     # No progress: it names the author's files, and the runner reads commands out of the log.
     report, annotations = check_event(options.request_of(arguments), arguments.sarif)
     terminal.show(annotations)

@@ -34,5 +34,10 @@ def given(arguments: argparse.Namespace) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key in KEYS and value is not None}
 
 
+def inputs(arguments: argparse.Namespace) -> list[str | Path | None]:
+    """The files that these options name."""
+    return [arguments.config, *(arguments.violation or ())]
+
+
 def request_of(arguments: argparse.Namespace) -> Request:
     return Request(config=arguments.config, options=given(arguments))

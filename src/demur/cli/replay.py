@@ -8,7 +8,7 @@ from pathlib import Path
 
 from demur import receipt
 from demur.change.git import Repository
-from demur.cli import terminal
+from demur.cli import outputs, terminal
 from demur.replay import Replay, replay
 from demur.report import as_json, as_text
 from demur.report.words import printable
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    outputs.require_safe({}, [arguments.receipt])
     data = read_file(arguments.receipt, receipt.MAX_BYTES)
     with Repository.open(arguments.dir) as repository, terminal.progress() as progress:
         result = replay(repository, data, str(arguments.receipt), arguments.python, progress)

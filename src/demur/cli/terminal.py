@@ -30,17 +30,6 @@ def show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def require_writable(name: str) -> None:
-    """Refuse before a long run, not after it."""
-    path = Path(name)
-    if path.is_dir():
-        raise InputError(f"cannot write {name}: it is a folder. Name a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {name}: the folder {path.parent} does not exist.")
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"cannot write {name}: permission denied.")
-
-
 def save(name: str, text: str) -> None:
     try:
         Path(name).write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from demur.cli import terminal
+from demur.cli import outputs, terminal
 from demur.errors import InputError, require_extra
 from demur.report.words import counted, printable
 
@@ -300,6 +300,8 @@ def _report(arguments: argparse.Namespace) -> int:
     from demur.trial.report import as_json, as_page, as_text
     from demur.trial.report.summary import summarise
 
+    stored = [file for file in outputs.files_in(arguments.archive) if file.suffix not in (".html", ".txt")]
+    outputs.require_safe({"--output": arguments.output}, stored, prints=False)
     summary = summarise(Archive.existing(arguments.archive), arguments.by)
     text = {"text": as_text.render, "html": as_page.render, "json": as_json.render}[arguments.format](summary)
     if arguments.output:

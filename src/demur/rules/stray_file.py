@@ -2,6 +2,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from demur import globs
 from demur.context import Context
 from demur.findings import Finding
 from demur.roles import language_of, role_of
@@ -39,6 +40,15 @@ _SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".ipynb", ".txt",
 def check(context: Context) -> Iterator[Finding]:
     added = [file.path for file in context.files if file.old_path is None]
     context.examined["new files"] += len(added)
+    context.examined["new files"] += len(context.change.left_out.private)
+    for path in context.change.left_out.private:
+        if not globs.matches(path, context.settings.exclude):
+            yield Finding(
+                "This looks like a file of variables or keys, and git does not ignore it. It was not read.",
+                path,
+                subject="file",
+                remedy="Add it to .gitignore. If it belongs to the change, `git add` it.",
+            )
     folders: dict[str, list[str]] = {}
     for path in added:
         if output := _OUTPUT_FOLDER.search(path):

@@ -13,12 +13,14 @@ from typing import Any
 from demur.change.branches import find_default_branch
 from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES
+from demur.change.own_output import holds_own_output, identity_of, redirections
 from demur.errors import InputError
 from demur.request import read_file
 from demur.settings_file import decode_text
 
 _MAX_TABLE_BYTES = 2_000_000_000
-_PATCH_SUFFIXES = (".patch", ".diff", ".eml", ".mbox", ".md", ".txt", "")
+_ONLY_PATCHES = (".patch", ".diff", ".eml", ".mbox")
+_PATCH_SUFFIXES = (*_ONLY_PATCHES, ".md", ".txt", "")
 
 
 @dataclass(frozen=True)
@@ -68,19 +70,29 @@ def branches(repository: Repository, patterns: Sequence[str], base: str | None) 
             yield Item(name, _folder(repository), commit, tip)
 
 
-def patches(repository: Repository, folder: Path, base: str | None) -> Iterator[Item]:
+def patch_files(folder: Path) -> list[Path]:
+    """The files of a folder that are named like patches, but for demur's own output."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. --patches takes a folder of patch files.")
+    streams = redirections()
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if not path.is_dir() and path.suffix.lower() in _PATCH_SUFFIXES
+        if path.suffix.lower() in _ONLY_PATCHES
+        or not (identity_of(path) in streams or holds_own_output(path))
+    ]
+
+
+def patches(repository: Repository, folder: Path, files: Sequence[Path], base: str | None) -> Iterator[Item]:
     commit = repository.resolve(base or "HEAD")
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        is_hidden = any(part.startswith(".") for part in name.parts)
-        if not path.is_dir() and not is_hidden and path.suffix.lower() in _PATCH_SUFFIXES:
-            item = Item(name.as_posix(), _folder(repository), commit)
-            try:
-                yield replace(item, patch=read_file(path, MAX_PATCH_BYTES))
-            except InputError as error:
-                yield replace(item, fault=str(error))
+    for path in files:
+        item = Item(path.relative_to(folder).as_posix(), _folder(repository), commit)
+        try:
+            yield replace(item, patch=read_file(path, MAX_PATCH_BYTES))
+        except InputError as error:
+            yield replace(item, fault=str(error))
 
 
 def predictions(file: Path, tasks_file: Path, clones: Path) -> Iterator[Item]:

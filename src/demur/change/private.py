@@ -1,0 +1,51 @@
+"""Untracked files that hold a person's variables and keys, which no report may show."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from demur.roles import language_of
+
+_VARIABLES = re.compile(
+    r"\.env([._-].*)?|.*\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?", re.IGNORECASE
+)
+_TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|dist|defaults|schema)($|\.)", re.IGNORECASE)
+_KEY_STORE = re.compile(
+    r"[._]netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(credentials|secrets?)(\.(json|toml|ya?ml|ini))?"
+    r"|.*\.(key|p12|pfx|jks|keystore|ppk)"
+)
+_KEY = re.compile(
+    rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:,-]{8}|[:\n]_auth\w* *= *[^$\s]"
+)
+_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?["']?([\w./:@-]+)["']?\s*(?:=|:\s)\s*(.*)""")
+
+
+def holds_variables(path: str) -> bool:
+    name = posixpath.basename(path)
+    return bool(_VARIABLES.fullmatch(name)) and not _TEMPLATE.search(name) and not language_of(path)
+
+
+def is_private(path: str, data: bytes = b"") -> bool:
+    """Whether a file is a `.env` or a store of keys, by its name or by a key in its content."""
+    if language_of(path):
+        return False
+    return holds_variables(path) or bool(
+        _KEY_STORE.fullmatch(posixpath.basename(path)) or _KEY.search(b"\n" + data)
+    )
+
+
+def variables_in(text: str) -> set[str]:
+    return {match[1] for line in text.splitlines() if (match := _ASSIGNMENT.match(line))}
+
+
+def values_in(text: str) -> set[str]:
+    """The value of each assignment, and each other line but comments, with and without a trailing comment."""
+    values = set()
+    for line in text.splitlines():
+        value = match[2] if (match := _ASSIGNMENT.match(line)) and match[2].strip("=") else line
+        if not line.lstrip().startswith("#"):
+            for part in (value, value.partition(" #")[0], *value.split("\\n")):
+                values.add(part.strip().removesuffix(",").strip("\"'"))
+            values.update(re.findall(r"(?:://[^:/]*:|\bpassword )([^@\s]+)", value))
+    return values
