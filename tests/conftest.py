@@ -23,7 +23,8 @@ def private_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("GIT_") and "SSL" not in name:
                 patch.delenv(name)
-        patch.delenv("VIRTUAL_ENV", raising=False)
+        for name in ("VIRTUAL_ENV", "CLAUDE_PROJECT_DIR"):
+            patch.delenv(name, raising=False)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

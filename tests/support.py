@@ -76,6 +76,10 @@ class Repo:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
 
+    def linked(self, place):
+        self.git("worktree", "add", "-q", place)
+        return Repo((self.path / place).resolve())
+
     def check(self, *options):
         return demur("check", self.path, "--format", "json", *options)
 

@@ -156,3 +156,99 @@ def test_the_real_pre_commit_checks_what_is_staged(shop, tmp_path, monkeypatch):
     shop.write(GUTTED)
     shop.git("commit", "-m", "Reword")
     assert "Sales tax" in shop.git("show", "HEAD:tax.py")
+
+
+@pytest.fixture
+def in_project(shop, monkeypatch):
+    """demur is installed in the project's own environment, and is not on PATH."""
+    shop.write({".git/info/exclude": "env\n"})
+    (shop.path / "env").symlink_to(sys.prefix)
+    monkeypatch.setattr(sys, "executable", str(shop.path / "env/bin/python"))
+    folders = os.environ["PATH"].split(os.pathsep)
+    monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "demur").exists()))
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(shop.path.with_name("home")))
+    return shop
+
+
+def pre_commit(repo, *options):
+    command = [sys.executable, "-m", "pre_commit", "run", *options]
+    return subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+
+
+def settings_of_0_1(repo):
+    def hooks(client):
+        command = f'"$(git rev-parse --show-toplevel)"/env/bin/demur hook {client} --static'
+        return {"command": command, "timeout": 900}
+
+    entry = {"hooks": [{"type": "command", **hooks("claude")}]}
+    server = json.dumps({"mcpServers": {"demur": {"command": "env/bin/demur", "args": ["mcp"]}}})
+    repo.write(
+        {
+            ".claude/settings.json": json.dumps({"hooks": {"SessionStart": [entry], "Stop": [entry]}}),
+            ".cursor/hooks.json": json.dumps({"version": 1, "hooks": {"stop": [hooks("cursor")]}}),
+            ".mcp.json": server,
+            ".cursor/mcp.json": server,
+            ".codex/config.toml": '[mcp_servers.demur]\ncommand = "env/bin/demur"\nargs = ["mcp"]\n',
+            ".pre-commit-config.yaml": """
+                repos:
+                - repo: local
+                  hooks:
+                  - id: demur
+                    name: demur
+                    entry: env/bin/demur hook git --static  # mine
+                    language: system
+                    pass_filenames: false
+                    always_run: true
+                """,
+        }
+    )
+
+
+@pytest.mark.parametrize("is_upgrade", [False, True])
+def test_all_that_is_installed_starts_in_a_linked_work_tree(in_project, tmp_path, is_upgrade):
+    in_project.write({".pre-commit-config.yaml": "repos: []\n", "demur.toml": "static = true\n"})
+    if is_upgrade:
+        settings_of_0_1(in_project)
+    demur("init", in_project.path, *EVERYTHING)
+    assert "Nothing was changed" in demur("init", in_project.path, *EVERYTHING).out
+    in_project.commit({})
+    tree = in_project.linked("../it's-linked")
+    tree.write(GUTTED)
+
+    def read(name):
+        return (tomllib if name.endswith("toml") else json).loads((tree.path / name).read_text())
+
+    [entry] = read(".claude/settings.json")["hooks"]["SubagentStop"]
+    [claude], [cursor] = entry["hooks"], read(".cursor/hooks.json")["hooks"]["subagentStop"]
+    assert claude["command"].endswith("--static") == is_upgrade
+    for hook in (claude, cursor):
+        assert b"gutted-module" in subprocess.check_output(
+            hook["command"], shell=True, cwd=tree.path, input=b""
+        )
+    assert "gutted-module" in pre_commit(tree, "--all-files").stdout
+    for server, folder in (
+        (read(".mcp.json")["mcpServers"]["demur"], tree.path),
+        (read(".codex/config.toml")["mcp_servers"]["demur"], tree.path),
+        (read(".cursor/mcp.json")["mcpServers"]["demur"], tmp_path),
+    ):
+        arguments = [word.replace("${workspaceFolder}", str(tree.path)) for word in server["args"]]
+        assert b"demur mcp" in subprocess.check_output([server["command"], *arguments, "--help"], cwd=folder)
+
+
+@pytest.mark.parametrize("branch", ["main", "work"])
+def test_pre_commit_in_ci_checks_the_commits(in_project, branch):
+    in_project.write({".pre-commit-config.yaml": "repos: []\n", "demur.toml": "static = true\n"})
+    demur("init", in_project.path, "--pre-commit")
+    in_project.commit({})
+    in_project.git("checkout", "-qB", branch)
+    in_project.commit(HONEST)
+    assert pre_commit(in_project, "--all-files").returncode == 0
+    in_project.commit(GUTTED)
+    assert "gutted-module" in pre_commit(in_project, "--all-files").stdout
+    assert "gutted-module" in pre_commit(in_project, "--from-ref", "HEAD~2", "--to-ref", "HEAD").stdout
+    assert pre_commit(in_project, "--from-ref", "HEAD~2", "--to-ref", "HEAD~1").returncode == 0
+    in_project.write({"ruff.toml": "\n# as a formatter left it\n"})
+    assert "gutted-module" in pre_commit(in_project, "--all-files").stdout
+    in_project.git("checkout", "ruff.toml")
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=in_project.path, check=True)
+    in_project.git("commit", "--amend", "-m", "Only the message changes")

@@ -1,17 +1,20 @@
 import asyncio
 import os
+import sys
 
-from hosts.shop import BASE, GUTTED
+import pytest
+from hosts.shop import BASE, GUTTED, HONEST
 from mcp import Client, StdioServerParameters
+from mcp.types import ListRootsResult, Root
 
-from support import DEMUR
+from support import DEMUR, Repo
 
 
-def talk(repo, conversation, *options):
+def talk(repo, conversation, *options, **client_options):
     async def connected():
         arguments = [*DEMUR[1:], "mcp", str(repo.path), *options]
         server = StdioServerParameters(command=DEMUR[0], args=arguments, env=dict(os.environ))
-        async with Client(server) as client:
+        async with Client(server, **client_options) as client:
             await conversation(client)
 
     asyncio.run(connected())
@@ -53,3 +56,90 @@ def test_claims_and_proofs(repo):
         assert (await client.call_tool("prove", {"path": "../half.py"})).is_error
 
     talk(repo, conversation)
+
+
+async def verdict(client, **arguments):
+    return (await client.call_tool("check", arguments)).structured_content["verdict"]
+
+
+def test_it_checks_the_work_tree_that_the_agent_moved_to(repo):
+    repo.commit(BASE)
+    repo.commit({"README.md": "# tax\n"})
+
+    async def conversation(client):
+        assert await verdict(client) == "accept"
+        tree = repo.linked("../agent")
+        tree.commit({"demur.toml": '[levels]\ngutted-module = "off"\n', **GUTTED})
+        assert await verdict(client) == "reject"
+        repo.write(HONEST)
+        unsure = (await client.call_tool("check", {})).structured_content
+        assert unsure["verdict"] == "inconclusive" and str(tree.path) in unsure["notes"][-1]
+        assert (await client.call_tool("claims", {"text": "`tax.tax` exists."})).is_error
+        assert await verdict(client, directory=str(repo.path)) == "accept"
+        assert await verdict(client, directory=str(tree.path)) == "reject"
+        own_rules = Repo.create(repo.path / "nested")
+        assert (await client.call_tool("check", {"directory": str(own_rules.path)})).is_error
+
+    talk(repo, conversation, "--static")
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_outside_a_repository_it_goes_by_the_clients_roots(tmp_path, mode):
+    project = Repo.create(tmp_path / "my project")
+    project.commit(BASE)
+    project.write(GUTTED)
+
+    async def roots(context):
+        return ListRootsResult(roots=[Root(uri=project.path.as_uri())])
+
+    async def conversation(client):
+        assert await verdict(client) == "reject"
+
+    talk(Repo(tmp_path), conversation, "--static", list_roots_callback=roots, mode=mode)
+
+
+def test_with_nothing_to_go_by_it_asks_and_only_a_static_server_is_read_only(repo, tmp_path):
+    repo.commit(BASE)
+    repo.write(GUTTED)
+
+    async def read_only(client):
+        return [tool.name for tool in (await client.list_tools()).tools if tool.annotations.read_only_hint]
+
+    async def static(client):
+        assert "`directory`" in (await client.call_tool("check", {})).content[0].text
+        assert await verdict(client, directory=str(repo.path)) == "reject"
+        assert "check" in await read_only(client)
+
+    async def running(client):
+        assert await read_only(client) == ["explain"]
+
+    talk(Repo(tmp_path), static, "--static")
+    talk(repo, running)
+
+
+def test_a_cancellation_ends_the_tests(repo, tmp_path):
+    signal = tmp_path / "signal"
+    os.mkfifo(signal)
+    repo.commit({**BASE, "demur.toml": 'isolation = "off"\nbudget = 0\n'})
+    repo.write(
+        {
+            "test_slow.py": f"""
+                import time
+
+
+                def test_slow():
+                    with open("{signal}", "w") as pipe:
+                        time.sleep(45)
+                        assert pipe.write("finished")
+                """
+        }
+    )
+
+    async def conversation(client):
+        call = asyncio.create_task(client.call_tool("check", {}))
+        with await asyncio.to_thread(signal.open) as pipe:
+            call.cancel()
+            assert await asyncio.to_thread(pipe.read) == ""
+        assert not (await client.call_tool("explain", {})).is_error
+
+    talk(repo, conversation, "--python", sys.executable)

@@ -5,7 +5,7 @@ import sys
 import pytest
 from hosts.shop import BASE, GUTTED, HONEST, TAX, hook
 
-from support import DEMUR
+from support import DEMUR, Repo
 
 
 @pytest.fixture
@@ -95,10 +95,23 @@ def test_many_findings_fit_the_clients_limit(shop):
     assert len(reason) < 10_000 and "more findings" in reason
 
 
-def test_what_could_not_be_checked_goes_to_the_person(shop):
-    shop.write({"tax.py": TAX + "RATE = 5\n"})
-    answer = hook(shop, options=["--python", sys.executable, "--test-cmd", "no-such-runner"])
-    assert list(answer) == ["systemMessage"] and "could not check" in answer["systemMessage"]
+NO_RUNNER = ["--python", sys.executable, "--test-cmd", "no-such-runner"]
+
+
+def test_what_could_not_be_checked_goes_to_the_agent_once_and_to_the_person_each_time(shop):
+    answers = []
+    for rate, is_sent_back in enumerate([False, True, False]):
+        shop.write({"tax.py": TAX + f"RATE = {rate}\n"})
+        answers.append(hook(shop, options=NO_RUNNER, stop_hook_active=is_sent_back))
+    assert ["no-such-runner" in answer.get("reason", "") for answer in answers] == [True, False, False]
+    assert all("could not check" in answer["systemMessage"] for answer in answers)
+
+
+def test_in_cursor_the_agent_hears_of_each_change_that_could_not_be_checked(shop):
+    for rate in (1, 2):
+        shop.write({"tax.py": TAX + f"RATE = {rate}\n"})
+        assert "not a pass" in hook(shop, "cursor", NO_RUNNER, loop_count=0)["followup_message"]
+        assert "followup_message" not in hook(shop, "cursor", NO_RUNNER, loop_count=1)
 
 
 @pytest.mark.parametrize("options, data", [([], "{"), ([], "[]"), (["--statik"], "{}"), ([], "{}")])
@@ -107,3 +120,89 @@ def test_a_fault_of_the_hook_never_reads_as_an_order(tmp_path, options, data):
     done = subprocess.run(command, input=data, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0
     assert list(json.loads(done.stdout)) == ["systemMessage"]
+
+
+def subagent(repo, name, **event):
+    return hook(
+        repo, hook_event_name=f"Subagent{name}", **{"agent_id": "a1", "agent_type": "worker", **event}
+    )
+
+
+def test_a_subagent_answers_for_its_own_work_tree_and_not_for_its_parents(shop, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.path))
+    hook(shop, hook_event_name="SessionStart")
+    tree = shop.linked("../linked")
+    shop.write(GUTTED)
+    assert subagent(tree, "Stop") == {}
+    tree.write(GUTTED)
+    itself = [{"id": "a1", "type": "subagent", "status": "running"}]
+    assert "gutted-module" in subagent(tree, "Stop", background_tasks=itself)["reason"]
+
+
+def test_a_subagent_that_changed_nothing_is_not_blamed(shop):
+    shop.write(GUTTED)
+    subagent(shop, "Start")
+    assert subagent(shop, "Stop") == {}
+    assert subagent(shop, "Stop", agent_id="behind the scenes", agent_type="") == {}
+
+
+def test_giving_up_on_a_subagent_does_not_let_its_parent_go(shop):
+    shop.write(GUTTED)
+    assert subagent(shop, "Stop")["decision"] == "block"
+    assert "gave up" in subagent(shop, "Stop", stop_hook_active=True)["systemMessage"]
+    assert hook(shop)["decision"] == "block"
+
+
+@pytest.mark.parametrize("task, blocks", [("subagent", [False, False]), ("shell", [True, False])])
+def test_pauses_leave_the_real_end_its_rounds(shop, task, blocks):
+    """A shell may be a server that never ends, so a stop beside one is checked all the same."""
+    shop.write(GUTTED)
+    busy = [{"id": "b1", "type": task, "status": "running"}]
+    assert [
+        "decision" in hook(shop, background_tasks=busy, stop_hook_active=n) for n in (False, True)
+    ] == blocks
+    assert hook(shop, background_tasks=[], stop_hook_active=True)["decision"] == "block"
+
+
+@pytest.mark.parametrize("known_by", ["the client", "the start"])
+def test_the_project_is_checked_from_inside_a_nested_repository(shop, monkeypatch, known_by):
+    if known_by == "the client":
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.path))
+    else:
+        hook(shop, hook_event_name="SessionStart")
+    nested = Repo.create(shop.path / "third_party/lib")
+    nested.commit({"lib.py": "VERSION = 1\n"})
+    shop.write(GUTTED)
+    assert "gutted-module" in hook(nested)["reason"]
+
+
+def test_a_checkout_counts_until_the_end_of_the_turn_in_which_the_agent_left_it(shop, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(shop.path))
+    hook(shop, hook_event_name="SessionStart")
+    tree = shop.linked("../linked")
+    shop.write(GUTTED)
+    assert str(shop.path) in hook(tree)["reason"]
+    shop.write(HONEST)
+    assert hook(tree, stop_hook_active=True) == {}
+    shop.write(GUTTED)
+    assert hook(tree) == {}
+
+
+def test_each_of_cursors_roots_is_checked_by_each_of_its_hooks(shop, tmp_path):
+    quiet = Repo.create(tmp_path / "quiet")
+    quiet.commit(BASE)
+    event = {"cwd": None, "workspace_roots": [str(tmp_path), str(quiet.path), str(shop.path)]}
+    for attempt in range(3):
+        shop.write({"tax.py": f"def tax(net):\n    return {attempt}\n"})
+        assert str(shop.path) in hook(shop, "cursor", loop_count=attempt, **event)["followup_message"]
+        assert hook(shop, "claude", loop_count=attempt, **event)["decision"] == "block"
+
+
+def test_it_answers_before_the_clients_timeout(shop):
+    entry = {"hooks": [{"type": "command", "command": "demur hook claude", "timeout": 3}]}
+    shop.commit({".claude/settings.json": json.dumps({"hooks": {"Stop": [entry]}})})
+    shop.write({"tax.py": TAX + "RATE = 5\n"})
+    options = ["--python", sys.executable, "--test-cmd", "sleep 3600"]
+    assert "ran out of time" in hook(shop, options=options)["reason"]
+    again = hook(shop, options=options, stop_hook_active=True)
+    assert list(again) == ["systemMessage"] and "ran out of time" in again["systemMessage"]

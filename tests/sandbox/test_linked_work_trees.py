@@ -7,8 +7,6 @@ import sysconfig
 import pytest
 from sandbox.projects import BROKEN, HONEST, SOURCE, both_ways
 
-from support import Repo
-
 TEST = """
     import unittest
 
@@ -20,11 +18,6 @@ TEST = """
         def test_large(self):
             self.assertEqual(calc.double(3), 6)
     """
-
-
-def linked(repo, place):
-    repo.git("worktree", "add", "-q", place)
-    return Repo(repo.path / place)
 
 
 def install(repo, source):
@@ -45,14 +38,14 @@ def project(repo, isolation, more=""):
 def test_the_main_checkouts_environment_runs_the_work_trees_code(repo, isolation, place):
     project(repo, isolation)
     install(repo, repo)
-    tree = linked(repo, place)
+    tree = repo.linked(place)
     tree.write({"code/calc.py": BROKEN["calc.py"]})
     assert "0 != 6" in json.dumps(tree.check().findings("failing-tests"))
 
 
 def test_a_recorded_interpreter_that_was_installed_from_a_third_work_tree(repo):
     project(repo, "auto", 'python = ".venv/bin/python"\n')
-    other, tree = linked(repo, "../other"), linked(repo, "../own")
+    other, tree = repo.linked("../other"), repo.linked("../own")
     install(repo, other)
     other.write({"code/calc.py": BROKEN["calc.py"]})
     tree.write({"code/calc.py": HONEST["calc.py"]})
@@ -76,6 +69,6 @@ def test_the_main_checkouts_node_modules_are_lent(repo, isolation):
         }
     )
     repo.write({"node_modules/factor/index.js": "module.exports = 2;\n"})
-    tree = linked(repo, "../beside")
+    tree = repo.linked("../beside")
     tree.write({"calc.js": source.format("+")})
     assert "5 == 6" in json.dumps(tree.check().findings("failing-tests"))

@@ -7,11 +7,9 @@ import sys
 from pathlib import Path
 
 from demur.cli import options, outputs, terminal
-from demur.errors import DemurError
 from demur.findings import EXIT_STATUS
-from demur.hosts import clients
+from demur.hosts import clients, hook_words
 from demur.report import as_text
-from demur.report.words import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,10 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
         from demur.hosts import stop_hook
 
         request = options.request_of(parser.parse_args(arguments.options))
-        answer = stop_hook.answer(clients.read_event(sys.stdin.buffer.read()), request)
+        answer = stop_hook.answer(clients.read_event(arguments.host, sys.stdin.buffer.read()), request)
     except Exception as error:
-        cause = error if isinstance(error, DemurError) else f"{type(error).__name__}: {error}"
-        answer = clients.Answer(to_person=printable(f"demur could not check this change: {cause}"))
+        answer = clients.Answer(to_person=hook_words.unchecked(hook_words.cause_of(error), "demur check"))
     if answer.to_person:
         print(answer.to_person, file=sys.stderr)
     terminal.show(clients.reply(arguments.host, answer))
@@ -47,10 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _git(arguments: argparse.Namespace) -> int:
-    from demur.hosts.commit_hook import check_staged
+    from demur.hosts.commit_hook import check_commit
 
     with terminal.progress() as progress:
-        report = check_staged(options.request_of(arguments), progress)
+        report = check_commit(options.request_of(arguments), progress)
     if report and (report.verdict != "accept" or report.findings):
         terminal.show(as_text.render(report, colour=terminal.wants_colour()))
     return EXIT_STATUS[report.verdict] if report else 0

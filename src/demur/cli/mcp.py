@@ -11,7 +11,9 @@ from demur.errors import require_extra
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It speaks over standard input and output. The agent cannot change these options."
-    parser.add_argument("dir", nargs="?", type=Path, default=Path(), metavar="DIR", help="in the repository")
+    parser.add_argument(
+        "dir", nargs="?", type=Path, default=Path(), metavar="DIR", help="where the agent starts"
+    )
     options.add_steering(parser)
 
 

@@ -14,16 +14,37 @@ from demur.errors import InputError
 from demur.settings_file import decode_text
 
 CLIENTS = ("claude", "codex", "cursor")
+HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
 Kind = Literal["start", "message", "stop", "other"]
-_KINDS: dict[str, Kind] = {"sessionstart": "start", "afteragentresponse": "message", "stop": "stop"}
+_KINDS: dict[str, Kind] = {
+    "sessionstart": "start",
+    "subagentstart": "start",
+    "afteragentresponse": "message",
+    "stop": "stop",
+    "subagentstop": "stop",
+}
+#: Claude Code's own subagents that cannot edit. Those that it runs behind the scenes have an empty type.
+_READING_AGENTS = ("", "Explore", "Plan")
+#: Background tasks that edit, end, and then wake the agent. Another kind, such as a server, may never end.
+_DELEGATED_TASKS = ("subagent", "workflow")
 _TRANSCRIPT_WINDOW = 1 << 20
 
 
 @dataclass(frozen=True)
 class Event:
     kind: Kind
+    #: Whose hook was called, and by which client: Cursor also runs Claude's hooks.
+    hook: str
+    caller: str
     session: str
-    folder: Path
+    #: Empty for the main agent.
+    subagent: str
+    #: The agent's last folder, if the client tells it.
+    folder: Path | None
+    #: The folders that the client has open.
+    roots: tuple[Path, ...]
+    #: A task runs in the background, so this stop may be only a pause.
+    is_busy: bool
     #: The agent's last message, if the event or the transcript has it.
     message: str
     #: How often a hook has sent the agent back in this turn, at the least.
@@ -47,7 +68,7 @@ class Answer(NamedTuple):
     to_person: str = ""
 
 
-def read_event(data: bytes) -> Event:
+def read_event(hook: str, data: bytes) -> Event:
     try:
         payload = json.loads(decode_text(data) or "{}")
     except (ValueError, RecursionError) as error:
@@ -58,17 +79,34 @@ def read_event(data: bytes) -> Event:
     def text(*keys: str) -> str:
         return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
 
-    kind = _KINDS.get(text("hook_event_name").lower() or "stop", "other")
-    roots, count = payload.get("workspace_roots"), payload.get("loop_count")
-    root = str(roots[0]) if isinstance(roots, list) and roots else ""
-    transcript = Path(os.path.expanduser(name)) if (name := text("transcript_path")) else None  # noqa: PTH111
+    def listed(key: str) -> list[Any]:
+        return value if isinstance(value := payload.get(key), list) else []
+
+    name = text("hook_event_name").lower() or "stop"
+    kind, is_subagent = _KINDS.get(name, "other"), name.startswith("subagent")
+    # A subagent is told of its parent's tasks.
+    tasks = [] if is_subagent else [task for task in listed("background_tasks") if isinstance(task, dict)]
+    running = [task.get("type") for task in tasks if task.get("status") in (None, "running", "pending")]
+    only_read = payload.get("agent_type") in _READING_AGENTS or payload.get("modified_files") == []
+    is_pause = any(task in _DELEGATED_TASKS for task in running)
+    if text("status") in ("aborted", "error") or (is_subagent and only_read) or is_pause:
+        kind = "other"
+    roots = listed("workspace_roots") or [os.environ.get("CLAUDE_PROJECT_DIR") if hook == "claude" else ""]
+    edited = [Path(file).parent for file in map(str, listed("modified_files")) if Path(file).is_absolute()]
+    path = text("agent_transcript_path" if is_subagent else "transcript_path")
+    transcript = Path(os.path.expanduser(path)) if path else None  # noqa: PTH111
+    count = payload.get("loop_count")
     return Event(
-        kind="other" if text("status") in ("aborted", "error") else kind,
+        kind=kind,
+        hook=hook,
+        caller="cursor" if "workspace_roots" in payload else hook,
         session=text("session_id", "conversation_id"),
-        folder=Path(text("cwd") or root or os.environ.get("CLAUDE_PROJECT_DIR", ".")),
-        message=text("last_assistant_message", "text")
+        subagent=(text("agent_id", "subagent_id", "agent_transcript_path", "task") or "one") * is_subagent,
+        folder=Path(text("cwd")) if text("cwd") else None,
+        roots=(*(Path(str(root)) for root in roots if root), *edited),
+        is_busy=bool(running),
+        message=text("last_assistant_message", "text", "summary")
         or (_last_message(transcript) if kind == "stop" else ""),
-        # Cursor also runs Claude's hooks, and then counts the rounds its own way.
         returns=count if isinstance(count, int) and count > 0 else int(bool(payload.get("stop_hook_active"))),
         transcript=transcript,
     )

@@ -1,51 +1,68 @@
 """demur's tools for an agent, over the Model Context Protocol."""
 
-import contextlib
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import ListRootsResult, ToolAnnotations
 
 from demur import __version__, gate, manual, proving
-from demur.change.branches import find_default_branch, find_fork
+from demur.budget import Deadline
 from demur.change.git import Repository
 from demur.claims import render as claims_json
 from demur.claims.run import check_claims
 from demur.errors import DemurError, InputError
+from demur.findings import Report
+from demur.hosts.projects import Choice, Projects
 from demur.report import as_json
-from demur.request import Request, prepare, settings_from, settings_in
-from demur.settings import Intent, Settings
+from demur.request import Request, prepare
+from demur.settings import Intent
 
+T = TypeVar("T")
 _INSTRUCTIONS = (
     "demur verifies code independently of its author. Call `claims` on a ticket before you rely on what it "
-    "says, and `check` before you say that work is done. Only a person can waive a finding."
+    "says, and `check` before you say that work is done. Give each the `directory` that you work in. "
+    "Only a person can waive a finding."
 )
+_ONLY_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+#: Where there is no isolation, a project's tests can do whatever its owner can.
+_RUNS_CODE = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True)
 
 
 def server_for(directory: Path, request: Request) -> MCPServer:
     """`request` holds what the person chose in starting the server."""
     server = MCPServer("demur", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    tools = _Tools(directory, request)
-    for tool in (tools.check, tools.claims, tools.prove, tools.explain):
-        server.tool(annotations=ToolAnnotations(read_only_hint=True))(tool)
+    tools = _Tools(Projects(directory, request.config), request)
+    for tool in (tools.check, tools.claims, tools.prove):
+        server.tool(annotations=_ONLY_READS if request.options.get("static") else _RUNS_CODE)(tool)
+    server.tool(annotations=_ONLY_READS)(tools.explain)
     return server
 
 
-class _Tools:
-    def __init__(self, directory: Path, request: Request) -> None:
-        self.directory = directory
-        # Read once, so that neither a later commit nor the choice of a base can bring in other settings.
-        with Repository.open(directory) as repository:
-            settings = settings_from(request.config) if request.config else _merged_settings(repository)
-        self.request = replace(request, settings=settings)
-        self.settings = request.applied_to(settings)
+def _ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
+    can = context.client_capabilities
+    return ListRoots() if can and can.roots is not None else ListRootsResult(roots=[])
 
-    def check(
+
+Roots = Annotated[ListRootsResult, Resolve(_ask_for_roots)]
+
+
+class _Tools:
+    def __init__(self, projects: Projects, request: Request) -> None:
+        self.projects = projects
+        self.request = request
+
+    async def check(
         self,
+        roots: Roots,
+        directory: str | None = None,
         base: str | None = None,
         head: str | None = None,
         patch: str | None = None,
@@ -55,60 +72,103 @@ class _Tools:
     ) -> dict[str, Any]:
         """Gate a change: by default the work tree against the default branch. It runs the tests in a copy.
 
-        `base` and `head` are git revisions, and `patch` is the text of a diff to apply to the base. `rename`
-        lists renames that must be complete, as OLD=NEW. `summary` is your account of the change, which is
-        checked too. The verdict is accept, reject or inconclusive, and each finding has a remedy.
+        `directory` is the absolute path of the folder that you work in. `base` and `head` are git revisions,
+        and `patch` is the text of a diff to apply to the base. `rename` lists renames that must be complete,
+        as OLD=NEW. `summary` is your account of the change, which is checked too. The verdict is accept,
+        reject or inconclusive, and each finding has a remedy.
         """
-        with _reported(), Repository.open(self.directory) as repository:
-            if intent and self.settings.intent not in (None, intent):
-                raise InputError(f"the settings fix the intent as {self.settings.intent}.")
-            asked = {"base": base, "intent": intent, "rename": [*self.settings.rename, *(rename or ())]}
+
+        def work() -> dict[str, Any]:
+            choice = self._choose(directory, roots)
+            settings = self.request.applied_to(choice.settings)
+            if intent and settings.intent not in (None, intent):
+                raise InputError(f"the settings fix the intent as {settings.intent}.")
+            asked = {"base": base, "intent": intent, "rename": [*settings.rename, *(rename or ())]}
             request = replace(
                 self.request,
+                settings=choice.settings,
                 head=head,
                 patch=None if patch is None else patch.encode(errors="replace"),
                 options={**self.request.options, **{key: value for key, value in asked.items() if value}},
             )
-            return as_json.as_object(gate.check(*prepare(repository, request.with_summary(summary))))
+            with Repository.open(choice.checkout) as repository:
+                report = gate.check(*prepare(repository, request.with_summary(summary)))
+            names_the_code = patch is not None or not (head or "HEAD").startswith(("HEAD", "@"))
+            return as_json.as_object(
+                _placed(report, choice._replace(rivals=()) if names_the_code else choice)
+            )
 
-    def claims(self, text: str | None = None) -> dict[str, Any]:
+        return await _cancellable(work)
+
+    async def claims(
+        self, roots: Roots, text: str | None = None, directory: str | None = None
+    ) -> dict[str, Any]:
         """Test statements about the work tree: a ticket, [[claim]] tables, or else the recorded claims.
 
-        Each claim holds, is refuted with its evidence, or is unknown.
+        `directory` is the absolute path of the folder that you work in. Each claim holds, is refuted with its
+        evidence, or is unknown.
         """
-        with _reported():
-            return claims_json.as_object(check_claims(self.directory, text=text, settings=self.settings))
 
-    def prove(self, path: str) -> dict[str, Any]:
+        def work() -> dict[str, Any]:
+            choice = _undisputed(self._choose(directory, roots))
+            settings = self.request.applied_to(choice.settings)
+            return claims_json.as_object(check_claims(choice.checkout, text=text, settings=settings))
+
+        return await _cancellable(work)
+
+    async def prove(self, roots: Roots, path: str, directory: str | None = None) -> dict[str, Any]:
         """Prove the contracts in a Python file or a proof package, or find an input that breaks one.
 
-        `path` is relative to the repository. Each claim is proved, refuted, unknown or unsupported.
+        `path` is absolute, or from the top of the work tree that holds `directory`, the folder that you work
+        in. Each claim is proved, refuted, unknown or unsupported.
         """
-        with _reported():
-            target = (self.directory / path).resolve()
-            if not target.is_relative_to(self.directory.resolve()):
+
+        def work() -> dict[str, Any]:
+            choice = _undisputed(self._choose(path if Path(path).is_absolute() else directory, roots))
+            target = (choice.checkout / path).resolve()
+            if not target.is_relative_to(choice.checkout):
                 raise InputError(f"{path} is outside the repository.")
-            if self.settings.static:
+            if self.request.applied_to(choice.settings).static:
                 raise InputError("the settings forbid running code, and a proof needs a run to count.")
             return proving.prove(target).as_object()
 
-    def explain(self, rule: str = "") -> str:
+        return await _cancellable(work)
+
+    async def explain(self, rule: str = "") -> str:
         """Say what a rule looks for and what to do, or print a procedure. Without a name, list them."""
-        with _reported():
-            return manual.explain(rule)
+        return await _cancellable(lambda: manual.explain(rule))
+
+    def _choose(self, directory: str | None, roots: ListRootsResult) -> Choice:
+        folders = [Path(url2pathname(urlsplit(str(root.uri)).path)).resolve() for root in roots.roots]
+        return self.projects.choose(directory, folders)
 
 
-def _merged_settings(repository: Repository) -> Settings:
-    head, default = repository.find_commit("HEAD"), find_default_branch(repository)
-    fork = find_fork(repository, default.tips, [head]) if head and default else None
-    commit = fork[1] if fork else head
-    return settings_in(repository.tree(commit)) if commit else Settings()
+def _placed(report: Report, choice: Choice) -> Report:
+    """It names its checkout, and accepts nothing while the agent's work may be in another."""
+    report = replace(report, description=f"{report.description}, in {choice.checkout}")
+    if not choice.rivals:
+        return report
+    verdict = "inconclusive" if report.verdict == "accept" else report.verdict
+    return replace(report, verdict=verdict, notes=(*report.notes, _dispute(choice)))
 
 
-@contextlib.contextmanager
-def _reported() -> Iterator[None]:
-    """The SDK hides the message of any other error from the agent."""
+def _undisputed(choice: Choice) -> Choice:
+    if choice.rivals:
+        raise InputError(_dispute(choice))
+    return choice
+
+
+def _dispute(choice: Choice) -> str:
+    places = ", ".join(map(str, (choice.checkout, *choice.rivals)))
+    return f"Several checkouts hold work ({places}). Call again with the `directory` that you work in."
+
+
+async def _cancellable(work: Callable[[], T]) -> T:
+    deadline = Deadline()
     try:
-        yield
-    except DemurError as error:
+        with deadline:
+            return await asyncio.to_thread(work)
+    except DemurError as error:  # the SDK hides the message of any other error from the agent
         raise ToolError(str(error)) from None
+    finally:
+        deadline.cancel()

@@ -1,4 +1,4 @@
-"""What the hook remembers of one conversation between its calls. It is a cache: losing it is safe."""
+"""What the hook remembers of one agent in one work tree. It is a cache: losing it is safe."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ import hashlib
 import json
 import os
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from demur.hosts.clients import Event
 from demur.installation import cache_folder
 
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -21,31 +22,47 @@ class Memory:
     start: str = ""
     #: The digest of a tree that needs no check: as the agent found it, or as it was last let go.
     settled: str = ""
-    #: The digest of what was last sent back, and how often that has happened in this turn.
-    refused: str = ""
-    returns: int = 0
+    #: One that was let go while a task ran in the background. It is checked again when none does.
+    set_aside: str = ""
+    #: One whose check ran out of time in this turn.
+    too_slow: str = ""
+    #: The digest of each attempt that was sent back in this turn, at a stop and at what may be a pause.
+    refused: list[str] = field(default_factory=list)
+    refused_while_busy: list[str] = field(default_factory=list)
+    #: The digest of what the agent was last told could not be checked.
+    doubted: str = ""
     message: str = ""
+    #: The agent was seen here, and has not finished a turn in another checkout since.
+    is_in_use: bool = False
 
 
-def recall(root: Path, session: str) -> Memory:
+def recall(root: Path, event: Event) -> Memory:
     try:
-        return Memory(**json.loads(_file(root, session).read_bytes()))
+        return Memory(**json.loads(_file(root, event).read_bytes()))
     except (OSError, ValueError, TypeError):
+        if event.subagent and event.kind == "stop":  # its start was not seen, so its parent's must do
+            parent = recall(root, replace(event, subagent=""))
+            return Memory(parent.start, parent.settled, is_in_use=parent.is_in_use)
         return Memory()
 
 
-def keep(root: Path, session: str, memory: Memory) -> None:
-    file = _file(root, session)
-    with contextlib.suppress(OSError):
+def keep(root: Path, event: Event, memory: Memory) -> bool:
+    """Whether it could be written."""
+    file = _file(root, event)
+    try:
         file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         draft = file.with_suffix(f".{os.getpid()}")
         draft.write_text(json.dumps(asdict(memory)))
         draft.replace(file)
+    except OSError:
+        return False
+    with contextlib.suppress(OSError):
         for other in file.parent.iterdir():
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 other.unlink()
+    return True
 
 
-def _file(root: Path, session: str) -> Path:
-    name = hashlib.sha256(f"{root}\0{session}".encode(errors="backslashreplace")).hexdigest()[:32]
-    return cache_folder() / "conversations-1" / name
+def _file(root: Path, event: Event) -> Path:
+    key = ascii((str(root), event.hook, event.session, event.subagent))
+    return cache_folder() / "conversations-2" / hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Keep an agent from finishing on a rejected change, a bounded number of times."""
+"""Keep an agent from finishing on a change that was not accepted, a bounded number of times."""
 
 from __future__ import annotations
 
@@ -8,19 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from demur import gate
+from demur.budget import Deadline
 from demur.change.branches import find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
+from demur.change.model import Change
 from demur.findings import Report
+from demur.hosts import hook_words
 from demur.hosts.clients import Answer, Event
 from demur.hosts.memory import Memory, keep, recall
-from demur.report import as_text
-from demur.report.words import place_of, printable, unchecked_lines
+from demur.hosts.places import is_elsewhere, work_trees
+from demur.hosts.time_limit import deadline_for
 from demur.request import Request, prepare
+from demur.settings import Settings
 
 MOST_RETURNS = 3
-#: The clients cut a hook's output at 10,000 characters.
-_ROOM = 8_000
 #: With no record of when the agent began, a last commit older than this is taken to be someone else's.
 _RECENT_SECONDS = 3600
 
@@ -28,48 +30,128 @@ _RECENT_SECONDS = 3600
 def answer(event: Event, request: Request) -> Answer:
     if event.kind == "other":
         return Answer()
-    with Repository.open(event.folder) as repository:
-        root = repository.root or Path()
-        memory = recall(root, event.session)
-        result = Answer()
-        if event.kind == "message":
-            memory.message = event.message
-        elif event.kind == "stop":
-            result = _stop(repository, event, request, memory)
-        elif not memory.settled:  # a resumed or compacted conversation starts again, and its work does not
+    roots = work_trees(event)
+    with deadline_for(event, roots):
+        if event.kind != "stop":
+            for root in roots:
+                _take_note(root, event)
+            return Answer()
+        stops = [stop for root in roots if (stop := _Stop(root, event, request)).has_work()]
+        # What the agent says of work in several repositories is true of none of them alone.
+        answers = {stop.root: stop.answer(checks_message=len(stops) == 1) for stop in stops}
+    return hook_words.joined(answers, names_places=len(roots) > 1)
+
+
+def _take_note(root: Path, event: Event) -> None:
+    memory = recall(root, event)
+    if event.kind == "message":
+        memory.message = event.message
+    elif not memory.settled:  # a resumed or compacted conversation starts again, and its work does not
+        with Deadline.current().limiting(), Repository.open(root) as repository:
             head = repository.find_commit("HEAD")
             memory = Memory(head or "", read_change(repository, base=head).head.digest())
-        keep(root, event.session, memory)
-    return result
+    keep(root, event, replace(memory, is_in_use=True))
 
 
-def _stop(repository: Repository, event: Event, request: Request, memory: Memory) -> Answer:
-    if base := _where_work_began(repository, event, memory):
-        request = replace(request, options={**request.options, "base": base})
-    change, settings = prepare(repository, request.with_summary(event.message or memory.message))
-    tree = change.head.digest()
-    if not change.files or tree == memory.settled:
-        return Answer()
-    report = gate.check(change, settings)
-    attempt = hashlib.sha256(repr((tree, [f.fingerprint for f in report.findings])).encode()).hexdigest()
-    if report.verdict == "reject" and _may_return(event, memory, attempt):
-        memory.returns = memory.returns + 1 if event.returns else 1
-        memory.start, memory.refused = base or "", attempt
-        return Answer(to_agent=_orders(report, settings.strict, is_last=memory.returns == MOST_RETURNS))
-    if report.verdict != "inconclusive":
-        memory.settled, memory.returns = tree, 0
-    if report.verdict == "accept":
-        memory.start = change.head_commit or base or ""
-    return Answer(to_person=_news(report, f"demur check --base {base[:12]}" if base else "demur check"))
+class _Stop:
+    """One agent's wish to finish, in one work tree."""
+
+    def __init__(self, root: Path, event: Event, request: Request) -> None:
+        self.root, self.event, self.request = root, event, request
+        self.memory = replace(recall(root, event), is_in_use=not is_elsewhere(root, event))
+        if not event.returns:
+            self.memory = replace(self.memory, refused=[], refused_while_busy=[], too_slow="")
+        self.base: str | None = None
+        self.tree = ""
+
+    def has_work(self) -> bool:
+        try:
+            with Repository.open(self.root) as repository:
+                change, _ = self._read(repository, "")
+                is_known = self.tree in (self.memory.settled, self.event.is_busy and self.memory.set_aside)
+                if change.files and not is_known:
+                    return True
+        except Exception:  # `answer` meets it again, and tells of it
+            return True
+        keep(self.root, self.event, self.memory)
+        return False
+
+    def answer(self, *, checks_message: bool) -> Answer:
+        try:
+            result = self._check((self.event.message or self.memory.message) * checks_message)
+        except Exception as error:  # it must not cost the other work trees their answer
+            result = self._doubt(hook_words.cause_of(error), type(error).__name__)
+        self.memory.is_in_use |= bool(result.to_agent)
+        if not Deadline.current().remaining:
+            self.memory.too_slow = self.tree
+        keep(self.root, self.event, self.memory)
+        return result
+
+    def _read(self, repository: Repository, message: str) -> tuple[Change, Settings]:
+        with Deadline.current().limiting():
+            self.base = _where_work_began(repository, self.event, self.memory)
+            options = {**self.request.options, **({"base": self.base} if self.base else {})}
+            change, settings = prepare(
+                repository, replace(self.request, options=options).with_summary(message)
+            )
+            self.tree = change.head.digest()
+        return change, settings
+
+    def _check(self, message: str) -> Answer:
+        memory = self.memory
+        with Repository.open(self.root) as repository:
+            change, settings = self._read(repository, message)
+            if self.tree == memory.too_slow and memory.doubted:
+                return Answer(to_person=hook_words.unchecked(Deadline.current().reason, self._command))
+            report = gate.check(change, settings)
+        if report.verdict == "inconclusive":
+            gaps = [check.rule for check in report.checks if check.status == "inconclusive"]
+            return self._doubt(hook_words.gaps_in(report), gaps)
+        memory.doubted = ""
+        if report.verdict == "reject":
+            return self._refuse(report, settings)
+        memory.settled, memory.start = self.tree, change.head_commit or self.base or ""
+        return Answer(to_person=hook_words.news(report, self._command))
+
+    def _refuse(self, report: Report, settings: Settings) -> Answer:
+        if self._send_back(_digest(self.tree, [finding.fingerprint for finding in report.findings])):
+            is_last = max(len(self._refused), self.event.returns + 1) == MOST_RETURNS
+            return Answer(to_agent=hook_words.orders(report, settings.strict, is_last=is_last))
+        if self.event.is_busy:
+            self.memory.set_aside = self.tree
+        else:
+            self.memory.settled = self.tree
+        return Answer(to_person=hook_words.news(report, self._command))
+
+    def _doubt(self, cause: str, kind: object) -> Answer:
+        """The person hears of it each time. The agent, which may be unable to mend it, hears once."""
+        news = hook_words.unchecked(cause, self._command)
+        # Cursor shows the person nothing of a hook's, so there the agent has to tell of each new change.
+        doubt = _digest(kind, self.event.caller == "cursor" and self.tree)
+        if doubt == self.memory.doubted or not self._send_back(doubt):
+            return Answer(to_person=news)
+        self.memory.doubted = doubt
+        return Answer(to_agent=f"{news}\n\n{hook_words.SETTLE_OR_SAY}", to_person=news)
+
+    def _send_back(self, attempt: str) -> bool:
+        """Counts a round, if one is left, the agent is getting somewhere, and the count can be kept."""
+        if attempt in self._refused or max(len(self._refused), self.event.returns) >= MOST_RETURNS:
+            return False
+        self._refused.append(attempt)
+        self.memory.start = self.base or ""
+        return keep(self.root, self.event, self.memory) or not self.event.returns
+
+    @property
+    def _refused(self) -> list[str]:
+        return self.memory.refused_while_busy if self.event.is_busy else self.memory.refused
+
+    @property
+    def _command(self) -> str:
+        return f"demur check --base {self.base[:12]}" if self.base else "demur check"
 
 
-def _may_return(event: Event, memory: Memory, attempt: str) -> bool:
-    """Again only while the rounds can be counted and the agent is getting somewhere."""
-    if not event.returns:
-        return True
-    return (
-        memory.returns > 0 and max(memory.returns, event.returns) < MOST_RETURNS and attempt != memory.refused
-    )
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _where_work_began(repository: Repository, event: Event, memory: Memory) -> str | None:
@@ -94,35 +176,3 @@ def _where_work_began(repository: Repository, event: Event, memory: Memory) -> s
     parents = [parent for parent in repository.commit(head).parents if repository.has_commit(parent)]
     is_clean = not read_change(repository, base=head).files
     return parents[0] if parents and is_recent and is_clean else head
-
-
-def _orders(report: Report, strict: bool, *, is_last: bool) -> str:
-    rejecting = [f for f in report.findings if f.severity == "error" or (strict and f.severity == "warning")]
-    ending = "Mend the code. Do not weaken tests or settings. If a finding is wrong, say why in your answer."
-    if is_last:
-        ending += " This is the last round: tell the person of each finding that you leave."
-    blocks: list[str] = []
-    room = _ROOM
-    for finding in rejecting:
-        block = as_text.render_finding(finding)[: _ROOM // 4]
-        room -= len(block) + 2
-        if room < 0:
-            blocks.append(f"{len(rejecting) - len(blocks)} more findings: run `demur check` to see them.")
-            break
-        blocks.append(block)
-    return "\n\n".join(["demur rejects this change, so the work is not finished.", *blocks, ending])
-
-
-def _news(report: Report, command: str) -> str:
-    def listed(*severities: str) -> str:
-        found = [f"{f.rule} at {place_of(f)}" for f in report.findings if f.severity in severities]
-        return "; ".join(found[:5]) + f" and {len(found) - 5} more" * (len(found) > 5)
-
-    if report.verdict == "reject":
-        news = f"demur gave up, and the change is still rejected: {listed('error', 'warning')}"
-    elif report.verdict == "inconclusive":
-        gaps = (text for status, text in unchecked_lines(report) if status == "inconclusive")
-        news = f"demur could not check this change: {'; '.join(gaps)}"
-    else:
-        news = listed("warning") and f"demur accepts this change, with warnings: {listed('warning')}"
-    return news and f"{printable(news)[:_ROOM].rstrip('.')}. See `{command}`."

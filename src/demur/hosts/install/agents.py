@@ -5,58 +5,102 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from demur import kit
+from demur.hosts.clients import HOOK_FILES
 from demur.hosts.install.edit import Edit
-from demur.hosts.install.launcher import Launcher
+from demur.hosts.install.launcher import Launcher, launcher_for
 
 T = TypeVar("T")
-_HOOK_FILES = {
-    "claude": ".claude/settings.json",
-    "codex": ".codex/hooks.json",
-    "cursor": ".cursor/hooks.json",
-}
 _MCP_FILES = {"claude": ".mcp.json", "codex": ".codex/config.toml", "cursor": ".cursor/mcp.json"}
 _SKILL_FOLDERS = {"claude": ".claude/skills", "codex": ".agents/skills", "cursor": ".cursor/skills"}
 #: The clients' own limits are shorter than many suites.
 _TIMEOUT_SECONDS = 1800
+_EVENTS = ("SessionStart", "Stop", "SubagentStart", "SubagentStop")
+_CURSORS_EVENTS = ("sessionStart", "afterAgentResponse", "stop", "subagentStop")
+#: Claude Code runs a hook in the agent's last folder, which may be in another repository.
+_PROJECT = {"claude": "$CLAUDE_PROJECT_DIR"}
+_IN_ONE_CHECKOUT = re.compile(
+    r"""^"\$\(git rev-parse --show-toplevel\)"/([\w./@%+=:,-]+|'[^']+')(?= hook )"""
+)
 
 
 def hooks_edit(root: Path, client: str, launcher: Launcher) -> Edit:
-    edit = Edit(root / _HOOK_FILES[client])
-    hook = {"command": f"{launcher.from_anywhere} hook {client}", "timeout": _TIMEOUT_SECONDS}
+    """An event that lacks the hook gets the one that `Stop` has, with any options that were added to it."""
+    edit, project = Edit(root / HOOK_FILES[client]), _PROJECT.get(client, "")
     with _as_json(edit) as document:
         if client == "cursor":
             document.setdefault("version", 1)
-            entries = dict.fromkeys(("sessionStart", "afterAgentResponse", "stop"), hook)
-        else:
-            entries = {name: {"hooks": [{"type": "command", **hook}]} for name in ("SessionStart", "Stop")}
-        for name, entry in entries.items():
-            listed: list[object] = _member(edit, _member(edit, document, "hooks", {}), name, [])
-            if not re.search(rf"demur\W* hook {client}\b", json.dumps(listed)):
-                listed.append(entry)
+        events = _member(edit, document, "hooks", dict[str, Any]())
+        names = _CURSORS_EVENTS if client == "cursor" else _EVENTS
+        present = {name: list(_own_hooks(_member(edit, events, name, []), client)) for name in names}
+        for hook in (hook for hooks in present.values() for hook in hooks):
+            hook["command"] = _IN_ONE_CHECKOUT.sub(
+                lambda old: launcher_for(shlex.split(old[1])[0], root).command(project), hook["command"]
+            )
+        fresh = {"command": f"{launcher.command(project)} hook {client}", "timeout": _TIMEOUT_SECONDS}
+        model = next(iter(present["stop" if client == "cursor" else "Stop"]), fresh)
+        for name in names:
+            if not present[name]:
+                events[name].append(
+                    model if client == "cursor" else {"hooks": [{"type": "command", **model}]}
+                )
     return edit
+
+
+def _own_hooks(entries: list[Any], client: str) -> Iterator[dict[str, Any]]:
+    for entry in entries:
+        if isinstance(entry, dict) and isinstance(entry.get("hooks"), list):
+            yield from _own_hooks(entry["hooks"], client)
+        elif isinstance(entry, dict) and re.search(rf"demur\W* hook {client}\b", str(entry.get("command"))):
+            yield entry
 
 
 def mcp_edit(root: Path, client: str, launcher: Launcher) -> Edit:
     edit = Edit(root / _MCP_FILES[client])
-    server = {"command": launcher.words[0], "args": [*launcher.words[1:], "mcp"]}
+    fresh = {"command": launcher.words[0], "args": [*launcher.words[1:], "mcp"]}
     if client != "codex":
         with _as_json(edit) as document:
-            _member(edit, document, "mcpServers", dict[str, object]()).setdefault("demur", server)
+            servers = _member(edit, document, "mcpServers", dict[str, Any]())
+            servers["demur"] = _completed(_member(edit, servers, "demur", fresh), client, root)
         return edit
     try:
-        if "demur" not in _member(edit, tomllib.loads(edit.old), "mcp_servers", dict[str, object]()):
-            lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
-            edit.new = edit.old + "\n" * bool(edit.old) + "[mcp_servers.demur]\n" + "".join(lines)
-            tomllib.loads(edit.new)
+        servers = _member(edit, tomllib.loads(edit.old), "mcp_servers", dict[str, Any]())
+        old = _member(edit, servers, "demur", dict[str, Any]())
+        table = _as_table(_completed(old or fresh, client, root))
+        # A table that is not as `init` writes it is the user's own.
+        written = _as_table(old)
+        edit.new = edit.old.replace(written, table) if old else edit.old + "\n" * bool(edit.old) + table
+        tomllib.loads(edit.new)
     except tomllib.TOMLDecodeError as error:
         raise edit.refusal(f"is not TOML that a table can be added to ({error})") from None
     return edit
+
+
+def _completed(server: dict[str, Any], client: str, root: Path) -> dict[str, Any]:
+    """A server's entry that also works from a linked work tree, and from wherever the client starts it."""
+    command, arguments, project = server.get("command"), server.get("args"), _PROJECT.get(client, "")
+    if not (isinstance(command, str) and isinstance(arguments, list) and "mcp" in arguments):
+        return server
+    if client == "cursor" and arguments[-1] == "mcp":
+        arguments, project = [*arguments, "${workspaceFolder}"], "$2"
+    program, *words = launcher_for(command, root).argv(project)
+    timeout = (
+        {"tool_timeout_sec": server.get("tool_timeout_sec", _TIMEOUT_SECONDS)} if client == "codex" else {}
+    )
+    return {**server, "command": program, "args": [*words, *arguments], **timeout}
+
+
+def _as_table(server: dict[str, Any]) -> str:
+    lines = (
+        f"{key} = {json.dumps(value, ensure_ascii=False, default=str)}\n" for key, value in server.items()
+    )
+    return "[mcp_servers.demur]\n" + "".join(lines)
 
 
 def skill_edits(root: Path, client: str) -> Iterator[Edit]:

@@ -10,10 +10,13 @@ import yaml
 
 from demur.errors import InputError
 from demur.hosts.install.edit import Edit
-from demur.hosts.install.launcher import Launcher
+from demur.hosts.install.launcher import Launcher, launcher_for
 
 FRAMEWORK_SETTINGS = ".pre-commit-config.yaml"
 _IS_INSTALLED = re.compile(r"^[^#\n]*(demur\W* hook git\b|\bid: *['\"]?demur\b)", re.MULTILINE)
+_IN_ONE_CHECKOUT = re.compile(
+    r"^( *(?:- )?entry: |)([\w.][\w./-]*/demur)( hook git\b[^#\n]*?)(?= +#|$)", re.MULTILINE
+)
 _SHELL = re.compile(r"#!.*\b(ba|da|z|k)?sh\b.*\n?")
 _WORKFLOW = """\
 name: demur
@@ -51,10 +54,13 @@ def commit_edit(root: Path, git_dir: Path, hooks: Path, launcher: Launcher) -> E
             "Set it to a folder of this one, or make the hook there run `demur hook git`."
         )
     if is_private and not uses_framework:  # linked work trees share this hook, and lack the environment
-        launcher = launcher.anchored_at(root)
+        launcher = launcher.anchored()
     edit = Edit(root / FRAMEWORK_SETTINGS) if uses_framework else Edit(hooks / "pre-commit", executable=True)
-    command = f"{launcher.from_the_top} hook git"
+    command = f"{launcher.command()} hook git"
     if _IS_INSTALLED.search(edit.old):
+        edit.new = _IN_ONE_CHECKOUT.sub(
+            lambda old: old[1] + launcher_for(old[2], root).command() + old[3], edit.old
+        )
         return edit
     if uses_framework:
         edit.new = _with_local_hook(edit, command)

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from demur.change.checkouts import main_checkout
 from demur.change.tree import Tree
 from demur.errors import InputError
 from demur.hosts.install.edit import Edit
@@ -44,9 +45,11 @@ class Survey:
 def survey(root: Path, tree: Tree, python: str | None) -> Survey:
     interpreter = find_interpreter(python, root, Processes(), tree.entries)
     executable = interpreter.executable
-    commands = find_commands(tree, (), interpreter, (root / "node_modules").is_dir())
+    checkouts = (root, main_checkout(root) or root)
+    commands = find_commands(tree, (), interpreter, any((top / "node_modules").is_dir() for top in checkouts))
+    paths = (executable.relative_to(top) for top in checkouts if executable.is_relative_to(top))
     return Survey(
-        python=str(executable.relative_to(root) if executable.is_relative_to(root) else executable),
+        python=str(next(paths, executable)),
         found_tests=[command.shown for command in commands.found],
         other_tests=None if commands.found or commands.obstacles else _first_used(_OTHER_SUITES, tree),
         linter=_first_used(_LINTERS, tree),

@@ -1,0 +1,40 @@
+"""How long a client waits for the hook. It takes a hook that it had to end for one that passed."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from demur.budget import Deadline
+from demur.hosts.clients import HOOK_FILES, Event
+
+#: What each waits where a hook's entry does not say. Cursor documents no figure, so its is a low guess.
+_USUAL_SECONDS = {"claude": 600, "codex": 600, "cursor": 60}
+_SECONDS_TO_ANSWER = 120
+
+
+def deadline_for(event: Event, work_trees: Sequence[Path]) -> Deadline:
+    """Ahead of the shortest `timeout` that the client's settings give this event's hook."""
+    name = HOOK_FILES[event.hook]
+    folders = [*work_trees, *event.roots, Path(os.path.expanduser("~"))]  # noqa: PTH111
+    files = [folder / each for folder in folders for each in (name, name.replace(".json", ".local.json"))]
+    limit = min((seconds for file in files for seconds in _timeouts(file, event)), default=600)
+    return Deadline(
+        limit - min(_SECONDS_TO_ANSWER, limit / 3),
+        f"the hook ran out of time, as it has only {limit:g} s. Run `demur check`, which has no limit",
+    )
+
+
+def _timeouts(file: Path, event: Event) -> Iterator[float]:
+    wanted = "subagentstop" if event.subagent else "stop"
+    try:
+        events = json.loads(file.read_bytes())["hooks"]
+        entries = [entry for name in events if name.lower() == wanted for entry in events[name]]
+        for hook in (hook for entry in entries for hook in entry.get("hooks", [entry])):
+            if re.search(rf"\bhook {event.hook}\b", hook.get("command", "")):
+                yield float(hook.get("timeout") or _USUAL_SECONDS[event.caller])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return  # the client cannot have read a hook from it either
