@@ -5,7 +5,7 @@ import sys
 import pytest
 from hosts.shop import BASE, GUTTED, HONEST
 from mcp import Client, StdioServerParameters
-from mcp.types import ListRootsResult, Root
+from mcp.types import ErrorData, ListRootsResult, Root
 
 from support import DEMUR, Repo
 
@@ -96,6 +96,19 @@ def test_outside_a_repository_it_goes_by_the_clients_roots(tmp_path, mode):
         assert await verdict(client) == "reject"
 
     talk(Repo(tmp_path), conversation, "--static", list_roots_callback=roots, mode=mode)
+
+
+def test_a_client_that_fails_to_list_its_roots_is_still_served(repo):
+    repo.commit(BASE)
+    repo.write(GUTTED)
+
+    async def roots(context):
+        return ErrorData(code=-32601, message="Method not found")
+
+    async def conversation(client):
+        assert await verdict(client) == "reject"
+
+    talk(repo, conversation, "--static", list_roots_callback=roots, mode="legacy")
 
 
 def test_with_nothing_to_go_by_it_asks_and_only_a_static_server_is_read_only(repo, tmp_path):

@@ -1,6 +1,7 @@
 """demur's tools for an agent, over the Model Context Protocol."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from mcp import MCPError
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ListRootsResult, ToolAnnotations
+from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 
 from demur import __version__, gate, manual, proving
 from demur.budget import Deadline
@@ -46,9 +48,14 @@ def server_for(directory: Path, request: Request) -> MCPServer:
     return server
 
 
-def _ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
-    can = context.client_capabilities
-    return ListRoots() if can and can.roots is not None else ListRootsResult(roots=[])
+async def _ask_for_roots(context: Context) -> ListRoots | ListRootsResult:
+    if (can := context.client_capabilities) and can.roots is not None:
+        if not context.session.can_send_request:  # newer protocols carry the question in the tool's answer
+            return ListRoots()
+        with contextlib.suppress(MCPError, ValueError):  # the tools can work without them
+            roots: ListRootsResult = await context.session.send_request(ListRootsRequest(), ListRootsResult)
+            return roots
+    return ListRootsResult(roots=[])
 
 
 Roots = Annotated[ListRootsResult, Resolve(_ask_for_roots)]

@@ -80,7 +80,7 @@ class _Stop:
         try:
             result = self._check((self.event.message or self.memory.message) * checks_message)
         except Exception as error:  # it must not cost the other work trees their answer
-            result = self._doubt(hook_words.cause_of(error), type(error).__name__)
+            result = self._doubt(hook_words.cause_of(error))
         self.memory.is_in_use |= bool(result.to_agent)
         if not Deadline.current().remaining:
             self.memory.too_slow = self.tree
@@ -105,8 +105,7 @@ class _Stop:
                 return Answer(to_person=hook_words.unchecked(Deadline.current().reason, self._command))
             report = gate.check(change, settings)
         if report.verdict == "inconclusive":
-            gaps = [check.rule for check in report.checks if check.status == "inconclusive"]
-            return self._doubt(hook_words.gaps_in(report), gaps)
+            return self._doubt(hook_words.gaps_in(report))
         memory.doubted = ""
         if report.verdict == "reject":
             return self._refuse(report, settings)
@@ -123,12 +122,12 @@ class _Stop:
             self.memory.settled = self.tree
         return Answer(to_person=hook_words.news(report, self._command))
 
-    def _doubt(self, cause: str, kind: object) -> Answer:
+    def _doubt(self, cause: str) -> Answer:
         """The person hears of it each time. The agent, which may be unable to mend it, hears once."""
         news = hook_words.unchecked(cause, self._command)
         # Cursor shows the person nothing of a hook's, so there the agent has to tell of each new change.
-        doubt = _digest(kind, self.event.caller == "cursor" and self.tree)
-        if doubt == self.memory.doubted or not self._send_back(doubt):
+        doubt = _digest(cause, self.event.caller == "cursor" and self.tree)
+        if doubt == self.memory.doubted or not self._send_back("a doubt"):  # one a turn, whatever its cause
             return Answer(to_person=news)
         self.memory.doubted = doubt
         return Answer(to_agent=f"{news}\n\n{hook_words.SETTLE_OR_SAY}", to_person=news)
