@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -32,6 +33,41 @@ def private_environment(tmp_path_factory):
             patch.setenv(f"GIT_{role}_NAME", "test")
             patch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
         yield
+
+
+@pytest.fixture
+def backend(request, monkeypatch, tmp_path_factory):
+    """Makes the back end that is named the first that works: "none" is a machine that has none."""
+    from demur.sandbox.isolation import choice
+    from demur.sandbox.process import Processes
+
+    name = request.param
+    if name == "none":
+        monkeypatch.setattr(choice, "BACKENDS", ())
+        return name
+    if name != "bubblewrap":
+        monkeypatch.setenv("PATH", _path_without("bwrap", tmp_path_factory.getbasetemp() / "programs"))
+    isolator, obstacles = choice.choose(Processes())
+    if not isolator or isolator.backend.name != name:
+        pytest.skip(f"{name} is not what works here: {obstacles}")
+    return name
+
+
+def _path_without(program, links):
+    folders = [Path(folder) for folder in os.environ["PATH"].split(os.pathsep)]
+    holders = [folder for folder in folders if (folder / program).exists()]
+    if not links.exists():
+        links.mkdir()
+        for name, target in {entry.name: entry for top in holders[::-1] for entry in top.iterdir()}.items():
+            if name != program:
+                (links / name).symlink_to(target)
+    return os.pathsep.join(str(links if folder in holders else folder) for folder in folders)
+
+
+@pytest.fixture
+def isolation(backend):
+    """The setting under which that back end runs everything."""
+    return "off" if backend == "none" else "required"
 
 
 @pytest.fixture

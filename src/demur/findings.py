@@ -12,6 +12,8 @@ Status = Literal["passed", "failed", "skipped", "inconclusive"]
 #: `pinned`: breaking the line made a test fail. `run`: a test ran it, and no more is known.
 LineStatus = Literal["pinned", "run", "unreached"]
 Verdict = Literal["accept", "reject", "inconclusive"]
+#: What the tests were shut in with. `copy` is nothing but the scratch copy.
+Isolation = Literal["bubblewrap", "landlock", "sandbox-exec", "copy"]
 
 EXIT_STATUS: dict[Verdict, int] = {"accept": 0, "reject": 1, "inconclusive": 3}
 
@@ -84,7 +86,7 @@ class SuiteSummary:
     """The run of the project's tests on the new code."""
 
     commands: tuple[str, ...]
-    isolation: Literal["bubblewrap", "copy"]
+    isolation: Isolation
     collected: int
     passed: int
     failed: int

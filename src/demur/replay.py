@@ -14,6 +14,7 @@ from demur.change.model import Change
 from demur.change.tree import EmptyTree, Tree
 from demur.errors import Inconclusive
 from demur.findings import EXIT_STATUS, Report
+from demur.sandbox.isolation.consent import isolation_for_others_code
 from demur.settings import Settings
 
 
@@ -37,7 +38,7 @@ def replay(
 ) -> Replay:
     document = receipt.read(data, name)
     change = _rebuilt(repository, document, name)
-    settings, remarks = _usable(receipt.settings_of(document, name, repository.root), python)
+    settings, remarks = _usable(receipt.settings_of(document, name, repository.root), python, repository.root)
     altered = list(_altered(document, change))
     report = gate.check(change, settings, progress)
     differences = [*altered, *remarks, *_other_results(document, report)]
@@ -70,15 +71,16 @@ def _rebuilt(repository: Repository, document: dict[str, Any], name: str) -> Cha
     return replace(change, history=history_of(repository, base_commit)) if base_commit else change
 
 
-def _usable(settings: Settings, python: str | None) -> tuple[Settings, list[str]]:
+def _usable(settings: Settings, python: str | None, root: Path | None) -> tuple[Settings, list[str]]:
     """A receipt may come from anyone, so it cannot open the sandbox."""
     remarks = []
     if settings.allow_env or settings.allow_network or settings.isolation == "off":
         remarks.append(
             "The receipt let tests out of the sandbox (variables, network or isolation). A replay does not."
         )
-    isolation = "auto" if settings.isolation == "off" else settings.isolation
-    settings = replace(settings, allow_env=(), allow_network=False, isolation=isolation)
+    settings = replace(settings, allow_env=(), allow_network=False)
+    if settings.isolation != "required":
+        settings = replace(settings, isolation=isolation_for_others_code(root or Path.cwd()))
     recorded = settings.python
     if not python and recorded and "/" in recorded and not Path(recorded).exists():
         remarks.append(f"The interpreter {recorded} is not here, so demur looked for one. --python names it.")

@@ -11,7 +11,7 @@ from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree
 from demur.context import Context
 from demur.errors import Inconclusive, Skipped
-from demur.sandbox import bubblewrap
+from demur.sandbox.isolation.choice import choose
 from demur.sandbox.process import Processes
 from demur.settings import Settings
 
@@ -40,7 +40,7 @@ DISCOVER = ("{python} -m unittest discover -s tests",)
 
 ON_CI = os.environ.get("CI") == "true"
 needs_bubblewrap = pytest.mark.skipif(
-    bool(bubblewrap.why_unavailable(Processes(), allow_network=False)), reason="bubblewrap does not work here"
+    bool(choose(Processes()).obstacles), reason="bubblewrap does not work here"
 )
 both_ways = pytest.mark.parametrize("isolation", [pytest.param("required", marks=needs_bubblewrap), "off"])
 

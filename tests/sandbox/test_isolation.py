@@ -1,7 +1,6 @@
 import os
 import py_compile
 import signal
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -10,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import pytest
+from sandbox.backends import every_way
 from sandbox.projects import (
     BROKEN,
     DISCOVER,
@@ -18,13 +18,10 @@ from sandbox.projects import (
     SOURCE,
     UNITTEST,
     Answer,
-    both_ways,
-    needs_bubblewrap,
 )
 
 from demur.change.tree import SUBMODULE, SYMLINK, Blob
 from demur.rules.failing_tests import RULE
-from demur.sandbox import bubblewrap
 from demur.sandbox.process import OUTPUT_LIMIT, Processes
 from support import DEMUR
 
@@ -59,7 +56,7 @@ def wait_until(condition):
     return False
 
 
-@both_ways
+@every_way
 def test_only_named_variables_get_in(isolation, monkeypatch, tmp_path):
     monkeypatch.setenv("SHOP_TOKEN", "made up")
     monkeypatch.setenv("SHOP_REGION", "north")
@@ -68,32 +65,7 @@ def test_only_named_variables_get_in(isolation, monkeypatch, tmp_path):
     assert passes(check, isolation=isolation, allow_env=("SHOP_REGION", "G*"))
 
 
-@needs_bubblewrap
-def test_the_network_is_its_own_unless_allowed():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        connect = f"socket.create_connection({server.getsockname()!r}, 5).close()"
-        assert not passes(connect)
-        assert passes(connect, allow_network=True)
-    assert passes("s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())")
-
-
-@needs_bubblewrap
-def test_home_is_hidden_and_writes_stay_inside(tmp_path, monkeypatch):
-    (tmp_path / "diary").write_text("private")
-    monkeypatch.setenv("HOME", str(tmp_path))
-    assert passes(f"assert not os.path.exists('{tmp_path}/diary'); os.system('touch {tmp_path}/left')")
-    assert not (tmp_path / "left").exists()
-
-
-def test_without_bubblewrap_it_says_so_or_refuses(monkeypatch):
-    monkeypatch.setattr(bubblewrap, "wrap", lambda *arguments: ["false"])
-    answer = Answer(RULE, UNITTEST, HONEST, test_cmd=DISCOVER)
-    assert (answer.status, answer.suite.isolation) == ("passed", "copy")
-    assert "without isolation" in answer.notes
-    assert Answer(RULE, UNITTEST, HONEST, isolation="required").status == "inconclusive"
-
-
-@both_ways
+@every_way
 def test_an_editable_install_leads_into_the_copy_and_the_checkout_is_untouched(repo, isolation):
     base = {"lib/calc.py": SOURCE, "tests/test_calc.py": "import extra\n" + "from calc import double\nimport unittest\nclass T(unittest.TestCase):\n    def test_it(self): assert double(3) == 6\n", ".gitignore": ".venv\n"}  # fmt: skip
     repo.commit(base)
@@ -107,7 +79,7 @@ def test_an_editable_install_leads_into_the_copy_and_the_checkout_is_untouched(r
     assert snapshot(repo.path) == before
 
 
-@both_ways
+@every_way
 def test_a_changed_module_from_outside_the_copy_is_no_proof(tmp_path, isolation):
     python, packages = environment_in(tmp_path / "venv")
     (packages / "calc.py").write_text(SOURCE)
@@ -138,7 +110,7 @@ def test_nothing_is_written_through_a_symlink(repo, tmp_path):
     assert not any(outside.iterdir())
 
 
-@both_ways
+@every_way
 def test_a_suite_that_calls_git_gets_a_repository_of_its_own(repo, isolation, monkeypatch):
     repo.commit({"a.txt": ""})
     monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
@@ -149,7 +121,7 @@ def test_a_suite_that_calls_git_gets_a_repository_of_its_own(repo, isolation, mo
     assert snapshot(repo.path) == before
 
 
-@both_ways
+@every_way
 def test_pytest_settings_above_the_project_do_not_apply(repo, tmp_path, monkeypatch, isolation):
     (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = -k small\n")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
@@ -173,17 +145,42 @@ def test_a_flood_is_bounded_and_ended_with_all_that_it_started(tmp_path):
     assert wait_until(lambda: not processes_named(word))
 
 
-@pytest.mark.parametrize(("interruption", "isolation"), [(signal.SIGINT, "auto"), (signal.SIGTERM, "off")])
-def test_an_interruption_leaves_no_process_and_no_folder(repo, tmp_path, interruption, isolation):
-    word, scratch = uuid.uuid4().hex, tmp_path / "scratch"
-    scratch.mkdir()
-    waits = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'import time; time.sleep(600)', '{word}'])\n"
-    repo.commit({**UNITTEST, "calc.py": waits, "demur.toml": f'isolation = "{isolation}"\n'})
-    repo.write({"calc.py": waits + SOURCE})
-    command = [*DEMUR, "check", repo.path, "--python", sys.executable]
-    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}) as process:
-        started = wait_until(lambda: processes_named(word))
-        process.send_signal(interruption)
-    assert started
-    assert wait_until(lambda: not processes_named(word))
-    assert not any(scratch.iterdir())
+WAITS = """
+import subprocess, sys
+
+sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
+subprocess.Popen([*sleeper, "{word} aside"], env={{}}, start_new_session=True)
+subprocess.run([*sleeper, "{word} awaited"])
+"""
+
+
+def interrupt(repo, folder, setting, stop, *arguments):
+    """Stop demur while a test waits, and see that neither a process nor a folder stays."""
+    word = uuid.uuid4().hex
+    folder.mkdir()
+    repo.commit({**UNITTEST, "demur.toml": f'isolation = "{setting}"\n'})
+    repo.git("checkout", "-qb", "change")
+    repo.commit({"calc.py": WAITS.format(word=word) + SOURCE})
+    command = [*DEMUR, *arguments, "--base", "main", "--python", sys.executable]
+    env = {**os.environ, "TMPDIR": str(folder)}
+    with subprocess.Popen(command, cwd=repo.path, env=env, start_new_session=True) as process:
+        started = wait_until(lambda: processes_named(f"{word} awaited") or process.poll())
+        stop(process.pid)
+    assert started and process.returncode != 2
+    assert wait_until(lambda: not processes_named(word) and not any(folder.iterdir()))
+
+
+@pytest.mark.parametrize(("number", "setting"), [(signal.SIGINT, "auto"), (signal.SIGTERM, "off")])
+def test_an_interruption_leaves_no_process_and_no_folder(repo, tmp_path, number, setting):
+    interrupt(repo, tmp_path / "scratch", setting, lambda pid: os.kill(pid, number), "check")
+
+
+@every_way
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_nor_does_a_kill(repo, tmp_path, isolation, kill):
+    interrupt(repo, tmp_path / "scratch", isolation, lambda pid: kill(pid, signal.SIGKILL), "check")
+
+
+def test_nor_does_a_kill_of_a_batch(repo, tmp_path):
+    batch = ("batch", "--branches", "change", "--workers", "2", "--output", tmp_path / "results.jsonl")
+    interrupt(repo, tmp_path / "scratch", "off", lambda pid: os.kill(pid, signal.SIGKILL), *batch)

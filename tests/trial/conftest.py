@@ -35,11 +35,11 @@ def typescript():
 
 @pytest.fixture(scope="session")
 def bubblewrap():
-    from demur.sandbox.bubblewrap import why_unavailable
+    from demur.sandbox.isolation.choice import choose
     from demur.sandbox.process import Processes
 
-    if reason := why_unavailable(Processes(), False):
-        pytest.skip(reason)
+    if obstacles := choose(Processes()).obstacles:
+        pytest.skip(obstacles[0])
 
 
 class Provider(ThreadingHTTPServer):

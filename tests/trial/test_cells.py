@@ -118,7 +118,7 @@ def test_a_command_line_agent_that_does_not_finish_still_counts(lab, script, bou
 
 
 def test_a_real_agent_is_refused_without_bubblewrap_unless_the_study_allows_it(lab, provider, monkeypatch):
-    monkeypatch.setattr("demur.sandbox.bubblewrap.why_unavailable", lambda *_: "bubblewrap is not installed")
+    monkeypatch.setattr("demur.sandbox.isolation.choice.BACKENDS", ())
     refused = lab.run()
     assert (refused.status, provider.probes) == (3, 0) and "bubblewrap" in refused.err
     assert "without isolation" in lab.write('cap = 1\nisolation = "off"').run().out

@@ -125,7 +125,7 @@ class SafePath:
             self._can_fail = True
             return Verdict("killed", killer)
         outcomes = {result.outcome for result in trial.run.tests}
-        silenced = not self._coverage.tests[mutant.site].isdisjoint(excused)
+        silenced = not self._coverage.tests[mutant.site].isdisjoint([*excused, *self._newly_skipped(trial)])
         if silenced or "passed" not in outcomes or not outcomes.isdisjoint(("not run", "hung")):
             return _UNSURE
         if self._can_fail is None:
@@ -133,6 +133,13 @@ class SafePath:
                 trial.run.planted and not trial.run.unprobed
             ) or self._bench.notices_the_loss_of([mutant.site.source], selection, deadline)
         return Verdict("survived", confirmed=selection is None) if self._can_fail else _UNSURE
+
+    def _newly_skipped(self, trial: Trial) -> set[str]:
+        """Tests that may have stood down only because mutants get no network."""
+        if not self._bench.suite.scratch.sealing_may_fail_tests:
+            return set()
+        skipped = {test.id for test in trial.run.tests if test.outcome == "skipped"}
+        return skipped.intersection(test.id for test in self._tests)
 
 
 def _compatible(mutants: Sequence[Mutant]) -> list[list[Mutant]]:

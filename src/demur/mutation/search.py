@@ -20,6 +20,7 @@ from demur.mutation.telling import MOST_FINDINGS, most_telling
 from demur.runs.lab import Lab
 from demur.sandbox.probe.marks import OUT_OF_SIGHT
 
+_MADE_UP = "mutants"
 _FORK_SECONDS = 0.015
 #: Roughly the share of its tests that a mutant gets through.
 _TESTS_RUN = 0.3
@@ -48,7 +49,11 @@ class Search:
         self._lab = lab
         self._coverage = coverage
         self._baseline = bench.baseline
-        self._benches = [bench]
+        lab.scratch.admit(_MADE_UP)
+        # The project's own tests may yet be run again in the bench's copy, and must find it as it was.
+        self._benches = [] if lab.scratch.sealing_may_fail_tests else [bench]
+        #: A test may then skip itself, which a fork takes for a pass.
+        self._lost_the_network = lab.scratch.sealing_may_fail_tests and lab.scratch.settings.allow_network
         self._safe_paths: dict[Bench, SafePath] = {}
         #: What it takes to get as far as the first test.
         self._start_seconds = max(
@@ -103,7 +108,7 @@ class Search:
 
         for mutant in mutants:
             self.verdicts.pop(mutant, None)
-        if time.monotonic() < deadline:
+        if mutants and time.monotonic() < deadline:
             self._on_each(self._benches_for(len(mutants) * self._start_seconds), work)
 
     def confirm(self, deadline: float) -> None:
@@ -114,8 +119,9 @@ class Search:
                 if time.monotonic() + sum(test.seconds for test in self._baseline.tests) > deadline:
                     break
                 asked.update(doubtful)
-                for mutant, verdict in self._safe_path(self._benches[0]).confirm(doubtful, deadline):
-                    if verdict.outcome != "unsure" or self._coverage.outlives_a_test(mutant.site):
+                for mutant, verdict in self._safe_path(self._benches_for(0)[0]).confirm(doubtful, deadline):
+                    is_needed = self._lost_the_network or self._coverage.outlives_a_test(mutant.site)
+                    if verdict.outcome != "unsure" or is_needed:
                         self.verdicts[mutant] = verdict
         for mutant, verdict in list(self.verdicts.items()):
             if verdict == Verdict("survived") and self._coverage.outlives_a_test(mutant.site):
@@ -128,7 +134,7 @@ class Search:
             mutant
             for mutant in sorted(survivors, key=lambda mutant: mutant not in shown)
             if self._coverage.outlives_a_test(mutant.site)
-            or (mutant in shown and self._others_may_tell(mutant.site))
+            or (mutant in shown and (self._lost_the_network or self._others_may_tell(mutant.site)))
         ]
 
     def _others_may_tell(self, site: Site) -> bool:
@@ -149,12 +155,14 @@ class Search:
     def _benches_for(self, seconds: float) -> list[Bench]:
         """Each has a copy of its own, so that no mutant's files or ports meet another's."""
         scratch = self._lab.scratch
-        shares_ports = not scratch.isolated or scratch.settings.allow_network
+        shares_ports = not scratch.has_namespaces
         jobs = scratch.settings.jobs or (1 if shares_ports else _cores())
         wanted = max(1, min(jobs, int(seconds / (2 * self._start_seconds))))
         while len(self._benches) < wanted:
             suite = self._lab.spare_suite(self._lab.change.head)
             self._benches.append(Bench(suite, self._baseline, {site.source for site in self._coverage.tests}))
+        for bench in self._benches:
+            scratch.seal(bench.suite.workspace, _MADE_UP)
         return self._benches[:wanted]
 
     def _on_each(self, benches: list[Bench], work: Callable[[Bench], None]) -> None:

@@ -82,10 +82,10 @@ class Study:
 
     @cached_property
     def outcome(self) -> Outcome:
-        mutants, search = self.mutants(), self.search()
+        mutants = self.mutants()
         if not mutants:
             return Outcome([], {}, 0, [])
-        store = Store(self._lab.scratch, self.baseline)
+        search, store = self.search(), Store(self._lab.scratch, self.baseline)
         search.verdicts.update(store.load(mutants))
         reused = len(search.verdicts)
         if reused < len(mutants):

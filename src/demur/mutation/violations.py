@@ -18,8 +18,10 @@ from demur.mutation.source import Source
 from demur.mutation.watchlist import Watchlist
 from demur.roles import belongs_to_tests
 from demur.runs.experiments import Experiments
-from demur.runs.lab import Lab
+from demur.runs.lab import PATIENCE_SECONDS, SLOWDOWN, Lab
 from demur.sandbox.results import Run, Selection, TestResult
+
+_MADE_UP = "violations"
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,25 @@ def inject(experiments: Experiments, name: str, patch: bytes) -> Injection:
             raise Inconclusive(
                 f"{name} leaves {edit.path} with a syntax error, which any test would notice. Mend it"
             )
+    lab.scratch.admit(_MADE_UP)
     baseline = experiments.working_head_run()
+    if tree.digest() != lab.change.base.digest():  # which is the project's own code
+        lab.scratch.seal(lab.suite(tree).workspace, _MADE_UP)
     files = [file for edit in edits.of() if (file := _changed_file(edit))]
     watchlist = Watchlist(files, [file.new_path for file in change.files if file.new_path])
     if watch := watchlist.watch():
         lab.watch(tree, watch)
     run = lab.run(tree, None, f"Running the tests with {name} injected")
     own = {file.path for file in change.files}
-    catchers = _catchers(lab, tree, run, baseline, own, name)
+    shut_out = _shut_out(lab, run, baseline)
+    catchers = [test for test in _catchers(lab, tree, run, baseline, own, name) if test.id not in shut_out]
     path, line = _place(change, edits)
     if catchers:
         return Injection(path, line, catchers)
+    if shut_out:
+        raise Inconclusive(
+            f"{shut_out[0]} cannot try {name}: it needs the network or shared memory, which violations lack"
+        )
     _require_an_answer(run, baseline, own, name)
     bench = Bench(lab.suite(tree), run, (file.source for file in files))
     coverage = measure(watchlist, files, bench, time.monotonic() + lab.scratch.settings.timeout, lab)
@@ -104,6 +114,24 @@ def _place(change: Change, edits: Edits) -> tuple[str, int | None]:
             after = (edit.kept_lines.get(line - 1, 1) for line in sorted(edit.added_lines))
             return edit.old.path, min(edit.removed_lines, default=None) or next(after, None)
     return change.files[0].old_path or change.files[0].path, None
+
+
+def _shut_out(lab: Lab, run: Run, baseline: Run) -> list[str]:
+    """The tests that stop passing in a sealed workspace, even with no violation in it."""
+    lost = [
+        result
+        for result in run.results.values()
+        if result.outcome != "passed"
+        if (before := baseline.counterpart(result, run)) and before.outcome == "passed"
+    ]
+    if not (lost and lab.scratch.sealing_may_fail_tests):
+        return []
+    suite = lab.spare_suite(lab.change.head)
+    lab.scratch.seal(suite.workspace, _MADE_UP)
+    control = suite.run(None, lambda _, silent: silent > PATIENCE_SECONDS + SLOWDOWN * baseline.seconds)
+    return [
+        test.id for test in lost if not (same := control.counterpart(test, run)) or same.outcome != "passed"
+    ]
 
 
 def _catchers(lab: Lab, tree: Tree, run: Run, baseline: Run, own: set[str], name: str) -> list[TestResult]:

@@ -61,7 +61,7 @@ def tally(report: Report) -> str:
 def suite_line(report: Report) -> str:
     if not (suite := report.suite):
         return ""
-    where = "in bubblewrap" if suite.isolation == "bubblewrap" else "in a plain copy"
+    where = "in a plain copy" if suite.isolation == "copy" else f"in {suite.isolation}"
     return (
         f"{suite.collected} collected, {suite.passed} passed, {suite.failed} failed, "
         f"{suite.skipped} skipped ({suite.seconds:.1f} s, {where})"

@@ -45,6 +45,8 @@ def check(context: Context) -> Iterator[Finding]:
         remarks.append("--budget ran out, and those tried are spread over the change")
     if counts["unsure"]:
         remarks.append(f"{counts['unsure']} were not seen to run, or their tests fail without them too")
+        if context.settings.allow_network and context.settings.isolation != "off":
+            remarks.append("mutants get no network, whatever allow-network says")
     if outcome.reused:
         remarks.append(f"{outcome.reused} results are from an earlier check of the same code")
     if outcome.telling[MOST_FINDINGS:]:

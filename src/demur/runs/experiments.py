@@ -70,7 +70,7 @@ class Experiments:
         passed, skipped = outcomes.count("passed"), outcomes.count("skipped")
         self.summary = SuiteSummary(
             commands=run.commands,
-            isolation="bubblewrap" if self._lab.scratch.isolated else "copy",
+            isolation=self._lab.scratch.isolation,
             collected=len(outcomes),
             passed=passed,
             failed=len(outcomes) - passed - skipped - outcomes.count("not run"),

@@ -91,7 +91,7 @@ class Lab:
         """Begin a run that `run` will be asked for, if it cannot disturb another: each has its own ports."""
         settings = self.scratch.settings
         if (
-            self.scratch.isolated
+            self.scratch.has_namespaces
             and not settings.allow_network
             and (settings.jobs or os.cpu_count() or 1) > 1
         ):

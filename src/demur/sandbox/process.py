@@ -6,7 +6,6 @@ import contextlib
 import os
 import re
 import select
-import signal
 import subprocess
 import threading
 import time
@@ -17,12 +16,12 @@ from pathlib import Path
 
 from demur.budget import Deadline
 from demur.errors import Inconclusive
+from demur.sandbox import leftovers
+from demur.sandbox.sweeper import MARK
 
 OUTPUT_LIMIT = 64 * 1024
 NOT_EXECUTABLE, NOT_FOUND = 126, 127
 _POLL_SECONDS = 0.05
-#: Inherited by all that a command starts, so that a daemon which leaves the process group is still found.
-_MARK = "DEMUR_PROCESS"
 _CONTROL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -73,12 +72,13 @@ class Processes:
         mark, started = uuid.uuid4().hex, time.monotonic()
         process = None
         output, hung = bytearray(), False
+        leftovers.note_command(mark)
         try:
             try:
                 process = subprocess.Popen(
                     argv,
                     cwd=cwd,
-                    env={**env, _MARK: mark},
+                    env={**env, MARK: mark},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
@@ -86,6 +86,7 @@ class Processes:
                 )
             except OSError as error:
                 return Finished(NOT_FOUND, f"{argv[0]}: {error.strerror}", 0)
+            leftovers.note_command(mark, [process.pid])
             assert process.stdout is not None
             pipe, is_open = process.stdout.fileno(), True
             while process.poll() is None and not hung:
@@ -119,14 +120,8 @@ def _read(pipe: int, output: bytearray, limit: int, wait: float) -> bool | None:
 
 
 def _end(process: subprocess.Popen[bytes] | None, mark: str) -> None:
+    leftovers.end_command(mark, [process.pid] if process else [])
     if process:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         if process.stdout:
             process.stdout.close()
-    needle = f"{_MARK}={mark}".encode()
-    for environ in Path("/proc").glob("[0-9]*/environ"):
-        with contextlib.suppress(OSError):
-            if needle in environ.read_bytes():
-                os.kill(int(environ.parent.name), signal.SIGKILL)

@@ -8,7 +8,6 @@ import os
 import re
 import shlex
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -19,10 +18,13 @@ from demur.change.checkouts import main_checkout
 from demur.change.model import Change
 from demur.change.tree import Tree
 from demur.errors import Inconclusive
-from demur.sandbox import bubblewrap, files
-from demur.sandbox.bubblewrap import Mount
+from demur.findings import Isolation
+from demur.sandbox import files, leftovers
 from demur.sandbox.commands import Commands, find_commands
 from demur.sandbox.interpreter import find_interpreter
+from demur.sandbox.isolation.choice import Choice, choose
+from demur.sandbox.isolation.confinement import Confinement, Mount
+from demur.sandbox.isolation.lending import hidden_among, installation_of
 from demur.sandbox.probe import startup
 from demur.sandbox.process import Finished, Processes
 from demur.sandbox.untracked import Untracked, find_untracked
@@ -66,22 +68,38 @@ class Scratch:
 
     def close(self) -> None:
         if self._folder:
-            files.remove_tree(self._folder)
+            leftovers.remove_folder(self._folder)
 
     @cached_property
-    def isolated(self) -> bool:
-        if self.settings.isolation == "off":
-            reason: str | None = "isolation is off"
-        else:
-            reason = bubblewrap.why_unavailable(self.processes, self.settings.allow_network)
-        if reason and self.settings.isolation == "required":
-            raise Inconclusive(f"isolation is required, and {reason}")
-        if reason:
+    def _choice(self) -> Choice:
+        is_off = self.settings.isolation == "off"
+        choice = Choice(None, ["isolation is off"]) if is_off else choose(self.processes)
+        reason = ", and ".join(choice.obstacles)
+        if choice.isolator is None:
+            if self.settings.isolation == "required":
+                raise Inconclusive(f"isolation is required, but {reason}")
             self.notes.append(
                 f"Code ran without isolation, because {reason}. It had a scratch copy and a clean "
                 "environment, and could still reach the network and your files."
             )
-        return not reason
+        elif (backend := choice.isolator.backend).gap and not self.settings.allow_network:
+            self.notes.append(f"In {backend.name}, the project's own tests could still {backend.gap}.")
+        return choice
+
+    @property
+    def isolation(self) -> Isolation:
+        """What keeps commands from the user's files and the network."""
+        return self._choice.isolator.backend.name if self._choice.isolator else "copy"
+
+    @property
+    def has_namespaces(self) -> bool:
+        """Whether each command sees `Workspace.mounts` at their targets, and has ports of its own."""
+        return bool(self._choice.isolator and self._choice.isolator.backend.has_namespaces)
+
+    @property
+    def sealing_may_fail_tests(self) -> bool:
+        """Whether a sealed workspace lacks something that the project's own tests are given."""
+        return self.isolation != "copy" and (self.settings.allow_network or not self.has_namespaces)
 
     @cached_property
     def untracked(self) -> dict[Path, Untracked]:
@@ -92,7 +110,7 @@ class Scratch:
 
     @cached_property
     def folder(self) -> Path:
-        self._folder = Path(tempfile.mkdtemp(prefix="demur-")).resolve()
+        self._folder = leftovers.new_folder()
         return self._folder
 
     @cached_property
@@ -128,7 +146,7 @@ class Scratch:
 
     def workspace(self, tree: Tree) -> Workspace:
         # At the checkout's own path, editable installs and absolute paths lead into the copy.
-        over = self.root if self.isolated and self.root != Path("/") else None
+        over = self.root if self.has_namespaces and self.root != Path("/") else None
         workspace = Workspace(self.folder / self.fresh_name(), tree, over)
         (workspace.home / ".gitconfig").write_text(_GIT_IDENTITY)
         if workspace.calls_git:
@@ -138,20 +156,22 @@ class Scratch:
                 ["/bin/sh", "-c", script], workspace.copy, {**env, "GIT_CONFIG_NOSYSTEM": "1"}, 300
             )
         for checkout, untracked in self.untracked.items():
-            workspace.borrow(checkout, untracked, self.isolated)
+            workspace.borrow(checkout, untracked, self.has_namespaces)
         self._shut_out_pytest_settings_above(workspace)
         return workspace
 
-    def seal(self, workspace: Workspace, made_up: str) -> None:
-        """Ready a workspace for code that demur made up. Nothing that runs in it from now on has a network.
-
-        Raises `Inconclusive`, which names `made_up` as left out, where such code could do harm.
-        """
-        if not self.isolated and self.settings.isolation != "off":
+    def admit(self, made_up: str) -> None:
+        """Raises `Inconclusive`, which names `made_up` as left out, where made-up code could do harm."""
+        if self.isolation == "copy" and self.settings.isolation != "off":
             raise Inconclusive(
-                f"{made_up} were left out, since no isolation works here and they could change your files or "
-                'reach the network. Install bubblewrap or, on a throwaway machine, set isolation = "off"'
+                f"{made_up} were left out, since without isolation they could change your files or reach the "
+                f"network, and {', and '.join(self._choice.obstacles)}. "
+                'Install bubblewrap or, on a throwaway machine, set isolation = "off"'
             )
+
+    def seal(self, workspace: Workspace, made_up: str) -> None:
+        """`admit` made-up code to a workspace. From now on nothing that runs there has a network."""
+        self.admit(made_up)
         self._sealed.add(workspace.folder)
 
     def _shut_out_pytest_settings_above(self, workspace: Workspace) -> None:
@@ -159,7 +179,7 @@ class Scratch:
             for file in (folder / name for name in (*_PYTEST_FILES, "conftest.py")):
                 if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises in a closed folder)
                     continue
-                if self.isolated:
+                if self.has_namespaces:
                     workspace.mounts.append(Mount(self.tools / "empty", file.resolve()))
                 else:
                     (workspace.folder / "pytest.ini").touch()
@@ -176,13 +196,24 @@ class Scratch:
             r"(['\"]?)\{python\}\1", lambda _: shlex.quote(str(self.tools / "bin/python")), command
         )
         argv = ["/bin/sh", "-c", _LIMITS + command]
-        if self.isolated:
-            mounts = [*workspace.mounts, Mount(self.tools, self.tools), *self._lent(workspace)]
-            has_network = self.settings.allow_network and workspace.folder not in self._sealed
-            argv = bubblewrap.wrap(argv, mounts, workspace.location, has_network)
+        if isolator := self._choice.isolator:
+            argv = isolator.wrap(argv, self._confinement(workspace))
         env = {**self._environment(workspace), **(variables or {})}
         done = self.processes.run(argv, workspace.copy, env, self.settings.timeout, is_hung)
         return Finished(done.status, workspace.scrub(done.output), done.seconds, done.hung)
+
+    def _confinement(self, workspace: Workspace) -> Confinement:
+        is_sealed = workspace.folder in self._sealed
+        mounts = [*workspace.mounts, Mount(self.tools, self.tools), *self._lent(workspace)]
+        if not self.has_namespaces:  # pytest reads the settings there that shut out those further up
+            mounts.append(Mount(workspace.folder, workspace.folder))
+        return Confinement(
+            mounts,
+            workspace.location,
+            private=[self.folder, *self._hidden_checkouts],
+            has_network=self.settings.allow_network and not is_sealed,
+            is_sealed=is_sealed,
+        )
 
     def _environment(self, workspace: Workspace) -> dict[str, str]:
         interpreter, location = self.interpreter, workspace.location
@@ -205,11 +236,11 @@ class Scratch:
             if any(fnmatchcase(name, pattern) for pattern in patterns):
                 env[name] = value
         env["PATH"] = os.pathsep.join([*map(str, path), os.environ.get("PATH", os.defpath)])
-        if not self.isolated:
+        if self.isolation == "copy":
             # The copy has no bytecode to go stale. The interpreter's own is read, and must not be added to.
             env["PYTHONDONTWRITEBYTECODE"] = "1"
-            if self.root:
-                env |= {startup.ORIGINAL: str(self.root), startup.COPY: str(location)}
+        if self.root and not self.has_namespaces:
+            env |= {startup.ORIGINAL: str(self.root), startup.COPY: str(location)}
         return env
 
     def _lent(self, workspace: Workspace) -> Iterator[Mount]:
@@ -224,20 +255,29 @@ class Scratch:
     @cached_property
     def _needed_folders(self) -> list[Path]:
         """What the interpreter and the commands need of the places that isolation hides."""
-        interpreter, root = self.interpreter, self.root
+        interpreter, checkouts = self.interpreter, self._hidden_checkouts
         environments = [top / name for top, found in self.untracked.items() for name in found.environments]
         environments += [prefix for prefix in interpreter.prefixes if prefix.name != ".local"]
         environments += [path for path in interpreter.import_paths if path.name == "site-packages"]
-        others = [*interpreter.import_paths, *bubblewrap.installation_of(interpreter.executable)]
+        others = [*interpreter.import_paths, *installation_of(interpreter.executable)]
         others += map(Path, os.environ.get("PATH", "").split(os.pathsep))
         others += (Path(os.environ[name]) for name in _CERTIFICATE_VARIABLES if name in os.environ)
         for word in ("node", *self._words_of_commands()):
             if program := shutil.which(word):
-                others += bubblewrap.installation_of(Path(program))
+                others += installation_of(Path(program))
             elif word.startswith("/") and os.path.exists(word):  # noqa: PTH110 (Path.exists can raise)
                 others.append(Path(word))
-        outside = [p for p in others if p.is_absolute() and not (root and p.resolve().is_relative_to(root))]
-        return bubblewrap.hidden_among([*environments, *outside], root)
+        outside = [
+            p for p in others if p.is_absolute() and not any(map(p.resolve().is_relative_to, checkouts))
+        ]
+        return hidden_among([*environments, *outside], checkouts)
+
+    @cached_property
+    def _hidden_checkouts(self) -> list[Path]:
+        """With namespaces the copy is mounted over one of them, and that is what hides it."""
+        if self.root is None:
+            return []
+        return [self.root] if self.has_namespaces else [self.root, *self.untracked]
 
     def _words_of_commands(self) -> Iterator[str]:
         for command in (*self.settings.setup_cmd, *self.settings.test_cmd, self.settings.lint_cmd or ""):

@@ -11,7 +11,7 @@ from pathlib import Path
 from demur.change.tree import EXECUTABLE, SUBMODULE, SYMLINK, Tree
 from demur.errors import Inconclusive
 from demur.sandbox import files
-from demur.sandbox.bubblewrap import Mount
+from demur.sandbox.isolation.confinement import Mount
 from demur.sandbox.untracked import Untracked
 
 _CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".mk", "Makefile", "package.json")

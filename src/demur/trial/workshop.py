@@ -16,8 +16,9 @@ import demur
 from demur.change.model import Change
 from demur.change.tree import SUBMODULE, Blob, Tree
 from demur.errors import Inconclusive
-from demur.sandbox import bubblewrap, files
-from demur.sandbox.bubblewrap import Mount
+from demur.sandbox import files
+from demur.sandbox.isolation.confinement import Mount
+from demur.sandbox.isolation.lending import hidden_among
 from demur.sandbox.process import Finished
 from demur.sandbox.scratch import Scratch
 from demur.settings import Settings
@@ -65,16 +66,17 @@ class Room:
 
     def _lend_typescript(self) -> None:
         modules = toolchain.node_folder() / "node_modules"
-        if self._scratch.isolated:
+        if self._scratch.has_namespaces:
             self.workspace.mounts.append(Mount(modules, self.workspace.location / "node_modules"))
         else:
             (self.workspace.copy / "node_modules").symlink_to(modules)
+            self.workspace.mounts.append(Mount(modules, modules))
 
     def mask(self, paths: Iterable[Path]) -> None:
         """Make these look empty from inside. What lies under the copy's own path is covered already."""
         for path in sorted({path.resolve() for path in paths if path.exists()}):
             covered = [self.workspace.location, *self.masked]
-            if self._scratch.isolated and not any(map(path.is_relative_to, covered)):
+            if self._scratch.has_namespaces and not any(map(path.is_relative_to, covered)):
                 blank = self.workspace.folder / f"blank-{len(self.masked)}"
                 blank.mkdir() if path.is_dir() else blank.touch()
                 # Writable, so that what is lent from below it can be mounted there.
@@ -88,7 +90,7 @@ class Room:
     def lend_demur(self) -> None:
         self.add_program("demur", f'exec {shlex.quote(sys.executable)} -P -m demur "$@"')
         needed = [Path(sys.prefix), Path(sys.base_prefix), PACKAGE]
-        self.workspace.mounts += [Mount(path, path) for path in bubblewrap.hidden_among(needed, None)]
+        self.workspace.mounts += [Mount(path, path) for path in hidden_among(needed)]
 
     def set_up(self, base: Tree | None) -> None:
         """With `base`, commands find a repository that has it as its last commit."""
@@ -179,7 +181,8 @@ class Workshop:
         return self._scratches[key]
 
     def is_isolated(self, tree: Tree, environment: Environment) -> bool:
-        return self._scratch(tree, environment).isolated
+        """Only namespaces can keep the hidden tests from an agent."""
+        return self._scratch(tree, environment).has_namespaces
 
     def room_for_agent(
         self, tree: Tree, environment: Environment, agent: Agent | None, has_demur: bool

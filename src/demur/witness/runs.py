@@ -15,8 +15,8 @@ from demur.errors import Inconclusive
 from demur.runs.affected import tests_affected_by
 from demur.runs.lab import Lab
 from demur.sandbox import files
-from demur.sandbox.bubblewrap import Mount
 from demur.sandbox.commands import import_roots
+from demur.sandbox.isolation.confinement import Mount
 from demur.sandbox.scripts import json_lines, read_answer, run_script
 from demur.sandbox.suite import Suite
 

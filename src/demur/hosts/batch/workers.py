@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import gc
 import multiprocessing
+import os
+import threading
 from collections.abc import Generator, Iterator
 from importlib import import_module
 from itertools import islice
@@ -50,9 +52,17 @@ def locally(jobs: Iterator[Job], workers: int) -> Generator[str, None, None]:
 def _work(job: Job, sender: Connection, inherited: list[Connection]) -> None:
     for receiver in inherited:  # or a worker would wait for ever to send to a batch that was killed
         receiver.close()
+    threading.Thread(target=_end_with_the_batch, daemon=True).start()
     gc.disable()
     with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
         sender.send(results.run(job))
+
+
+def _end_with_the_batch() -> None:
+    """A batch that is killed cannot stop its workers. The sweeper then ends their tests."""
+    if batch := multiprocessing.parent_process():
+        batch.join()
+        os._exit(1)
 
 
 def _collected(receiver: Any, job: Job, process: Any) -> str:

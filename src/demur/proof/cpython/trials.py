@@ -15,6 +15,7 @@ from demur.change.tree import Blob, EmptyTree, Tree
 from demur.errors import Inconclusive
 from demur.proof.cpython import inputs
 from demur.proof.subject import Claim, Subject
+from demur.sandbox.isolation.consent import isolation_for_others_code
 from demur.sandbox.scratch import Scratch
 from demur.sandbox.scripts import json_lines, run_script
 from demur.settings import Settings
@@ -43,7 +44,8 @@ class Trials:
         }
         own |= {path: _encoded(text) for path, text in subject.files.items()}
         files = (tree or EmptyTree()).overlay({path: Blob(data) for path, data in own.items()})
-        settings = Settings(python=sys.executable, timeout=_SECONDS_FOR_A_RUN)
+        isolation = isolation_for_others_code(Path.cwd())
+        settings = Settings(python=sys.executable, timeout=_SECONDS_FOR_A_RUN, isolation=isolation)
         self.scratch, self._is_borrowed = (
             scratch or Scratch(Change(EmptyTree(), files), settings),
             bool(scratch),

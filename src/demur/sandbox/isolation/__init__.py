@@ -1,0 +1,1 @@
+"""The ways to shut a program in, and the choice among them."""
