@@ -74,11 +74,11 @@ def _rebuilt(repository: Repository, document: dict[str, Any], name: str) -> Cha
 def _usable(settings: Settings, python: str | None, root: Path | None) -> tuple[Settings, list[str]]:
     """A receipt may come from anyone, so it cannot open the sandbox."""
     remarks = []
-    if settings.allow_env or settings.allow_network or settings.isolation == "off":
+    if settings.allow_env or settings.allow_network or settings.lend or settings.isolation == "off":
         remarks.append(
-            "The receipt let tests out of the sandbox (variables, network or isolation). A replay does not."
+            "The receipt opened the sandbox (variables, files, network or isolation). A replay does not."
         )
-    settings = replace(settings, allow_env=(), allow_network=False)
+    settings = replace(settings, allow_env=(), lend=(), allow_network=False)
     if settings.isolation != "required":
         settings = replace(settings, isolation=isolation_for_others_code(root or Path.cwd()))
     recorded = settings.python

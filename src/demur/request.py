@@ -13,13 +13,14 @@ from demur import settings_file
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.change.model import Change
-from demur.change.tree import Tree
+from demur.change.tree import Blob, Tree
 from demur.errors import InputError
+from demur.proposed_settings import MAX_SETTINGS_BYTES, edited_files, table_of, with_proposed
 from demur.rules import all_rules
 from demur.settings import Settings
 from demur.settings_file import SETTINGS_FILES
 
-_MAX_SETTINGS_BYTES = _MAX_ATTACHMENT_BYTES = 5_000_000
+_MAX_ATTACHMENT_BYTES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def prepare(repository: Repository, request: Request) -> tuple[Change, Settings]
             attachments[name] = read_file(Path(name), _MAX_ATTACHMENT_BYTES)
         elif (standing := posixpath.normpath(name)) in change.base:  # so that the change cannot edit it
             attachments[name] = change.base.read(standing)
+        elif name in settings.violation and standing in change.head and not request.config:
+            attachments[name] = change.head.read(standing)
         else:
             folder = request.config.parent if request.config else repository.root or Path()
             attachments[name] = read_file(folder / name, _MAX_ATTACHMENT_BYTES)
@@ -66,30 +69,63 @@ def _change_and_settings(repository: Repository, request: Request) -> tuple[Chan
         return read_change(
             repository,
             base=base,
-            apart=_own_files(request, settings),
             head=request.head,
             patch=request.patch,
             patch_name=request.patch_name,
             staged=request.staged,
+            apart=_own_files(request, settings),
         )
 
-    def with_options(settings: Settings) -> Settings:
-        if settings.python and os.sep in settings.python and repository.root:
-            settings = replace(settings, python=str(repository.root / Path(settings.python).expanduser()))
-        return request.applied_to(settings)
+    if standing := request.settings or (request.config and settings_from(request.config)):
+        chosen = request.applied_to(standing)
+        change = change_from(chosen.base, chosen)
+    else:
+        given = request.applied_to(Settings())
+        change = change_from(given.base, given)
+        standing = settings_in(change.base)
+        chosen = request.applied_to(standing)
+        names_its_own_base = "base" in request.options or request.patch is not None or request.staged
+        base = given.base if names_its_own_base else chosen.base
+        if base != given.base or any(Path(name).exists() for name in {*chosen.outputs} - {*given.outputs}):
+            change = change_from(base, chosen)
+            standing = settings_in(change.base)
+    if request.config:
+        settings, notes = standing, _passed_over(change, request.config)
+    else:
+        settings, notes = with_proposed(standing, change, request.options)
+        notes += _outside_the_change(repository, change)
+    change.notes = [*change.notes, *notes]
+    if settings.python and os.sep in settings.python and repository.root:
+        settings = replace(settings, python=str(repository.root / Path(settings.python).expanduser()))
+    return change, request.applied_to(settings)
 
-    if chosen := request.settings or (request.config and settings_from(request.config)):
-        settings = with_options(chosen)
-        return change_from(settings.base, settings), settings
-    given = with_options(Settings())
-    change = change_from(given.base, given)
-    settings = with_options(settings_in(change.base))
-    names_its_own_base = "base" in request.options or request.patch is not None or request.staged
-    base = given.base if names_its_own_base else settings.base
-    if base != given.base or any(Path(name).exists() for name in {*settings.outputs} - {*given.outputs}):
-        change = change_from(base, settings)
-        settings = with_options(settings_in(change.base))
-    return change, settings
+
+def _passed_over(change: Change, config: Path) -> list[str]:
+    return [
+        f"The change edits the settings in {name}. --config is read in their place."
+        for name in edited_files(change)
+        if not (change.root and config.resolve() == change.root / name)
+    ]
+
+
+def _outside_the_change(repository: Repository, change: Change) -> list[str]:
+    """Notes on uncommitted settings that the head lacks, as when they are not staged or git ignores them."""
+    if not (root := repository.root) or not (commit := repository.find_commit("HEAD")):
+        return []
+    files = (root / name for name in SETTINGS_FILES if (root / name).is_file())
+    readable = (
+        file for file in files if os.access(file, os.R_OK) and file.stat().st_size <= MAX_SETTINGS_BYTES
+    )
+    on_disk = {file.name: Blob(file.read_bytes()) for file in readable}
+
+    def edits_to(tree: Tree) -> list[str]:
+        return edited_files(Change(tree, tree.overlay(on_disk)))
+
+    return [
+        f"The uncommitted settings in {name} are no part of this change. To use them, pass --config."
+        for name in (edits_to(change.head) if on_disk else ())
+        if name in edits_to(repository.tree(commit))
+    ]
 
 
 def _own_files(request: Request, settings: Settings) -> list[Path]:
@@ -112,22 +148,12 @@ def read_file(path: Path, limit: int) -> bytes:
 
 
 def settings_from(path: Path) -> Settings:
-    return _read(read_file(path, _MAX_SETTINGS_BYTES), str(path))
+    data = read_file(path, MAX_SETTINGS_BYTES)
+    table = settings_file.table_in(data, str(path), is_pyproject=path.name.endswith("pyproject.toml"))
+    return settings_file.updated(Settings(), table, str(path), all_rules())
 
 
 def settings_in(base: Tree) -> Settings:
     """The base's, so that a change cannot loosen its own gate."""
-    for name in SETTINGS_FILES:
-        entry = base.entries.get(name)
-        if entry and entry.is_file and base.size(name) <= _MAX_SETTINGS_BYTES:
-            return _read(base.read(name), name, " in the base")
-        if entry and name == "demur.toml":
-            raise InputError(
-                "demur.toml in the base is not a regular file of a usual size. Pass --config FILE."
-            )
-    return Settings()
-
-
-def _read(data: bytes, name: str, where: str = "") -> Settings:
-    table = settings_file.table_in(data, name + where, is_pyproject=name.endswith("pyproject.toml"))
-    return settings_file.updated(Settings(), table, name + where, all_rules())
+    name, table = table_of(base, "the base")
+    return settings_file.updated(Settings(), table, f"{name} in the base", all_rules())

@@ -28,6 +28,8 @@ class Settings:
     isolation: Literal["auto", "required", "off"] = "auto"
     allow_network: bool = False
     allow_env: tuple[str, ...] = ()
+    #: Patterns for files that git does not track and that the tests get all the same.
+    lend: tuple[str, ...] = ()
     budget: float = 60
     jobs: int | None = None
     levels: Mapping[str, Level] = field(default_factory=dict)

@@ -86,7 +86,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "claim": _tables,
     **dict.fromkeys(("static", "strict", "allow-network"), _flag),
     **dict.fromkeys(("python", "lint-cmd", "base", "output", "receipt", "attestation", "summary"), _text),
-    **dict.fromkeys(("scope", "exclude", "setup-cmd", "test-cmd", "allow-env", "violation"), _texts),
+    **dict.fromkeys(("scope", "exclude", "setup-cmd", "test-cmd", "allow-env", "violation", "lend"), _texts),
     **dict.fromkeys(("timeout", "budget"), _seconds),
 }
 KEYS = (*_READERS, "waive", "waiver", "levels", "version")
@@ -149,6 +149,8 @@ def as_table(settings: Settings) -> dict[str, Any]:
     """What `updated` reads back as the same settings."""
     values = {field.name.replace("_", "-"): getattr(settings, field.name) for field in fields(settings)}
     table = {key: value for key, value in values.items() if key in _READERS and value is not None}
+    if not settings.lend:  # so that the keys of a batch that an earlier release began still match
+        del table["lend"]
     table["levels"] = [
         dict(settings.levels),
         *({p: {rule: level}} for p, rule, level in settings.path_levels),

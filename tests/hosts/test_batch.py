@@ -191,3 +191,46 @@ def test_a_cluster_outlives_one_of_its_workers(slow, tmp_path):
         assert batch.wait(timeout=240) == 0
     lines = (tmp_path / "out").read_text()
     assert lines.count("\n") == 6 and verdicts(lines) == {f"{n}.patch": "accept" for n in range(6)}
+
+
+@pytest.mark.parametrize("trouble", ["exit 127", "echo No space left on device; exit 1", "kill -9 $PPID"])
+def test_a_result_that_came_from_a_passing_trouble_is_checked_again(shop, tmp_path, trouble):
+    shop.commit({"tax.py": TAX + "# in cents\n"})
+    out, config = tmp_path / "out", tmp_path / "demur.toml"
+    config.write_text(f'isolation = "off"\nsetup-cmd = "test -e {tmp_path}/mended || {{ {trouble}; }}"\n')
+    options = ["--config", config, "--python", sys.executable, "--output", out]
+    command = ["batch", shop.path, "--commits", "HEAD~..", *options]
+    assert demur(*command).status == 3
+    troubled = out.read_text()
+    (tmp_path / "mended").touch()
+    assert demur(*command).status == 0
+    (tmp_path / "mended").unlink()
+    assert demur(*command).status == 0
+    assert out.read_text().startswith(troubled) and out.read_text().count("\n") == 2
+
+
+def test_a_rejection_for_a_hang_is_checked_again(shop, tmp_path):
+    shop.commit({"tax.py": TAX + "# in cents\n"})
+    command = ["batch", shop.path, "--commits", "HEAD~..", "--static", "--output", tmp_path / "out"]
+    demur(*command)
+    result = json.loads((tmp_path / "out").read_text())
+    hang = {"rule": "failing-tests", "severity": "error", "path": None, "line": None}
+    for message, status in (("`test_tax` fails: assert 4 == 5", 1), ("`test_tax` hangs.", 0)):
+        result["report"]["findings"] = [{**hang, "message": message}]
+        (tmp_path / "out").write_text(json.dumps({**result, "verdict": "reject"}) + "\n")
+        assert demur(*command).status == status
+
+
+def test_a_fault_that_stays_is_stored_once(shop, tmp_path):
+    shop.write({"../patches/bad.patch": "no patch\n"})
+    command = [
+        "batch",
+        shop.path,
+        "--patches",
+        tmp_path / "patches",
+        "--static",
+        "--output",
+        tmp_path / "out",
+    ]
+    assert [demur(*command).status for _ in range(2)] == [3, 3]
+    assert (tmp_path / "out").read_text().count("\n") == 1

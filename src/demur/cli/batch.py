@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--tasks", type=Path, metavar="FILE", help="the task file of the predictions")
     add("--base", metavar="REV", help="for branches (the default branch) and patches (HEAD)")
-    add("--output", metavar="FILE", help="add JSON Lines here, and skip the changes that it holds")
+    add("--output", metavar="FILE", help="add JSON Lines here, and skip the changes that it has settled")
     add("--csv", metavar="FILE", help="write the table here too")
     add("--workers", type=int, metavar="N", help="changes to check at once (one for each core)")
     add("--scheduler", metavar="ADDRESS", help="use this Dask cluster, whose workers see the same folders")
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
             for item in _items(arguments, patches):
                 if (key := item.key(steering)) not in rows:
                     rows[key] = done.get(key)
-                    if key not in done:
+                    if key not in done or not done[key].is_final:
                         yield Job(item, key, request)
 
         lines = (
@@ -78,8 +78,10 @@ def run(arguments: argparse.Namespace) -> int:
             else workers.locally(jobs(), count)
         )
         for number, line in enumerate(stack.enter_context(contextlib.closing(lines)), 1):
-            add(line)
-            rows.update([results.row_of(line)])
+            key, row = results.row_of(line)
+            if row != done.get(key):
+                add(line)
+            rows[key] = row
             progress(f"{counted(number, 'change')} checked")
     return _finish(table.for_review(filter(None, rows.values())), arguments)
 

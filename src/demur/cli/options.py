@@ -24,6 +24,7 @@ def add_steering(parser: argparse.ArgumentParser) -> None:
     add("--static", action="store_true", default=None, help="run none of the repository's code")
     add("--python", metavar="EXE", help="the project's interpreter")
     add("--test-cmd", action="append", metavar="CMD", help="runs tests; may write to {junit} (repeatable)")
+    add("--lend", action="append", metavar="GLOB", help="an ignored file that tests need (repeatable)")
     add("--budget", type=float, metavar="SECONDS", help="time for searches beyond the suite's own run")
     add("--jobs", type=int, metavar="N", help="processes to run at once")
 

@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,13 @@ from demur.request import Request, prepare
 
 SCHEMA = "demur.batch/1"
 _OPENING = json.dumps({"schema": SCHEMA})[:-1].encode()
+_REST_ON_A_COMMAND = ("failing-tests", "lint-not-fixed")
+#: What demur and the system say of a process that was stopped, or that ran out of something.
+_CUT_SHORT = re.compile(
+    r"\bhangs\b|ends without a result|was stopped|was killed|No space left|quota exceeded|MemoryError"
+    r"|Cannot allocate memory|Too many open files|Resource temporarily unavailable|\bE(NOSPC|NOMEM|MFILE)\b"
+    r"|exited with status (127|137)"
+)
 
 
 class Job(NamedTuple):
@@ -36,6 +44,8 @@ class Row(NamedTuple):
     errors: int
     warnings: int
     first: str
+    #: False where a trouble that may pass, such as a full disk or a missing tool, could be behind it.
+    is_final: bool
 
 
 def run(job: Job) -> str:
@@ -73,12 +83,22 @@ def row_of(line: str | bytes) -> tuple[str, Row]:
     ]
     errors = sum(finding["severity"] == "error" for finding in found)
     first = result["error"] or next(iter(reasons), "")
-    return result["key"], Row(result["name"], result["verdict"], errors, len(found) - errors, first[:300])
+    counts = errors, len(found) - errors
+    return result["key"], Row(result["name"], result["verdict"], *counts, first[:300], _is_final(result))
+
+
+def _is_final(result: dict[str, Any]) -> bool:
+    if result["verdict"] not in ("accept", "reject"):
+        return False
+    report = result["report"]
+    messages = (f["message"] for f in report["findings"] if f["rule"] in _REST_ON_A_COMMAND)
+    gaps = (check for check in report["checks"] if check["status"] == "inconclusive")
+    return not any(gaps) and not any(map(_CUT_SHORT.search, messages))
 
 
 @contextlib.contextmanager
 def journal(path: Path) -> Iterator[tuple[dict[str, Row], Callable[[str], None]]]:
-    """The results that the file holds by key, and a function that adds one for good."""
+    """The latest result that the file holds for each key, and a function that adds one for good."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file, so no batch could resume from it. Name a file.")
     with path.open("a+b") as file:
