@@ -159,11 +159,10 @@ def test_a_harness_that_crashes_gives_no_verdict():
         "test_calc.py": "import calc\n\ndef test_neg():\n    calc.neg(1)\n",
         "conftest.py": """
             import os
-            AGAIN = os.path.exists("ran")
-            open("ran", "w").close()
+            RUNNER = os.getpid()
 
             def pytest_runtest_teardown():
-                if AGAIN:
+                if os.getpid() != RUNNER or "marks-" in open("calc.py").read():
                     os._exit(3)
             """,
     }

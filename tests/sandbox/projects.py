@@ -39,10 +39,8 @@ UNITTEST = {
 DISCOVER = ("{python} -m unittest discover -s tests",)
 
 ON_CI = os.environ.get("CI") == "true"
-needs_bubblewrap = pytest.mark.skipif(
-    bool(choose(Processes()).obstacles), reason="bubblewrap does not work here"
-)
-both_ways = pytest.mark.parametrize("isolation", [pytest.param("required", marks=needs_bubblewrap), "off"])
+needs_isolation = pytest.mark.skipif(not choose(Processes()).isolator, reason="no isolation works here")
+both_ways = pytest.mark.parametrize("isolation", [pytest.param("required", marks=needs_isolation), "off"])
 
 
 def blobs(files):

@@ -171,6 +171,20 @@ def test_made_up_code_reaches_no_server(backend, allow_network, tmp_path_factory
 
 
 @on_linux
+def test_a_socket_in_a_folder_that_can_be_read_is_out_of_reach(backend, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("s")
+    for module in ("confinement", "bubblewrap", "lending"):
+        monkeypatch.setattr(f"demur.sandbox.isolation.{module}.masked_folders", list)
+    with socket.create_server(str(folder / "s"), family=socket.AF_UNIX) as server:
+        program = f"""
+            assert os.listdir({str(folder)!r}) == ["s"]
+            assert fails(lambda: socket.socket(socket.AF_UNIX).connect({server.getsockname()!r}))
+            """
+        run(program, sealed=True)
+        assert not has_heard(server)
+
+
+@on_linux
 def test_the_projects_tests_reach_a_server_only_if_allowed(backend):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = f"socket.create_connection({server.getsockname()!r})"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import difflib
 import sys
-import tempfile
 from pathlib import Path
 
 from demur import gate
@@ -14,6 +13,7 @@ from demur.cli import terminal
 from demur.findings import Verdict
 from demur.report import as_text
 from demur.request import Request, prepare
+from demur.sandbox.leftovers import temporary_folder
 
 _SOURCE, _TESTS = "shop/split.py", "tests/test_split.py"
 _OLD_SOURCE = '''\
@@ -63,8 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with tempfile.TemporaryDirectory(prefix="demur-demo-") as folder:
-        root = Path(folder)
+    with temporary_folder() as root:
         _write(
             root, {_SOURCE: _OLD_SOURCE, _TESTS: _OLD_TESTS, "shop/__init__.py": "", "tests/__init__.py": ""}
         )

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import secrets
 import subprocess
 import tempfile
 import threading
-import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -68,7 +68,7 @@ def end_command(mark: str, groups: Sequence[int]) -> None:
 
 def new_folder() -> Path:
     """A private temporary folder. The sweeper knows of it before it exists."""
-    folder = Path(tempfile.gettempdir()).resolve() / f"demur-{uuid.uuid4().hex[:10]}"
+    folder = Path(tempfile.gettempdir()).resolve() / f"demur-{secrets.token_urlsafe(6)}"
     _line.tell("folder", str(folder), ())
     folder.mkdir(0o700)
     return folder

@@ -44,12 +44,12 @@ class Trials:
         }
         own |= {path: _encoded(text) for path, text in subject.files.items()}
         files = (tree or EmptyTree()).overlay({path: Blob(data) for path, data in own.items()})
-        isolation = isolation_for_others_code(Path.cwd())
-        settings = Settings(python=sys.executable, timeout=_SECONDS_FOR_A_RUN, isolation=isolation)
-        self.scratch, self._is_borrowed = (
-            scratch or Scratch(Change(EmptyTree(), files), settings),
-            bool(scratch),
-        )
+        self._is_borrowed = scratch is not None
+        if scratch is None:
+            isolation = isolation_for_others_code(Path.cwd())
+            settings = Settings(python=sys.executable, timeout=_SECONDS_FOR_A_RUN, isolation=isolation)
+            scratch = Scratch(Change(EmptyTree(), files), settings)
+        self.scratch = scratch
         self.workspace = self.scratch.workspace(files)
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -36,8 +37,17 @@ def _sockets_outside(folders: Sequence[Path]) -> Iterator[Path]:
     with contextlib.suppress(OSError):
         for name in set(re.findall(rb"\d (/.*)", Path("/proc/net/unix").read_bytes())):
             path = Path(os.path.realpath(os.fsdecode(name)))
-            if not any(map(path.is_relative_to, folders)) and os.access(path, os.W_OK) and path.is_socket():
+            if not any(map(path.is_relative_to, folders)) and _is_an_open_socket(path):
                 yield path
+
+
+def _is_an_open_socket(path: Path) -> bool:
+    """Open to a program without privileges, which is all that root is in there."""
+    try:
+        folders = [folder.stat() for folder in path.parents]
+        return path.is_socket() and all(f.st_mode & stat.S_IXOTH or f.st_uid == os.getuid() for f in folders)
+    except OSError:
+        return False
 
 
 BACKEND = Backend("bubblewrap", lambda: shutil.which("bwrap"), _wrap, has_namespaces=True)

@@ -19,7 +19,7 @@ from demur.sandbox.process import Processes
 BACKENDS = (bubblewrap.BACKEND, landlock.BACKEND, sandbox_exec.BACKEND)
 _SECONDS = 30
 _CANARY = """
-import _socket, sys
+import _socket, posix, sys
 inside, outside, port = sys.argv[1:]
 for attempt in (lambda: open(outside, "w"), lambda: _socket.socket().connect(("127.0.0.1", int(port)))):
     try:
@@ -27,6 +27,7 @@ for attempt in (lambda: open(outside, "w"), lambda: _socket.socket().connect(("1
     except OSError:
         pass
 open(inside, "w")
+posix.chmod(inside, 0o600)
 """
 #: A failure is not remembered, since its cause may pass.
 _seen_to_hold: set[tuple[Backend, str]] = set()

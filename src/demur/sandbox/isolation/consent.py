@@ -12,10 +12,12 @@ from demur.sandbox.process import Processes
 
 def isolation_for_others_code(folder: Path) -> Literal["auto", "off"]:
     """It is off only where nothing would work anyway, and the settings in or above `folder` say so."""
+    if choose(Processes()).isolator:
+        return "auto"
     for place in (folder, *folder.parents):
         for name in ("demur.toml", "pyproject.toml"):
             if (file := place / name).is_file():
-                return "off" if not choose(Processes()).isolator and _says_off(file) else "auto"
+                return "off" if _says_off(file) else "auto"
         if (place / ".git").exists():
             break
     return "auto"

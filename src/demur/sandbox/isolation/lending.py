@@ -20,6 +20,9 @@ _INSTALLATIONS = {
     "shims": ("bin", "lib", "libexec", "plugins", "installs", "version", "versions"),
     "pkg/tool": ("pkg", "src", "lib", "go.env", "VERSION"),
     "lib/modules": ("lib", "conf", "release"),  # a JDK
+    "lib/*.jar": ("lib", "boot", "conf"),  # Maven and Gradle
+    "Cellar": ("Cellar", "opt", "etc", "share", *_LIBRARIES),  # Homebrew
+    "libexec": _LIBRARIES,
     "lib/ruby": _LIBRARIES,
     "lib/rustlib": _LIBRARIES,
     "lib/lean": (*_LIBRARIES, "include"),

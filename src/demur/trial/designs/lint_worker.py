@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from demur import gate, receipt
@@ -17,6 +15,7 @@ from demur.change.tree import Tree, tree_of
 from demur.errors import Inconclusive
 from demur.findings import Report
 from demur.replay import replay
+from demur.sandbox.leftovers import temporary_folder
 from demur.settings import Settings
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task
@@ -61,10 +60,10 @@ class LintTask(Subject):
 
     @contextlib.contextmanager
     def _repository(self) -> Iterator[Repository]:
-        with tempfile.TemporaryDirectory(prefix="demur-") as folder:
-            trees.write(self.start, Path(folder))
-            trees.commit(self.start, Path(folder))
-            with Repository.open(Path(folder)) as repository:
+        with temporary_folder() as folder:
+            trees.write(self.start, folder)
+            trees.commit(self.start, folder)
+            with Repository.open(folder) as repository:
                 yield repository
 
     def _check(self, tree: Tree, workshop: Workshop, static: bool = False) -> _Checked:

@@ -18,6 +18,8 @@ _ALLOW, _ASK, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16
 _X32_CALLS = 0x40000000
 _SET_FILTER, _WITH_LISTENER = 1, 1 << 3
+#: Or a signal could make a call fail that never does so outside.
+_UNINTERRUPTED = 1 << 5
 _RECEIVE, _SEND, _GO_AHEAD = 0xC0502100, 0xC0182101, 1
 _QUESTION = struct.Struct("=QIIiIQ6Q")
 #: Unix, IPv4, IPv6, and netlink, through which a program learns its own addresses.
@@ -48,7 +50,7 @@ def filter_this_thread(judged: Iterable[str]) -> int:
     program += b"".join(_when(kernel.NUMBERS[n], body) for n, body in bodies.items() if n in kernel.NUMBERS)
     steps = ctypes.create_string_buffer(program + allowed)
     header = struct.pack("HP", len(steps) // len(allowed), ctypes.addressof(steps))
-    return kernel.call("seccomp", _SET_FILTER, _WITH_LISTENER, header)
+    return kernel.call("seccomp", _SET_FILTER, _WITH_LISTENER | _UNINTERRUPTED, header)
 
 
 def answer_calls(listener: int, judge: Callable[[int, str, list[int]], int]) -> None:
