@@ -98,4 +98,9 @@ def test_a_contract_is_loosened_only_if_it_says_less(old, new, words):
 def test_importing_it_loads_no_prover():
     code = "import sys, demur.proof.in_change; print(*sorted(m for m in sys.modules if 'proof' in m or 'solver' in m))"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
-    assert loaded == ["demur.proof", "demur.proof.contracts", "demur.proof.in_change"]
+    assert loaded == [
+        "demur.proof",
+        "demur.proof.clause_lines",
+        "demur.proof.contracts",
+        "demur.proof.in_change",
+    ]

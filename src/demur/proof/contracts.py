@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import ast
-import re
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from demur.errors import InputError
+from demur.proof import clause_lines
 
 RESULT, OLD = "__return__", "__old__"
-_START = re.compile(r"(\s*)(pre|post|raises)(?:\[[\w\s,.]*\])?\s*::?(.*)")
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,32 @@ class Clause:
 
 
 @dataclass(frozen=True)
+class Unread:
+    """A line that looks like a clause, or like a part of one, and cannot be read as that."""
+
+    line: int
+    text: str
+
+    def __str__(self) -> str:
+        return (
+            f"`{self.text.splitlines()[0][:80]}` looks like a clause, and is not read as one. "
+            "In the function's docstring, write `pre:`, `post:` or `raises:` and one expression, or reword it"
+        )
+
+
+@dataclass(frozen=True)
 class Contract:
     pre: tuple[Clause, ...] = ()
     post: tuple[Clause, ...] = ()
     raises: tuple[Clause, ...] = ()
+    #: While there are any, nothing can be said of the contract.
+    unread: tuple[Unread, ...] = ()
+
+    def with_unread(self, more: Sequence[Unread]) -> Contract:
+        return replace(self, unread=(*self.unread, *more))
 
     def __bool__(self) -> bool:
-        return bool(self.pre or self.post or self.raises)
+        return bool(self.pre or self.post or self.raises or self.unread)
 
 
 class OldNames(ast.NodeTransformer):
@@ -47,16 +66,30 @@ def clause(text: str, line: int = 1) -> Clause:
 
 
 def contract_of(function: ast.FunctionDef | ast.AsyncFunctionDef, path: str) -> Contract:
+    docstring, first = ast.get_docstring(function, clean=False) or "", function.body[0]
+    column = first.col_offset if first.lineno > function.lineno else function.col_offset + 4
+    entries = list(clause_lines.entries(docstring, column))
+    # Alone, the exceptions that a docstring lists are prose.
+    has_conditions = any(entry.keyword in ("pre", "post") for entry in entries)
+    entries += clause_lines.documented_exceptions(docstring, column) if has_conditions else ()
     found: dict[str, list[Clause]] = {"pre": [], "post": [], "raises": []}
-    entries = list(_entries((ast.get_docstring(function, clean=False) or "").split("\n")))
-    for keyword, text, offset in entries:
-        line = function.body[0].lineno + offset
-        if parsed := _parsed(text, line):
-            listed = parsed.node.elts if keyword == "raises" and isinstance(parsed.node, ast.Tuple) else None
-            found[keyword] += [parsed] if listed is None else [clause(ast.unparse(e), line) for e in listed]
-        elif any(other != "raises" for other, _, _ in entries):  # alone, `raises:` is common in prose
-            raise InputError(f"{path}:{line}: `{keyword}: {text.strip()[:80]}` is not a Python expression.")
-    return Contract(*map(tuple, found.values()))
+    unread = []
+    for entry in entries:
+        keyword, line = entry.keyword, first.lineno + entry.line
+        parsed = _parsed(entry.text, line) if keyword else None
+        if parsed and keyword == "raises":
+            listed = parsed.node.elts if isinstance(parsed.node, ast.Tuple) else [parsed.node]
+            found[keyword] += [clause(ast.unparse(each), line) for each in listed]
+        elif parsed and not _is_always_true(parsed.node):
+            found[keyword].append(parsed)
+        elif keyword == "raises" and not (has_conditions and entry.text):
+            continue
+        elif keyword and entry.is_sure and not parsed:
+            text = entry.text.splitlines()[0][:80] if entry.text else ""
+            raise InputError(f"{path}:{line}: `{keyword}: {text}` is not a Python expression.")
+        else:
+            unread.append(Unread(line, entry.text))
+    return Contract(tuple(found["pre"]), tuple(found["post"]), tuple(found["raises"]), tuple(unread))
 
 
 def _parsed(text: str, line: int) -> Clause | None:
@@ -66,38 +99,23 @@ def _parsed(text: str, line: int) -> Clause | None:
         return None
 
 
-def _entries(lines: list[str]) -> Iterator[tuple[str, str, int]]:
-    """A clause goes on while it is incomplete or indented. Under a bare keyword, each line is a clause."""
-    for number, line in enumerate(lines):
-        if not (start := _START.fullmatch(line.rstrip())):
-            continue
-        keyword, text, first = start[2], start[3].strip(), number
-        is_block, found = not text, False
-        for following, more in enumerate(lines[number + 1 :], number + 1):
-            if not more.strip() or _START.fullmatch(more.rstrip()):
-                break
-            is_complete = _parsed(text, 1) is not None
-            if is_complete and (
-                len(more) - len(more.lstrip()) <= len(start[1]) or (number == 0 and not is_block)
-            ):
-                break
-            if is_complete and is_block and not re.match(r"\s*(and|or|if|else|for)\b", more):
-                yield keyword, text, first
-                text, found = "", True
-            text, first = f"{text}\n{more}" if text else more.strip(), first if text else following
-        if text or not (found or keyword == "raises"):
-            yield keyword, text, first
+def _is_always_true(node: ast.expr) -> bool:
+    """A comma or quotes round a condition leave it unchecked."""
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return is_text or isinstance(node, ast.Tuple | ast.List | ast.Set | ast.JoinedStr | ast.Lambda)
 
 
 def functions_with_contracts(
-    tree: ast.AST, path: str, prefix: str = ""
+    tree: ast.AST, path: str, strays: Mapping[Any, Sequence[Unread]] = {}, prefix: str = ""
 ) -> Iterator[tuple[str, ast.FunctionDef | ast.AsyncFunctionDef, Contract]]:
-    """Each under its qualified name."""
+    """Each under its qualified name. `strays` has the clauses outside a function's docstring."""
     for node in ast.iter_child_nodes(tree):
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and (contract := contract_of(node, path)):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and (
+            contract := contract_of(node, path).with_unread(strays.get(node, ()))
+        ):
             yield prefix + node.name, node, contract
         if not isinstance(node, ast.expr):
             is_scope = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
             yield from functions_with_contracts(
-                node, path, f"{prefix}{getattr(node, 'name', '')}." if is_scope else prefix
+                node, path, strays, f"{prefix}{getattr(node, 'name', '')}." if is_scope else prefix
             )

@@ -6,6 +6,7 @@ import ast
 import codecs
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from demur.errors import InputError
 from demur.proof import subject as subjects
 from demur.proof.contracts import OldNames, contract_of
 from demur.proof.operator_table import standard_tree
-from demur.proof.semantics.scopes import Module, is_empty, loops_of
+from demur.proof.semantics.scopes import Module, loops_of
+from demur.proof.semantics.top_level import is_empty
 from demur.proof.semantics.values import Function
+from demur.proof.strays import stray_clauses
 from demur.proof.subject import Claim, Hint, Subject, parse
 from demur.proof.theory import BRIDGE, LEMMA, PRIMITIVE, Addition
 from demur.syntax.python_reader import decode
@@ -119,6 +122,7 @@ def assemble(
         raise InputError('[operators]: give each meaning as text, as in "+" = "-".')
     code = Module(standard_tree(program, operators or {}, path), path)
     tree = parse(specification, SPECIFICATION)
+    strays = stray_clauses(specification, tree)
     stubs = [node for node in tree.body if isinstance(node, ast.FunctionDef) and is_empty(node.body)]
     if not stubs:
         raise InputError(
@@ -131,6 +135,10 @@ def assemble(
     if unknown := set(examples or {}) - {stub.name for stub in stubs}:
         raise InputError(f"[examples]: {SPECIFICATION} makes no claim about `{min(unknown)}`.")
     claims = [_claim(stub, code, spec, SPECIFICATION, (examples or {}).get(stub.name, [])) for stub in stubs]
+    claims = [
+        replace(claim, contract=claim.contract.with_unread([*strays.get(stub, ()), *strays.get(None, ())]))
+        for stub, claim in zip(stubs, claims, strict=True)
+    ]
     runnable = ast.unparse(code.tree) if operators else program
     subject = Subject(path, code, claims, subjects.digest_of(program), {path: runnable}, ast.unparse(tree))
     subject.operators = operators or {}
@@ -213,6 +221,8 @@ def _add_proof(subject: Subject, tree: ast.Module, spec: Module) -> None:
             raise InputError(
                 f"{PROOF}:{node.lineno}: `{node.name}` needs a type of the subset for each value."
             )
+        elif name == "trusted" and (unread := contract_of(node, PROOF).unread):
+            raise InputError(f"{PROOF}:{unread[0].line}: {unread[0]}.")
         elif node in lemmas:
             contract = contract_of(node, PROOF)
             subject.additions.append(

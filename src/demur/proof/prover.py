@@ -18,12 +18,12 @@ from demur.proof.goals import Goal
 from demur.proof.lean import LeanProofs, template
 from demur.proof.logic.smt import Script
 from demur.proof.obligations import Exploration, Method, explore
-from demur.proof.results import ALWAYS_ASSUMED, Result
+from demur.proof.results import ALWAYS_ASSUMED, LOADS_ALIKE, Result, stack_assumption
 from demur.proof.search import certificates, hints, models, variants
 from demur.proof.semantics import shapes
 from demur.proof.semantics.values import Function, Unsupported
 from demur.proof.solvers import SECOND_OPINION, Solvers
-from demur.proof.subject import Claim, Subject, built_in
+from demur.proof.subject import Claim, Subject, built_in, recursion_behind
 from demur.proof.theory import PRIMITIVE, Addition, Instance, Theory
 from demur.solver import Status
 
@@ -41,6 +41,10 @@ class Prover:
         self.given = hints.Given()
 
     def goal_of(self, claim: Claim) -> Goal:
+        if claim.contract.unread:
+            raise Unsupported(str(claim.contract.unread[0]))
+        if self.subject.program.binds(claim.name):
+            self.subject.program.resolve(claim.name)  # it says what else binds the name
         if claim.function is None or self.subject.program.resolve(claim.name) is not claim.function:
             raise Unsupported("a method, a nested function or a coroutine")
         return Goal(claim.function, claim.contract, claim.shapes, claim.scope)
@@ -161,11 +165,16 @@ class _Settlement:
 
     def run(self) -> None:
         result, claim = self.result, self.claim
+        if unread := claim.contract.unread:
+            result.status, result.reason = "unsupported", f"Line {unread[0].line}: {unread[0]}."
+            return
         if claim.function and self.breaks(claim.examples, _FIRST_TRIES):
             return
         try:
             goal = self.prover.goal_of(claim)
             verdict = _best(self._while_unbroken(goal))
+            if verdict.holds and self.prover.subject.runs_other_code:
+                self.trials.require_loaded_as_read(claim)
         except Unsupported as problem:
             if not (claim.function and self.breaks((), _LATER_TRIES, steers=True)):
                 result.status, result.reason = (
@@ -232,6 +241,9 @@ class _Settlement:
             *ALWAYS_ASSUMED,
             *dict.fromkeys(_trust(each) for each in used if each.addition.kind == PRIMITIVE),
         ]
+        result.recursive = recursion_behind(goal.function)
+        result.assumptions += [stack_assumption(result.recursive)] if result.recursive else []
+        result.assumptions += [LOADS_ALIKE] if self.prover.subject.runs_other_code else []
         if sum(shape.kind in ("list", "set", "dict") for shape in set(goal.shapes)) > 1:
             result.assumptions.append("Arguments of different types are not one empty container.")
         proofs = [verdict, *[each.verdict for each in used if each.verdict]]

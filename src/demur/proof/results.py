@@ -20,8 +20,18 @@ ALWAYS_ASSUMED = (
     f"with Unicode {unicodedata.unidata_version}.",
     "A solver that answers unsat is right.",
     "Arguments have exactly their annotated types, and no other code changes them or rebinds a global.",
-    "Memory and stack do not run out, and no width or count of repetitions is beyond sys.maxsize.",
+    "No argument is a container that a global holds.",
+    "Memory does not run out, and no width or count of repetitions is beyond sys.maxsize.",
 )
+LOADS_ALIKE = "The code that runs while the module loads leaves its globals alone, as it did in the sandbox."
+
+
+def stack_assumption(recursive: Sequence[str]) -> str:
+    names = ", ".join(f"{name}()" for name in recursive)
+    return (
+        f"It assumes that the stack is deep enough for the recursion of {names}: "
+        "by default, CPython raises RecursionError at about 1,000 calls."
+    )
 
 
 @dataclass
@@ -47,6 +57,8 @@ class Result:
     second_check: dict[str, int] | None = None
     #: For `unknown`: the open obligation's `kind`, `line`, `missing` formula and `state`.
     obligation: dict[str, Any] | None = None
+    #: The recursive functions that the proved one may call.
+    recursive: list[str] = field(default_factory=list)
     verdict: Verdict | None = field(default=None, repr=False)
     #: Lean files, by name, that state what is open.
     for_lean: dict[str, str] = field(default_factory=dict, repr=False)
@@ -77,6 +89,7 @@ def as_text(path: str, results: Sequence[Result], verbose: bool = False) -> str:
         if result.status != "proved":
             lines.append(f"  {result.reason}")
         lines += [f"  trusted: {name}" for name, kind in result.additions if kind == "trusted primitive"]
+        lines += [f"  {stack_assumption(result.recursive)}"] if result.recursive else []
         if verbose:
             lines += [f"  {kind}: {name}" for name, kind in result.additions if kind != "trusted primitive"]
             lines += [

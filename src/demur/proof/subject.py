@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import ast
 import contextlib
-import copy
 import functools
 import hashlib
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from demur.errors import InputError
 from demur.proof import library
 from demur.proof.contracts import Contract, contract_of, functions_with_contracts
-from demur.proof.semantics import shapes
+from demur.proof.semantics import shapes, type_hints
 from demur.proof.semantics.interpreter import prelude_module
 from demur.proof.semantics.scopes import Module, loops_of
 from demur.proof.semantics.shapes import Shape
+from demur.proof.semantics.top_level import only_defines
 from demur.proof.semantics.values import Function, Unsupported
+from demur.proof.strays import stray_clauses
 from demur.proof.theory import BRIDGE, DEFINITION, LEMMA, PRIMITIVE, Addition
 
 
@@ -52,25 +54,7 @@ class Claim:
 
     def _annotations(self) -> Iterator[ast.expr | None]:
         for each in _parameters(self.signature):
-            yield each.annotation and _Aliases(self.scope).visit(copy.deepcopy(each.annotation))
-
-
-class _Aliases(ast.NodeTransformer):
-    """Puts in what the module's own names for types stand for."""
-
-    def __init__(self, module: Module) -> None:
-        self.module, self.depth = module, 0
-
-    def visit_Name(self, node: ast.Name) -> ast.AST:
-        self.depth += 1
-        match self.module.definitions(node.id):
-            case [] | [ast.ImportFrom("typing" | "collections.abc") | ast.Import()]:
-                return node
-            case [ast.Assign([ast.Name()], value) | ast.AnnAssign(_, _, ast.expr() as value)] if (
-                self.depth < 50
-            ):
-                return self.visit(copy.deepcopy(value))  # type: ignore[no-any-return]
-        raise Unsupported(f"an argument of type {node.id}")
+            yield each.annotation and type_hints.expanded(each.annotation, self.scope)
 
 
 @dataclass(frozen=True)
@@ -100,6 +84,11 @@ class Subject:
     lean: dict[str, str] = field(default_factory=dict)
     operators: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def runs_other_code(self) -> bool:
+        """Whether loading the program may do more than its definitions show."""
+        return len(self.files) != 1 or not all(map(only_defines, self.program.loaded))
+
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
@@ -119,11 +108,16 @@ def parse(text: str, path: str) -> ast.Module:
 def from_text(text: str, path: str = "program.py") -> Subject:
     """A plain file, whose claims are its docstring contracts."""
     program = Module(parse(text, path), path)
-    claims = []
-    for name, node, contract in functions_with_contracts(program.tree, path):
+    claims, strays = [], stray_clauses(text, program.tree)
+    for name, node, contract in functions_with_contracts(program.tree, path, strays):
         function = program.functions.get(name)
         function = function if function and function.node is node else None
         claims.append(Claim(name, node.lineno, contract, function, node.args, program))
+    if homeless := tuple(strays.get(None, ())):
+        signature = ast.arguments([], [], None, [], [], None, [])
+        claims.append(
+            Claim("<module>", homeless[0].line, Contract(unread=homeless), None, signature, program)
+        )
     additions = additions_of(
         program, {claim.name: claim for claim in claims if claim.function}, is_program=True
     )
@@ -153,6 +147,31 @@ def additions_of(module: Module, claims: Mapping[str, Claim], is_program: bool) 
                 )
             )
     return found
+
+
+def reliance_of(subject: Subject, claim: Claim) -> dict[str, Any]:
+    """What a claim's proof has taken from the program's top level, for `cpython/loading.py` to confirm."""
+    program, contract = subject.program, claim.contract
+    clauses = [each.node for each in (*contract.pre, *contract.post, *contract.raises)]
+    reached = program.reached_from([*program.definitions(claim.name), *clauses])
+    names = sorted({claim.name, *(reached & program.relied_on)})
+    imported = {name: x.name.removeprefix("import ") for name in names if (x := program.imported(name))}
+    statements = {each for name in names if name not in imported for each in program.definitions(name)}
+    return {
+        "path": subject.path,
+        "names": names,
+        "imported": imported,
+        "definitions": [n for n, each in enumerate(program.tree.body) if each in statements],
+        "members": sorted(program.members_used),
+    }
+
+
+def recursion_behind(function: Function) -> list[str]:
+    """The recursive functions that a call may lead to."""
+    module = function.module
+    reached = {function.name, *module.reached_from([function.node])}
+    inner = {node for name in reached for each in module.definitions(name) for node in ast.walk(each)}
+    return sorted(name for name in _recursive(module) if module.helpers[name].node in inner)
 
 
 def _recursive(module: Module) -> set[str]:

@@ -34,16 +34,7 @@ class _Undecided(BaseException):
 class Judge:
     def __init__(self, request: dict[str, Any]) -> None:
         self.request, self.late = request, False
-        path = Path(request["path"]).resolve()
-        packages = [folder for folder in path.parents if (folder / "__init__.py").exists()]
-        root = packages[-1].parent if packages else path.parent
-        sys.path[:0] = [folder for folder in (str(root), str(Path.cwd())) if folder not in sys.path]
-        if packages:
-            name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-            sys.modules.pop(name, None)
-            program = importlib.import_module(name)
-        else:
-            program = _module("subject_of_proof", path.read_bytes(), str(path))
+        program = load(Path(request["path"]).resolve(), "subject_of_proof")
         self.program, self.function = program, getattr(program, request["function"])
         specification = request["specification"]
         self.scope = vars(
@@ -133,6 +124,23 @@ class Judge:
                 if improved:
                     break
         return arguments
+
+
+def root_of(path: Path) -> Path:
+    """The folder from which a file is imported."""
+    packages = [folder for folder in path.parents if (folder / "__init__.py").exists()]
+    return packages[-1].parent if packages else path.parent
+
+
+def load(path: Path, name: str) -> types.ModuleType:
+    """Afresh. `name` is for a file that is in no package."""
+    root = root_of(path)
+    sys.path[:0] = [folder for folder in (str(root), str(Path.cwd())) if folder not in sys.path]
+    if root == path.parent:
+        return _module(name, path.read_bytes(), str(path))
+    name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    sys.modules.pop(name, None)
+    return importlib.import_module(name)
 
 
 def _module(name: str, source: str | bytes, path: str) -> types.ModuleType:

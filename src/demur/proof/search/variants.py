@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from demur.proof.contracts import clause
 from demur.proof.goals import Goal
-from demur.proof.semantics.scopes import is_empty
+from demur.proof.semantics.top_level import is_empty
 from demur.proof.semantics.values import Function
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from demur.proof.logic import terms as t
@@ -38,12 +37,11 @@ def truth(value: Value) -> Term:
     return t.TRUE
 
 
-def equal(left: Value, right: Value, inside: bool = False) -> Term:
-    """`==`. `inside` a container, Python also counts an object as equal to itself."""
+def equal(left: Value, right: Value) -> Term:
     if isinstance(left, Either):
-        return on_each_side(left, lambda side: equal(side, right, inside))
+        return on_each_side(left, lambda side: equal(side, right))
     if isinstance(right, Either):
-        return on_each_side(right, lambda side: equal(left, side, inside))
+        return on_each_side(right, lambda side: equal(left, side))
     if isinstance(left, Term) and isinstance(right, Term):
         return t.equal(left, right) if left.sort == right.sort else t.equal(as_int(left), as_int(right))
     if left is v.NOTHING or right is v.NOTHING:
@@ -52,17 +50,15 @@ def equal(left: Value, right: Value, inside: bool = False) -> Term:
     if "object" in kinds:
         raise Unsupported("comparing such objects")
     if "float" in kinds:
-        return _equal_to_float(*((left, right) if kinds[1] == "float" else (right, left)), inside)
+        return _equal_to_float(*((left, right) if kinds[1] == "float" else (right, left)))
     if kinds[0] != kinds[1]:
         return t.FALSE
     this, other = (side.content if isinstance(side, Box) else side for side in (left, right))
     return _equal_sequences(this, other) if isinstance(this, Seq) and isinstance(other, Seq) else t.TRUE
 
 
-def _equal_to_float(value: Value, number: Value, inside: bool) -> Term:
+def _equal_to_float(value: Value, number: Value) -> Term:
     assert isinstance(number, Const)
-    if inside and math.isnan(number.value):
-        raise Unsupported("NaN inside a container")
     if isinstance(value, Term) and number.value.is_integer():
         return t.equal(as_int(value), t.number(int(number.value)))
     return t.constant(isinstance(value, Const) and value.value == number.value)
@@ -76,12 +72,12 @@ def _equal_sequences(left: Seq, right: Seq) -> Term:
     if left.items is None and right.items is not None:
         left, right = right, left
     if left.items is not None:
-        return t.conjoin(as_long, *[equal(x, right.at(t.number(n)), True) for n, x in enumerate(left.items)])
-    return t.conjoin(as_long, t.every(t.ZERO, left.length, lambda k: equal(left.at(k), right.at(k), True)))
+        return t.conjoin(as_long, *[equal(x, right.at(t.number(n))) for n, x in enumerate(left.items)])
+    return t.conjoin(as_long, t.every(t.ZERO, left.length, lambda k: equal(left.at(k), right.at(k))))
 
 
 def is_member(element: Value, seq: Seq) -> Term:
-    return t.negate(v.over(seq, lambda item: t.negate(equal(item, element, True))))
+    return t.negate(v.over(seq, lambda item: t.negate(equal(item, element))))
 
 
 def is_subset(left: Seq, right: Seq) -> Term:
@@ -92,7 +88,7 @@ def are_distinct(seq: Seq) -> Term:
     return t.every(
         t.ZERO,
         seq.length,
-        lambda i: t.every(t.ZERO, i, lambda j: t.negate(equal(seq.at(i), seq.at(j), True))),
+        lambda i: t.every(t.ZERO, i, lambda j: t.negate(equal(seq.at(i), seq.at(j)))),
     )
 
 

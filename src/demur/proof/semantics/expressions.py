@@ -14,16 +14,19 @@ from typing import Any
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import functions, methods, operators, sequences
+from demur.proof.semantics import consumers, functions, methods, operators, sequences
 from demur.proof.semantics import values as v
-from demur.proof.semantics.comparison import truth
+from demur.proof.semantics.comparison import require_hashable, truth
 from demur.proof.semantics.formats import Template, is_printable, template_of
 from demur.proof.semantics.machine import Impure, Machine
-from demur.proof.semantics.scopes import Builtin, Frame, imports_of
+from demur.proof.semantics.scopes import Builtin, Frame, Module, imports_of
 from demur.proof.semantics.sequences import Slice, content
 from demur.proof.semantics.shapes import INT, shape_of
 from demur.proof.semantics.values import Box, Const, Function, Seq, Unsupported, Value
 
+_Arguments = tuple[list[Value], dict[str, Value]]
+_MODULES = ("math", "string")
+_MATH_FUNCTIONS = {f"math.{name}" for name, x in vars(math).items() if callable(x) and name[0] != "_"}
 _MODULE_CONSTANTS = {f"math.{name}": getattr(math, name) for name in ("inf", "pi", "e")}
 _MODULE_CONSTANTS |= {
     f"string.{n}": text for n, text in vars(string).items() if isinstance(text, str) and n[0] != "_"
@@ -58,15 +61,15 @@ class Expressions(Machine):
     ) -> Value: ...
 
     @abstractmethod
-    def consumed(self, node: ast.expr, ordered: bool = True) -> Seq:
-        """All the elements of an iterable."""
+    def consumed(self, node: ast.expr, ordered: bool = True, seen: list[Value] | None = None) -> Seq:
+        """All the elements of an iterable. `seen` gets those that a lazy one may give before it raises."""
 
     @abstractmethod
     def quantified(self, node: ast.GeneratorExp, wanted: bool) -> Term:
         """Whether the truth of every element is `wanted`, looking no further than the first that differs."""
 
     @abstractmethod
-    def comprehension(self, node: Any, ordered: bool = True) -> Seq: ...
+    def comprehension(self, node: Any, ordered: bool = True, seen: list[Value] | None = None) -> Seq: ...
 
     @abstractmethod
     def padded(self, node: ast.GeneratorExp | ast.ListComp, neutral: Term, total: str) -> Seq:
@@ -134,24 +137,23 @@ class Expressions(Machine):
         if v.kind_of(value) == "list being extended":
             raise Unsupported("reading a list while it is extended")
         if value is v.UNBOUND:
-            raise (
-                v.Raised(UnboundLocalError) if frame is self.frame else Unsupported(f"`{node.id}` unassigned")
-            )
+            is_own = frame is self.frame and frame.function is not None
+            raise v.Raised(UnboundLocalError) if is_own else Unsupported(f"`{node.id}` unassigned")
         return value
 
     def _global(self, name: str) -> Value:
-        module = self.frame.module
-        found = module.resolve(name)
-        if isinstance(found, Const) and isinstance(found.value, Builtin):
-            return _imported(found.value.name)
-        if not isinstance(found, ast.expr):
-            return found
-        module = module.owner(name)
-        value = self.constant(found, Frame(module))
-        if boxes := list(v.boxes_in(value)):
-            if boxes != [value] or not isinstance(found, _DISPLAYS) or not module.only_reads(name):
-                raise Unsupported(f"the global `{name}`, which other code may have changed")
-            v.freeze(value)
+        found, module = self.frame.module.resolve(name), self.frame.module.owner(name)
+        if isinstance(found, ast.expr):
+            value = self.constant(found, Frame(module))
+            if boxes := list(v.boxes_in(value)):
+                if boxes != [value] or not isinstance(found, _DISPLAYS):
+                    raise Unsupported(f"the global `{name}`, which other code may have changed")
+                module.require_only_read(name)
+                v.freeze(value)
+        else:
+            _, is_imported, path = builtin_name(found).partition("import ")
+            value = _imported(path, module) if is_imported else found
+        module.relied_on.add(name)
         return value
 
     def constant(self, node: ast.expr, frame: Frame) -> Value:
@@ -163,12 +165,20 @@ class Expressions(Machine):
         return merged.value
 
     def imported(self, node: ast.Import | ast.ImportFrom) -> dict[str, Value]:
-        return {name: _imported(builtin.name) for name, builtin in imports_of(node).items()}
+        names = imports_of(node)
+        if len(names) < len(node.names):
+            raise Unsupported(f"`{ast.unparse(node)[:60]}`")
+        return {
+            name: _imported(builtin.name.removeprefix("import "), self.frame.module)
+            for name, builtin in names.items()
+        }
 
     def _on_Attribute(self, node: ast.Attribute) -> Value:
-        match self.evaluate(node.value):
-            case Const(Builtin("math" | "string" as module)):
-                return _imported(f"{module}.{node.attr}")
+        return self._attribute(self.evaluate(node.value), node)
+
+    def _attribute(self, owner: Value, node: ast.Attribute) -> Value:
+        if (module := builtin_name(owner)) in _MODULES:
+            return _imported(f"{module}.{node.attr}", self.frame.module)
         raise Unsupported(f"the attribute `{ast.unparse(node)[:60]}`")
 
     def _on_BinOp(self, node: ast.BinOp) -> Value:
@@ -206,8 +216,12 @@ class Expressions(Machine):
 
     def _chain(self, left: Value, ops: list[ast.cmpop], rest: list[ast.expr]) -> Term:
         match ops, rest[0]:
-            case [ast.In() | ast.NotIn()], ast.Call(ast.Attribute(_, "keys" | "values" | "items"), []):
+            case [ast.In() | ast.NotIn()], ast.Call(
+                ast.Attribute(_, "keys" | "values" | "items" as view), []
+            ):
                 right: Value = self.consumed(rest[0]).as_kind("tuple")
+                if view != "values":
+                    require_hashable(left if view == "keys" else v.part(left, 0))
             case _:
                 right = self.evaluate(rest[0])
         first = operators.compare(self, ops[0], left, right)
@@ -241,6 +255,8 @@ class Expressions(Machine):
                 if isinstance(node, ast.Starred)
                 else v.listed(kind, [self.evaluate(node)])
             )
+            if kind == "set":  # a long display is built bit by bit
+                require_hashable(more)
             result = v.joined(result, more)
         return result
 
@@ -251,27 +267,45 @@ class Expressions(Machine):
         return self._display("tuple", node.elts)
 
     def _on_Set(self, node: ast.Set) -> Value:
-        return self.new(sequences.distinct(self, self._display("list", node.elts)))
+        return self.new(sequences.distinct(self, self._display("set", node.elts).as_kind("list")))
 
     def _on_Dict(self, node: ast.Dict) -> Value:
         if None in node.keys:
             raise Unsupported("`**` in a dict")
-        pairs = [
-            v.pair(self.evaluate(k), self.evaluate(x))
-            for k, x in zip(node.keys, node.values, strict=True)
-            if k
-        ]
+        pairs = []
+        for key, value in zip(filter(None, node.keys), node.values, strict=True):
+            pairs.append(v.pair(self.evaluate(key), self.evaluate(value)))
+            require_hashable(v.part(pairs[-1], 0))
         return functions.call(self, "dict", [v.listed("tuple", pairs)], {})
 
     def _on_ListComp(self, node: ast.ListComp) -> Value:
         return self.new(self.comprehension(node).as_kind("list"))
 
     def _on_SetComp(self, node: ast.SetComp) -> Value:
-        return self.new(sequences.distinct(self, self.comprehension(node, ordered=False)))
+        items = self._fed("set", lambda seen: self.comprehension(node, False, seen))
+        return self.new(sequences.distinct(self, items))
 
     def _on_DictComp(self, node: ast.DictComp) -> Value:
         entry = ast.copy_location(ast.Tuple([node.key, node.value], ast.Load()), node)
-        return functions.call(self, "dict", [self.comprehension(ast.ListComp(entry, node.generators))], {})
+        pairs = self._fed(
+            "dict", lambda seen: self.comprehension(ast.ListComp(entry, node.generators), True, seen)
+        )
+        return functions.call(self, "dict", [pairs], {})
+
+    def _fed(
+        self,
+        name: str,
+        produce: Callable[[list[Value]], Seq],
+        others: Callable[[], _Arguments] = lambda: ([], {}),
+    ) -> Seq:
+        """The elements that a builtin takes one by one. An exception counts only if it gets that far."""
+        seen: list[Value] = []
+        try:
+            return produce(seen)
+        except v.Raised as raised:
+            if consumers.takes_all(name, seen, *others()):
+                raise
+            raise Unsupported(f"{raised.kind.__name__} in an iterator that {name}() may not finish") from None
 
     def _on_JoinedStr(self, node: ast.JoinedStr) -> Value:
         return functools.reduce(
@@ -318,11 +352,14 @@ class Expressions(Machine):
         if isinstance(node.func, ast.Attribute):
             owner = self.evaluate(node.func.value)
             if v.kind_of(owner) != "object":
+                methods.require_known(owner, node.func.attr)
                 if node.func.attr == "extend" and len(node.args) == 1 and not node.keywords:
                     return methods.call(self, owner, "extend", [self.extension(node.args[0], owner)], {})
-                args, keywords = self._arguments(node, methods.CONSUMERS.get(node.func.attr))
+                args, keywords = self._arguments(node, node.func.attr, methods.CONSUMERS.get(node.func.attr))
                 return methods.call(self, owner, node.func.attr, args, keywords)
-        function = self.evaluate(node.func)
+            function = self._attribute(owner, node.func)
+        else:
+            function = self.evaluate(node.func)
         name = builtin_name(function)
         match name, node.args, node.keywords:
             case "all" | "any", [ast.GeneratorExp() as generator], []:
@@ -337,13 +374,11 @@ class Expressions(Machine):
                 return self.first_of(generator, *default)
             case "len", [ast.Call(ast.Attribute(_, "keys" | "values" | "items"), []) as view], []:
                 return self.consumed(view).length
-            case "all" | "any", [ast.Call(ast.Name("map" | "filter")) as lazy], []:
-                return functions.call(self, name, [self.without_failure(lambda: self.consumed(lazy))], {})
             case _ if isinstance(function, Const) and isinstance(function.value, type) and not node.keywords:
                 return self.exception(function.value, node.args)
         ordered = functions.CONSUMERS.get(name) if name not in ("min", "max") or len(node.args) == 1 else None
         has_key = ordered is not None and any(keyword.arg == "key" for keyword in node.keywords)
-        args, keywords = self._arguments(node, has_key or ordered, name == "dict")
+        args, keywords = self._arguments(node, name, has_key or ordered)
         if isinstance(function, Function):
             return self.call_function(function, args, keywords)
         if not name:
@@ -352,9 +387,7 @@ class Expressions(Machine):
 
     def extension(self, node: ast.expr, target: Value) -> Seq:
         """What a list is extended by. A lazy iterator would see the list grow, so it must not look at it."""
-        called = node.func if isinstance(node, ast.Call) else None
-        is_lazy = isinstance(called, ast.Name) and builtin_name(self.evaluate(called)) in ITERATORS
-        if not is_lazy and not isinstance(node, ast.GeneratorExp):
+        if not self._is_lazy(node):
             return self.consumed(node)
         if not isinstance(target, Box) or target.stored:
             raise Unsupported("extending a shared list by a lazy iterator")
@@ -364,42 +397,43 @@ class Expressions(Machine):
         finally:
             target.content = kept
 
+    def _is_lazy(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+            return builtin_name(self.evaluate(node.func)) in ITERATORS
+        return isinstance(node, ast.GeneratorExp)
+
     def without_failure(self, evaluate: Callable[[], Value]) -> Any:
         """What Python evaluates bit by bit can be taken at once, if it has no effect and cannot fail."""
         merged = self.merge(evaluate)
         self.require(merged.succeeds, Unsupported("a lazy iterator that may raise"))
         return self.force(merged.value)
 
-    def _arguments(
-        self, node: ast.Call, ordered: bool | None, as_pairs: bool = False
-    ) -> tuple[list[Value], dict[str, Value]]:
+    def _arguments(self, node: ast.Call, name: str, ordered: bool | None) -> _Arguments:
+        """Unless `ordered` is None, the first argument is iterated over."""
         if any(keyword.arg is None for keyword in node.keywords):
             raise Unsupported("`**` in a call")
-        args: list[Value] = []
-        if ordered is not None and node.args:
-            if as_pairs and isinstance(node.args[0], ast.Name):
-                source = self.evaluate(node.args[0])
-                args.append(content(source) if v.kind_of(source) == "dict" else self.consumed(node.args[0]))
-            elif as_pairs and not isinstance(node.args[0], ast.List | ast.GeneratorExp | ast.ListComp):
-                args.append(self._pairs(node.args[0]))
-            else:
-                args.append(self.consumed(node.args[0], ordered))
-        later = [*node.args[len(args) :], *[keyword.value for keyword in node.keywords]]
-        # Python iterates only after it has evaluated the other arguments.
-        evaluate = (lambda n: self.without_failure(lambda: self.evaluate(n))) if args else self.evaluate
-        values = [evaluate(each) for each in later]
-        count = len(values) - len(node.keywords)
-        return args + values[:count], {
-            str(k.arg): x for k, x in zip(node.keywords, values[count:], strict=True)
-        }
+
+        def evaluated(args: list[ast.expr], evaluate: Callable[[ast.expr], Value]) -> _Arguments:
+            return [*map(evaluate, args)], {str(each.arg): evaluate(each.value) for each in node.keywords}
+
+        if ordered is None or not node.args:
+            return evaluated(node.args, self.evaluate)
+
+        def others() -> _Arguments:
+            """Python iterates only after it has evaluated them."""
+            return evaluated(node.args[1:], lambda each: self.without_failure(lambda: self.evaluate(each)))
+
+        first = node.args[0]
+        if self._is_lazy(first):
+            items = self._fed(name, lambda seen: self.consumed(first, ordered, seen), others)
+        else:
+            items = self._pairs(first) if name == "dict" else self.consumed(first, ordered)
+        rest, keywords = others()
+        return [items, *rest], keywords
 
     def _pairs(self, node: ast.expr) -> Seq:
-        match node:
-            case ast.Call(ast.Name(name)) if (
-                builtin_name(self.evaluate(node.func)) in ("zip", "enumerate") and name
-            ):
-                return self.consumed(node)
-        raise Unsupported("dict() of this argument")
+        source = self.evaluate(node)
+        return content(source) if v.kind_of(source) == "dict" else sequences.in_some_order(self, source)
 
     def exception(self, kind: type[BaseException], args: list[ast.expr]) -> Value:
         # These look at their arguments. StopIteration changes its meaning inside an iterator.
@@ -463,8 +497,9 @@ def builtin_name(value: Value) -> str:
     return value.value.name if isinstance(value, Const) and isinstance(value.value, Builtin) else ""
 
 
-def _imported(name: str) -> Value:
-    if name.startswith("import ") and name.removeprefix("import ").split(".")[0] not in ("math", "string"):
-        raise Unsupported(f"`{name}`")
-    name = name.removeprefix("import ")
+def _imported(name: str, user: Module) -> Value:
+    if name not in (*_MODULES, *_MATH_FUNCTIONS, *_MODULE_CONSTANTS):
+        raise Unsupported(f"`import {name}`")
+    user.require_unassigned(name.rpartition(".")[2])
+    user.members_used.add(name)
     return v.lift(_MODULE_CONSTANTS[name]) if name in _MODULE_CONSTANTS else Const(Builtin(name))

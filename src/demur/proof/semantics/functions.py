@@ -12,10 +12,10 @@ from typing import Any
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import operators, sequences, shapes
+from demur.proof.semantics import consumers, operators, sequences, shapes
 from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import truth
-from demur.proof.semantics.machine import Machine
+from demur.proof.semantics.machine import Machine, require_unchanged
 from demur.proof.semantics.scopes import Builtin
 from demur.proof.semantics.sequences import content
 from demur.proof.semantics.values import Box, Const, Seq, Unsupported, Value
@@ -84,9 +84,11 @@ def _integers(m: Machine, seq: Value) -> Seq:
 
 def _sum(m: Machine, seq: Value, /, start: Value = t.ZERO) -> Value:
     if (items := content(seq).items) is not None and v.kind_of(start) != "str":
-        if not m.is_concrete and any(v.kind_of(m.force(item)) not in ("int", "bool") for item in items):
+        if not m.is_concrete and any(v.kind_of(m.force(x)) not in ("int", "bool") for x in (start, *items)):
             raise Unsupported("sum() of what is not integers")
         return functools.reduce(lambda a, b: operators.binary(m, ast.Add(), a, m.force(b)), items, start)
+    if v.kind_of(start) == "bool" and not m.branch(truth(seq)):
+        return start
     name = "total_by_rounds" if m.sums_by_rounds and m.protected < 0 else "total"
     return m.integer(start) + m.integer(m.prelude(name, Box(_integers(m, seq))))
 
@@ -96,10 +98,13 @@ def _product(m: Machine, seq: Value, /) -> Value:
 
 
 def _keys(m: Machine, seq: Seq, key: Value) -> Box:
-    keys = (seq if key is v.NONE else mapping(m, seq, lambda item: m.call(key, [item]))).as_kind("list")
-    if any(s.kind in ("union", "None", "set", "dict") for s in shapes.shape_of(keys).walk()):
+    return _ordered(seq if key is v.NONE else mapping(m, seq, lambda item: m.call(key, [item])))
+
+
+def _ordered(keys: Seq) -> Box:
+    if not consumers.are_ordered(keys):
         raise Unsupported("ordering values of mixed types, or of a type with no total order")
-    return Box(keys)
+    return Box(keys.as_kind("list"))
 
 
 def _extreme(
@@ -112,18 +117,33 @@ def _extreme(
         if default is None:
             raise v.Raised(ValueError)
         return default
+    watched, seen = m.watch(), list[Value]()
+
+    def key_of(item: Value) -> Value:
+        """Python calls it between the steps of the iteration, and between the comparisons."""
+        seen.append(item if key is v.NONE else m.call(key, [item]))
+        require_unchanged(watched)
+        return seen[-1]
+
+    if seq.kind == "set" and not m.is_concrete:
+        _ordered(seq)  # or else its order decides which elements are compared
     if seq.items is None or (len(seq.items) > _FEW and not m.is_concrete):
-        return seq.at(m.integer(m.prelude("peak" if largest else "trough", _keys(m, seq, key))))
-    keys = seq.items if key is v.NONE else [m.call(key, [item]) for item in seq.items]
-    best, best_key = seq.items[0], keys[0]
-    for item, item_key in zip(seq.items[1:], keys[1:], strict=True):
-        sides = m.force(best_key), m.force(item_key)
+        try:
+            keys = seq if key is v.NONE else mapping(m, seq, key_of)
+        except v.Raised:
+            _ordered(v.listed("list", seen))
+            raise
+        return seq.at(m.integer(m.prelude("peak" if largest else "trough", _ordered(keys))))
+    best, best_key = seq.items[0], key_of(seq.items[0])
+    for item in seq.items[1:]:
+        sides = m.force(best_key), m.force(key_of(item))
         better = m.facts.simplify(operators.precedes(m, *(sides if largest else sides[::-1])))
         best, best_key = v.choose(better, item, best), v.choose(better, sides[1], sides[0])
     return best
 
 
 def in_order(m: Machine, given: Value, /, *, key: Value = v.NONE, reverse: Value = t.FALSE) -> Box:
+    m.require(t.between(-(2**31), m.integer(reverse), 2**31), Unsupported("a `reverse` beyond 32 bits"))
     seq = content(given).as_kind("list")
     keys = _keys(m, seq, key).content
     # Reversing before and after keeps equal elements in their order.
@@ -179,8 +199,6 @@ def text_of(m: Machine, value: Value = v.lift(""), /) -> Value:  # noqa: B008
             return content(m.prelude("str_of_int", value))
         case "bool":
             return v.choose(truth(value), v.lift("True"), v.lift("False"))
-    if any(box.content.kind == "set" for box in v.boxes_in(value)):
-        raise Unsupported("the text of a set")
     return operators.natively(m, str, [value], f"the text of a {v.kind_of(value)}")
 
 

@@ -10,12 +10,13 @@ from typing import Any, Protocol
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import operators, prelude, prelude_text, sequences
+from demur.proof.semantics import operators, prelude, prelude_text, sequences, type_hints
 from demur.proof.semantics import values as v
+from demur.proof.semantics.bindings import local_names
 from demur.proof.semantics.expressions import Thrown
 from demur.proof.semantics.iteration import Iteration, Source
 from demur.proof.semantics.machine import Decisions
-from demur.proof.semantics.scopes import Frame, Module, local_names
+from demur.proof.semantics.scopes import Frame, Module
 from demur.proof.semantics.sequences import Slice, content
 from demur.proof.semantics.values import Box, Const, Function, Raised, Unsupported, Value
 
@@ -106,12 +107,18 @@ class Interpreter(Iteration):
             if name not in given:
                 if default is None:
                     raise Unsupported(f"calling {function.name}() without `{name}`")
-                if function.module.hides_late(default):
-                    raise Unsupported(f"the default of `{name}`")
+                function.module.require_defined_before(default, function.node)
                 given[name] = self.constant(default, Frame(function.module))
                 if next(v.boxes_in(given[name]), None):
                     raise Unsupported(f"the default of `{name}`, which earlier calls may have changed")
         return [given[name] for name in names]
+
+    def constant(self, node: ast.expr, frame: Frame) -> Value:
+        handling, self.handling = self.handling, []  # it was evaluated while the module loaded
+        try:
+            return super().constant(node, frame)
+        finally:
+            self.handling = handling
 
     def enter(self, function: Function, args: Sequence[Value]) -> Value:
         """Follow a call into the function's body."""
@@ -212,7 +219,7 @@ class Interpreter(Iteration):
                 continue
             container, key = self.evaluate(target.value), self.key(target.slice)
             if isinstance(key, Slice):
-                self.store(container, key, v.listed("tuple", []))
+                sequences.splice(self, container, key, v.listed("tuple", []))
             else:
                 sequences.pop(self, container, key)
 
@@ -258,6 +265,11 @@ class Interpreter(Iteration):
     def _do_FunctionDef(self, node: ast.FunctionDef) -> None:
         if node.decorator_list:
             raise Unsupported("a decorator")
+        frame: Frame | None = self.frame
+        visible = set[str]()
+        while frame:
+            visible, frame = visible | frame.locals | set(frame.names), frame.parent
+        type_hints.require_harmless(node, self.frame.module, visible)
         self.frame.names[node.name] = self.closure(node)
 
     def _do_Import(self, node: ast.Import | ast.ImportFrom) -> None:

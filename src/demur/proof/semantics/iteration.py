@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ast
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import functions, sequences
+from demur.proof.semantics import consumers, functions, sequences
 from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import truth
 from demur.proof.semantics.expressions import ITERATORS, Expressions, builtin_name
+from demur.proof.semantics.machine import require_unchanged
 from demur.proof.semantics.scopes import Frame
 from demur.proof.semantics.sequences import content
 from demur.proof.semantics.values import Box, Seq, Unsupported, Value
@@ -28,8 +30,7 @@ class Source:
     fixed: list[tuple[Box, Seq]] = field(default_factory=list)
 
     def check(self) -> None:
-        if any(box.content is not before for box, before in self.fixed):
-            raise Unsupported("changing a container while iterating over it")
+        require_unchanged(self.fixed)
 
 
 class Iteration(Expressions):
@@ -51,8 +52,8 @@ class Iteration(Expressions):
                 )
                 return Source(lambda: shown, [(box, pairs)] if isinstance(box, Box) else [])
             case ast.GeneratorExp() if not live:
-                made = self.without_failure(lambda: self.comprehension(node, ordered))
-                return Source(lambda: made)
+                made = self.without_failure(lambda: self.comprehension(node))
+                return Source(lambda: made, self.watch())
         value = self.evaluate(node)
         if isinstance(value, Box):
             value.stored |= live
@@ -68,8 +69,11 @@ class Iteration(Expressions):
             start = self.integer(self.without_failure(lambda: self.evaluate(given[0]))) if given else t.ZERO
             return Source(lambda: _zipped(self, [inner.view()], start), inner.fixed)
         if name == "zip" and args and not keywords:
+            if any(isinstance(part, ast.NamedExpr) for arg in args[1:] for part in ast.walk(arg)):
+                raise Unsupported("`:=` after an argument that may be lazy")
             sources = [self.source(arg, live=live) for arg in args]
             fixed = [each for source in sources for each in source.fixed]
+            require_unchanged(fixed)
             return Source(lambda: _zipped(self, [source.view() for source in sources]), fixed)
         if name == "reversed" and len(args) == 1 and not keywords:
             value = self.evaluate(args[0])
@@ -78,29 +82,37 @@ class Iteration(Expressions):
             seq = sequences.backwards(v.elements(content(value, *sequences.ORDERED)))
             return Source(lambda: seq, [(value, value.content)] if isinstance(value, Box) else [])
         if name in ("map", "filter") and len(args) == 2 and not keywords and not live:
-            made = self.without_failure(lambda: self._mapped(name, *args))
-            return Source(lambda: made)
+            made = self.without_failure(lambda: self._mapped(name, args[0], args[1]))
+            return Source(lambda: made, self.watch())
         raise Unsupported(f"{name}() in this form or place")
 
-    def _mapped(self, name: str, function_node: ast.expr, iterable: ast.expr) -> Seq:
-        function, source = self.evaluate(function_node), self.source(iterable)
-        seq = source.view()
-        if name == "map":
-            result = functions.mapping(self, seq, lambda item: self.call(function, [item]))
-        else:
-            test = (lambda item: item) if function is v.NONE else (lambda item: self.call(function, [item]))
-            result = self._kept(functions.mapping(self, seq, lambda item: v.pair(truth(test(item)), item)))
-        source.check()
-        return result
+    def _mapped(
+        self, name: str, function_node: ast.expr, iterable: ast.expr, seen: list[Value] | None = None
+    ) -> Seq:
+        function, seq = self.evaluate(function_node), self.source(iterable).view()
+        watched, results = self.watch(), [] if seen is None else seen
 
-    def consumed(self, node: ast.expr, ordered: bool = True) -> Seq:
+        def applied(item: Value) -> Value:
+            try:
+                results.append(
+                    item if name == "filter" and function is v.NONE else self.call(function, [item])
+                )
+            finally:
+                require_unchanged(watched)
+            return results[-1]
+
+        if name == "map":
+            return functions.mapping(self, seq, applied)
+        return self._kept(functions.mapping(self, seq, lambda item: v.pair(truth(applied(item)), item)))
+
+    def consumed(self, node: ast.expr, ordered: bool = True, seen: list[Value] | None = None) -> Seq:
         match node:
             case ast.GeneratorExp():
-                return self.comprehension(node, ordered, lazy=True)
+                return self.comprehension(node, ordered, seen, lazy=True)
             case ast.Call(ast.Name() as name, [function, iterable], []) if (
                 builtin_name(self.evaluate(name)) == "map"
             ):
-                return self._mapped("map", function, iterable)
+                return self._mapped("map", function, iterable, seen)
             case ast.Call(ast.Name() as name, [ast.Name() | ast.Call(ast.Name("set")) as inner], []) if (
                 not ordered and builtin_name(self.evaluate(name)) == "list"
             ):
@@ -116,6 +128,11 @@ class Iteration(Expressions):
             isinstance(p, ast.Subscript) for p in targets
         ):
             raise Unsupported("this form of comprehension")
+        # The `for` clauses share one scope, so a name that two of them bind keeps its value between rounds.
+        bound = Counter(part.id for part in targets if isinstance(part, ast.Name))
+        for part in ast.walk(node) if bound.total() > len(bound) else ():
+            if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load) and bound[part.id] > 1:
+                raise Unsupported(f"a comprehension that binds `{part.id}` twice")
         return Frame(self.frame.module, {}, names, self.frame)
 
     def _enter(
@@ -141,16 +158,24 @@ class Iteration(Expressions):
         return kept.at(t.ZERO) if self.branch(truth(kept)) else otherwise  # type: ignore[no-any-return]
 
     def comprehension(
-        self, node: Any, ordered: bool = True, lazy: bool = False, folding: tuple[str, Term] | None = None
+        self,
+        node: Any,
+        ordered: bool = True,
+        seen: list[Value] | None = None,
+        lazy: bool = False,
+        folding: tuple[str, Term] | None = None,
     ) -> Seq:
+        produced, walked = [] if seen is None else seen, set[str]()
+
         def expand(source: Source, frame: Frame, depth: int) -> Seq:
+            walked.add(source.view().kind)
             generator, is_last = node.generators[depth], depth + 1 == len(node.generators)
 
             def produce(passes: Term) -> Value:
                 if not self.branch(passes):
                     return v.pair(t.TRUE, folding[1]) if folding else v.pair(t.FALSE, v.NOTHING)
                 if is_last:
-                    value = self.evaluate(node.elt)
+                    produced.append(value := self.evaluate(node.elt))
                     return v.pair(t.TRUE, self.integer(value) if folding else value)
                 inner = expand(self.source(node.generators[depth + 1].iter, ordered), self.frame, depth + 1)
                 return v.pair(
@@ -170,14 +195,17 @@ class Iteration(Expressions):
         if not lazy and ordered:
             return expand(first, self._scope(node), 0)
         # Its consumer works between the elements, or a set gives them in another order.
-        before = [(box, box.content) for box in self.boxes]
+        watched = self.watch()
         try:
             result = expand(first, self._scope(node), 0)
         except v.Raised as raised:
+            require_unchanged(watched)
             if first.view().kind == "set" or (not ordered and len(node.generators) > 1):
                 raise Unsupported(f"{raised.kind.__name__} while iterating over a set") from None
             raise
-        Source(lambda: result, before).check()
+        require_unchanged(watched)
+        if "set" in walked and not (self.is_concrete or folding or _is_alike_in_any_order(result)):
+            raise Unsupported("values of mixed or mutable types, in the order of a set")
         return result
 
     def _kept(self, flagged: Seq) -> Seq:
@@ -233,6 +261,10 @@ class Iteration(Expressions):
         )
         # Where nothing failed before the first stop, an element that would fail lies beyond it.
         return t.forall(index, t.ZERO, seq.length, t.conjoin(merged.succeeds, passes))
+
+
+def _is_alike_in_any_order(seq: Seq) -> bool:
+    return consumers.are_ordered(seq) and consumers.are_interchangeable(seq)
 
 
 def _zipped(m: Expressions, columns: list[Seq], start: Term | None = None) -> Seq:

@@ -14,11 +14,12 @@ from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Symbol, Term
 from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
+from demur.proof.semantics.bindings import own_nodes
 from demur.proof.semantics.expressions import Deferred
 from demur.proof.semantics.interpreter import Interpreter
 from demur.proof.semantics.iteration import Source
 from demur.proof.semantics.machine import Decisions
-from demur.proof.semantics.scopes import Frame, loops_of, own_nodes
+from demur.proof.semantics.scopes import Frame, loops_of
 from demur.proof.semantics.shapes import Shape
 from demur.proof.semantics.values import Box, Const, Function, Seq, Value
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -135,6 +135,10 @@ class Machine(ABC):
         self.identified.add(box.born)
         box.content = content
 
+    def watch(self) -> list[tuple[Box, Seq]]:
+        """Every container, with what it now holds."""
+        return [(box, box.content) for box in self.boxes]
+
     def ite(self, condition: Term, then: Term, otherwise: Term) -> Term:
         return t.ite(self.facts.simplify(condition), then, otherwise)
 
@@ -177,6 +181,11 @@ class Machine(ABC):
         for when, failure in merged.failures:
             self.require(t.negate(t.conjoin(condition, when)), failure)
         return merged.value
+
+
+def require_unchanged(watched: Iterable[tuple[Box, Seq]]) -> None:
+    if any(box.content is not before for box, before in watched):
+        raise Unsupported("changing a container while an iterator that may read it is in use")
 
 
 def _merged(

@@ -9,29 +9,40 @@ from collections.abc import Callable, Sequence
 from demur.proof.logic import terms as t
 from demur.proof.semantics import functions, operators, prelude_text, sequences
 from demur.proof.semantics import values as v
-from demur.proof.semantics.comparison import is_subset, truth
+from demur.proof.semantics.comparison import is_member, is_subset
 from demur.proof.semantics.machine import Machine
 from demur.proof.semantics.sequences import Slice, content
-from demur.proof.semantics.values import Box, Unsupported, Value
+from demur.proof.semantics.values import Box, Seq, Unsupported, Value
 
 #: Those whose one argument is iterated over, with whether they can tell the order of its elements.
 CONSUMERS = {"join": True}
 CONSUMERS |= dict.fromkeys("union intersection difference issubset issuperset isdisjoint".split(), False)
+#: Any of their methods can be worked out on constants.
+_PLAIN = {"str": str, "int": int, "float": float}
+
+
+def require_known(owner: Value, name: str) -> None:
+    """Python looks a method up before it evaluates the arguments."""
+    kind = v.kind_of(owner)
+    is_plain = kind in _PLAIN and not name.startswith(("_", "format"))
+    if name not in _METHODS.get(kind, {}) and not (is_plain and callable(getattr(_PLAIN[kind], name, None))):
+        raise Unsupported(f"{kind}.{name}()")
 
 
 def call(m: Machine, owner: Value, name: str, args: Sequence[Value], keywords: dict[str, Value]) -> Value:
     kind = v.kind_of(owner)
     if method := _METHODS.get(kind, {}).get(name):
         return functions.invoke(method, f"{kind}.{name}()", m, owner, *args, **keywords)
-    model = getattr(prelude_text, f"{kind}_{name}", None) if not name.startswith("of_") else None
+    model = getattr(prelude_text, f"{kind}_{name}", None)
     if name == "split" and not args and set(keywords) == {"sep"}:
         args, keywords = [keywords["sep"]], {}
     if model and not keywords and len(args) < model.__code__.co_argcount:
         return m.force(m.prelude(model.__name__, owner, *args))
-    is_plain = kind in ("str", "int", "float") and not name.startswith(("_", "format")) and not keywords
-    if is_plain and callable(native := getattr({"str": str, "int": int, "float": float}[kind], name, None)):
-        return operators.natively(m, native, [owner, *args], f"{kind}.{name}()")
-    raise Unsupported(f"{kind}.{name}()")
+    if keywords:
+        raise Unsupported(f"{kind}.{name}() with keywords")
+    return operators.natively(
+        m, lambda this, *rest: getattr(this, name)(*rest), [owner, *args], f"{kind}.{name}()"
+    )
 
 
 def _none(change: Callable[..., object]) -> Callable[..., Value]:
@@ -117,6 +128,10 @@ def _on_sets(op: ast.operator) -> Callable[..., Value]:
     return lambda m, box, other, /: operators.binary(m, op, box, Box(sequences.distinct(m, other)))
 
 
+def _is_disjoint(these: Seq, those: Seq) -> Value:
+    return v.over(these, lambda item: t.negate(is_member(item, those)))
+
+
 _COPY_AND_CLEAR: dict[str, Callable[..., Value]] = {
     "copy": lambda m, box, /: m.new(box.content),
     "clear": _none(lambda m, box: m.change(box, v.listed(box.content.kind, []))),
@@ -146,7 +161,7 @@ _METHODS: dict[str, dict[str, Callable[..., Value]]] = {
         "difference": _on_sets(ast.Sub()),
         "issubset": lambda m, box, seq, /: is_subset(box.content, sequences.distinct(m, seq)),
         "issuperset": lambda m, box, seq, /: is_subset(sequences.distinct(m, seq), box.content),
-        "isdisjoint": lambda m, box, seq, /: t.negate(truth(_on_sets(ast.BitAnd())(m, box, seq))),
+        "isdisjoint": lambda m, box, seq, /: _is_disjoint(box.content, sequences.distinct(m, seq)),
     },
     "dict": {**_COPY_AND_CLEAR, "get": _get, "pop": _pop_from_dict, "setdefault": _setdefault},
 }

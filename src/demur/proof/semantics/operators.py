@@ -11,7 +11,7 @@ from typing import Any
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import sequences
+from demur.proof.semantics import consumers, sequences
 from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import as_int, equal, is_subset, truth
 from demur.proof.semantics.machine import Machine
@@ -37,6 +37,9 @@ _MOST_BITS = 200_000
 
 def natively(m: Machine, function: Callable[..., Any], args: Sequence[Value], what: str) -> Value:
     """Let the interpreter work out what has no model, which it can if the arguments are concrete."""
+    containers = [*args, *[box for arg in args for box in v.boxes_in(arg)]]
+    if any(v.kind_of(each) == "set" for each in containers):
+        raise Unsupported(f"{what} on a set, whose order is not known")
     try:
         concrete = [v.lower(arg) for arg in args]
     except v.NotConcrete:
@@ -68,8 +71,10 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
         case ast.Mult(), ("int" | "bool", "str" | "list" | "tuple"):
             return binary(m, op, right, left)
         case _, ("set", "set") if type(op) in _ON_SETS:
-            sides = [Box(content(side).as_kind("list")) for side in (left, right)]
-            return m.new(content(m.prelude(_ON_SETS[type(op)], *sides)).as_kind("set"))
+            sides = [content(side).as_kind("list") for side in (left, right)]
+            if isinstance(op, ast.BitAnd) and not consumers.are_interchangeable(v.joined(*sides)):
+                raise Unsupported("an intersection that may keep either of two equal elements")
+            return m.new(content(m.prelude(_ON_SETS[type(op)], *map(Box, sides))).as_kind("set"))
     raise Unsupported(f"the operator {type(op).__name__} on {kinds[0]} and {kinds[1]}")
 
 
@@ -156,7 +161,7 @@ def precedes(m: Machine, left: Value, right: Value, or_equal: bool = False) -> T
     if these.length is those.length is t.ONE and kinds[0] == "str":
         return precedes(m, these.at(t.ZERO), those.at(t.ZERO), or_equal)
     shared = m.smaller(these.length, those.length)
-    differ = v.tabulate("list", shared, lambda k: t.negate(equal(these.at(k), those.at(k), True)))
+    differ = v.tabulate("list", shared, lambda k: t.negate(equal(these.at(k), those.at(k))))
     if differ.items is not None:
         index = next((t.number(n) for n, flag in enumerate(differ.items) if m.branch(truth(flag))), shared)
     else:

@@ -110,13 +110,13 @@ def str_strip(text: str, chars: Any = None) -> str:
 def str_startswith(text: str, prefix: Any) -> bool:
     if isinstance(prefix, tuple):
         return any(text.startswith("" + each) for each in prefix)
-    return len(prefix) <= len(text) and text[: len(prefix)] == "" + prefix
+    return len("" + prefix) <= len(text) and text[: len(prefix)] == prefix
 
 
 def str_endswith(text: str, suffix: Any) -> bool:
     if isinstance(suffix, tuple):
         return any(text.endswith("" + each) for each in suffix)
-    return len(suffix) <= len(text) and text[len(text) - len(suffix) :] == "" + suffix
+    return len("" + suffix) <= len(text) and text[len(text) - len(suffix) :] == suffix
 
 
 def str_removeprefix(text: str, prefix: str) -> str:

@@ -5,38 +5,15 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import importlib
+import types
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from demur.proof.semantics import top_level
+from demur.proof.semantics.bindings import bound_by, free_names, own_nodes
 from demur.proof.semantics.values import Const, Function, Unsupported, Value
-
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_REFLECTION = {
-    "globals",
-    "vars",
-    "exec",
-    "eval",
-    "setattr",
-    "delattr",
-    "__builtins__",
-    "builtins",
-    "__dict__",
-}
-_READING_METHODS = {"get", "keys", "values", "items", "index", "count", "copy"}
-_READING_CALLS = {
-    "len",
-    "sorted",
-    "sum",
-    "min",
-    "max",
-    "enumerate",
-    "zip",
-    "list",
-    "set",
-    "tuple",
-    "reversed",
-}
 
 
 @dataclass(frozen=True)
@@ -44,39 +21,6 @@ class Builtin:
     """A name such as "len", "math" or "math.gcd"."""
 
     name: str
-
-
-def own_nodes(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes of one scope, with those that open a nested scope but not what is inside them."""
-    pending: list[ast.AST] = list(reversed(nodes))
-    while pending:
-        yield (node := pending.pop())
-        if isinstance(node, ast.comprehension):
-            pending += [node.iter, *node.ifs]
-        elif not isinstance(node, _SCOPES):
-            pending += reversed(list(ast.iter_child_nodes(node)))
-
-
-def _bound_by(node: ast.AST) -> str | None:
-    match node:
-        case ast.Name(name, ast.Store() | ast.Del()):
-            return name
-        case ast.alias(name, alias):
-            return alias or name.split(".")[0]
-        case ast.MatchMapping(rest=rest):
-            return rest
-    return getattr(node, "name", None)
-
-
-@functools.lru_cache(maxsize=4096)
-def local_names(function: ast.FunctionDef | ast.Lambda) -> frozenset[str]:
-    nodes = list(own_nodes(function.body if isinstance(function, ast.FunctionDef) else [function.body]))
-    for node in nodes:
-        if isinstance(node, ast.Yield | ast.YieldFrom | ast.Global | ast.Nonlocal):
-            problem = Unsupported(f"`{ast.unparse(node)}`")
-            problem.line = node.lineno
-            raise problem
-    return frozenset(filter(None, map(_bound_by, nodes)))
 
 
 def loops_of(function: ast.AST) -> list[ast.For | ast.While]:
@@ -88,18 +32,34 @@ def loops_of(function: ast.AST) -> list[ast.For | ast.While]:
 class Module:
     def __init__(self, tree: ast.Module, path: str, *fallbacks: Module, is_library: bool = False) -> None:
         self.tree, self.path, self.fallbacks, self.is_library = tree, path, fallbacks, is_library
-        self._binders: dict[str, list[ast.AST]] = defaultdict(list)
+        self._binders: dict[str, list[ast.stmt]] = defaultdict(list)
         self._resolved: dict[str, Value | ast.expr] = {}
-        for statement in tree.body:
-            if not _runs_only_as_script(statement):
-                for name in filter(None, map(_bound_by, own_nodes([statement]))):
-                    self._binders[name].append(statement)
+        #: The globals and builtins whose meaning has been used.
+        self.relied_on: set[str] = set()
+        #: The same for other modules and their parts, such as "math.gcd".
+        self.members_used: set[str] = set()
         for node in ast.walk(tree):
-            for name in node.names if isinstance(node, ast.Global) else ():
-                self._binders[name] += [node, node]
+            if isinstance(node, ast.Global):
+                for name in node.names:
+                    self._binders[name].append(node)
+        is_renamed = self.binds("__name__") or "__name__" in map(bound_by, own_nodes(tree.body))
+        #: The statements that an import runs.
+        self.loaded = [each for each in tree.body if is_renamed or not top_level.runs_only_as_script(each)]
+        for statement in self.loaded:
+            for node in own_nodes([statement]):
+                for name in self._names_bound_by(node):
+                    self._binders[name].append(statement)
         self.functions = {
             node.name: Function(node, self) for node in tree.body if isinstance(node, ast.FunctionDef)
         }
+
+    def _names_bound_by(self, node: ast.AST) -> Iterator[str]:
+        if isinstance(node, ast.ImportFrom):
+            yield from _starred(node)
+            if node.level == 1 and node.module and self.path.endswith("__init__.py"):
+                yield node.module.partition(".")[0]  # a submodule becomes a global of its package
+        elif (name := bound_by(node)) and name != "*":
+            yield name
 
     @functools.cached_property
     def nested(self) -> dict[ast.AST, Function]:
@@ -107,12 +67,12 @@ class Module:
         found: dict[ast.AST, Function] = {}
         for outer in self.functions.values():
             statements = outer.node.body if isinstance(outer.node, ast.FunctionDef) else []
-            bound = [*outer.parameters, *filter(None, map(_bound_by, own_nodes(statements)))]
+            bound = [*outer.parameters, *filter(None, map(bound_by, own_nodes(statements)))]
             bound += [each.arg for each in (outer.node.args.vararg, outer.node.args.kwarg) if each]
             frame = Frame(self)
             for node in (each for each in statements if isinstance(each, ast.FunctionDef)):
                 function = Function(node, self, frame)
-                own = {*function.parameters, *map(_bound_by, own_nodes(node.body))}
+                own = {*function.parameters, *map(bound_by, own_nodes(node.body))}
                 used = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} - own
                 if bound.count(node.name) == 1 and used.intersection(bound) <= {node.name, *frame.names}:
                     found[node] = frame.names[node.name] = function
@@ -126,7 +86,7 @@ class Module:
     def binds(self, name: str) -> bool:
         return name in self._binders
 
-    def definitions(self, name: str) -> list[ast.AST]:
+    def definitions(self, name: str) -> list[ast.stmt]:
         return self._binders.get(name, [])
 
     def owner(self, name: str) -> Module:
@@ -139,101 +99,126 @@ class Module:
         return self._resolved[name]
 
     def _resolve(self, name: str) -> Value | ast.expr:
-        if self._tampering:
-            raise Unsupported(
-                f"a module that can rebind its names, as line {self._tampering} of {self.path} can"
-            )
-        match self._binders.get(name, []):
+        if self._reflection:
+            raise Unsupported(f"a module that can rebind its names, as {self._at(self._reflection)} can")
+        self.require_unassigned(name)
+        binders = self.definitions(name)
+        for star in self.definitions("*"):
+            if not binders or _start(star) > _start(binders[-1]):
+                raise Unsupported(f"`{name}`, which the `import *` in {self._at(star.lineno)} may rebind")
+        match binders:
             case []:
                 return _builtin(name) if (owner := self.owner(name)) is self else owner.resolve(name)
-            case [ast.FunctionDef() as node] if self.is_library or not node.decorator_list:
-                return self.functions[name]
-            case [ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value)] if (
-                not self.hides_late(value)
+            case [ast.FunctionDef() as node] if node.name == name and (
+                self.is_library or not node.decorator_list
             ):
-                return value
-            case [ast.Import() | ast.ImportFrom() as node]:
-                return Const(imports_of(node)[name])
-            case [ast.ClassDef() as node]:
+                return self.functions[name]
+            case [ast.ClassDef() as node] if node.name == name:
                 return self._exception_class(node)
-        raise Unsupported(f"the global `{name}`, which is decorated or has more than one plain definition")
-
-    def hides_late(self, node: ast.expr) -> bool:
-        """Whether a builtin that an expression of the top level may have used gets another meaning later."""
-        later = [
-            name for name, nodes in self._binders.items() if getattr(nodes[0], "lineno", 0) >= node.lineno
-        ]
-        return any(hasattr(builtins, name) for name in later) and any(
-            isinstance(x, ast.Call) for x in ast.walk(node)
+        if value := self.assigned(name):
+            if not isinstance(value, ast.Lambda):
+                self.require_defined_before(value, binders[0])
+            return value
+        if imported := self.imported(name):
+            return Const(imported)
+        raise Unsupported(
+            f"the global `{name}`, which is decorated or has other than one plain definition, "
+            f"in {self._at(max(each.lineno for each in binders))}"
         )
 
+    def assigned(self, name: str) -> ast.expr | None:
+        """The expression that a name is given, if one plain assignment is all that binds it."""
+        match self.definitions(name):
+            case [ast.Assign([ast.Name(target)], value) | ast.AnnAssign(ast.Name(target), _, value)]:
+                return value if target == name else None
+        return None
+
+    def imported(self, name: str) -> Builtin | None:
+        """What a name stands for, if only plain imports bind it and they agree."""
+        meanings = {
+            imports_of(each).get(name) if isinstance(each, ast.Import | ast.ImportFrom) else None
+            for each in self.definitions(name)
+        }
+        return meanings.pop() if len(meanings) == 1 else None
+
+    def reached_from(self, nodes: Iterable[ast.AST]) -> set[str]:
+        """The global names that this code leads to, through the definitions of those that it names."""
+        found, pending = set[str](), list(nodes)
+        for node in pending:
+            new = free_names(node) - found
+            found |= new
+            pending += [each for name in new for each in self.definitions(name)]
+        return found
+
+    def require_defined_before(self, node: ast.expr, statement: ast.stmt | ast.expr) -> None:
+        """What is evaluated during loading does not see the definitions further down."""
+        for name in sorted(self.reached_from([node])):
+            for later in (each for each in self.definitions(name) if _start(each) >= _start(statement)):
+                raise Unsupported(
+                    f"`{ast.unparse(node)[:60]}` in {self._at(node.lineno)}, "
+                    f"which is evaluated before line {later.lineno} binds `{name}`"
+                )
+
+    def require_unassigned(self, attribute: str) -> None:
+        if line := self._assigned_attributes.get(attribute):
+            raise Unsupported(f"`{attribute}`, which {self._at(line)} may rebind")
+
+    def require_only_read(self, name: str) -> None:
+        if line := self._exposed_names.get(name):
+            raise Unsupported(f"the global `{name}`, which {self._at(line)} may change or hand out")
+
     def _exception_class(self, node: ast.ClassDef) -> Const:
-        bases = [self.resolve(base.id) if isinstance(base, ast.Name) else None for base in node.bases]
-        match bases:
-            case [Const(type() as base)] if (
-                is_empty(node.body) and not node.decorator_list and not node.keywords
-            ):
-                return Const(type(node.name, (base,), {}))
+        match node.bases:
+            case [ast.Name(name) as base] if top_level.only_defines(node):
+                self.require_defined_before(base, node)
+                if isinstance(found := self.resolve(name), Const) and isinstance(found.value, type):
+                    self.relied_on.add(name)
+                    return Const(type(node.name, (found.value,), {}))
         raise Unsupported(f"the class `{node.name}`")
 
-    @functools.cached_property
-    def _tampering(self) -> int:
-        """The first line that could change the meaning of a global without assigning to it."""
-        for node in ast.walk(self.tree):
-            match node:
-                case ast.Name(name) | ast.Attribute(_, name) | ast.alias(name) if name in _REFLECTION:
-                    return node.lineno
-                case ast.Attribute(owner, _, ast.Store() | ast.Del()) if ast.unparse(owner) != "self":
-                    root = next((part.id for part in ast.walk(owner) if isinstance(part, ast.Name)), "")
-                    if self.binds(root) or node.attr.startswith("__"):
-                        return node.lineno
-                case ast.ImportFrom(module, [ast.alias("*")]) if module != "typing":
-                    return node.lineno
-        return 0
+    def _at(self, line: int) -> str:
+        return f"line {line} of {self.path}"
 
-    def only_reads(self, name: str) -> bool:
-        """Whether no code of this module can change, or hand out, the container that a global holds."""
-        reads: set[ast.AST] = set()
-        for node in ast.walk(self.tree):
-            match node:
-                case (
-                    ast.Subscript(value, _, ast.Load()) | ast.For(iter=value) | ast.comprehension(iter=value)
-                ):
-                    reads.add(value)
-                case ast.Compare(left, _, others):
-                    reads |= {left, *others}
-                case ast.Attribute(value, method) if method in _READING_METHODS:
-                    reads.add(value)
-                case ast.Call(ast.Name(called), args) if called in _READING_CALLS and not self.binds(called):
-                    reads |= set(args)
-        uses = [node for node in ast.walk(self.tree) if isinstance(node, ast.Name) and node.id == name]
-        return all(use in reads or isinstance(use.ctx, ast.Store) for use in uses)
+    @functools.cached_property
+    def _reflection(self) -> int:
+        return 0 if self.is_library else top_level.reflection(self.tree, self.loaded)
+
+    @functools.cached_property
+    def _assigned_attributes(self) -> dict[str, int]:
+        return top_level.assigned_attributes(self.tree, self._binders)
+
+    @functools.cached_property
+    def _exposed_names(self) -> dict[str, int]:
+        return top_level.exposed_names(self.tree)
+
+
+def _start(node: ast.stmt | ast.expr) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def _starred(node: ast.ImportFrom) -> list[str]:
+    """The names that `import *` binds. From a module that is not known, "*" stands for them."""
+    if node.names[0].name != "*":
+        return []
+    if node.level or node.module not in top_level.KNOWN_MODULES:
+        return ["*"]
+    module = importlib.import_module(node.module)
+    return list(getattr(module, "__all__", [name for name in vars(module) if not name.startswith("_")]))
 
 
 def imports_of(node: ast.Import | ast.ImportFrom) -> dict[str, Builtin]:
-    prefix = f"{'.' * node.level}{node.module}." if isinstance(node, ast.ImportFrom) else ""
-    return {_bound_by(each) or "": Builtin(f"import {prefix}{each.name}") for each in node.names}
-
-
-def is_empty(body: list[ast.stmt]) -> bool:
-    return all(
-        isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-        for node in body
-    )
-
-
-def _runs_only_as_script(statement: ast.stmt) -> bool:
-    return (
-        isinstance(statement, ast.If)
-        and ast.unparse(statement.test) == "__name__ == '__main__'"
-        and not statement.orelse
-    )
+    if isinstance(node, ast.Import):
+        return {bound_by(each) or "": Builtin(f"import {each.name}") for each in node.names}
+    names = {name: name for name in _starred(node)} or {
+        bound_by(each) or "": each.name for each in node.names
+    }
+    return {name: Builtin(f"import {'.' * node.level}{node.module}.{there}") for name, there in names.items()}
 
 
 def _builtin(name: str) -> Const:
-    found = getattr(builtins, name, None)
-    if found is None:
-        raise Unsupported(f"the name `{name}`, which is not defined")
+    found = None if name.startswith("_") else getattr(builtins, name, None)
+    if not isinstance(found, type | types.BuiltinFunctionType):
+        raise Unsupported(f"the name `{name}`, which is not defined here or as a builtin function")
     is_exception = isinstance(found, type) and issubclass(found, BaseException)
     return Const(found if is_exception else Builtin(name))
 

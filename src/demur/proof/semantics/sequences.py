@@ -95,8 +95,9 @@ def _spliced(seq: Seq, start: Term, stop: Term, middle: Seq) -> Seq:
     )
 
 
-def splice(m: Machine, box: Box, key: Slice, middle: Seq) -> None:
+def splice(m: Machine, box: Value, key: Slice, middle: Seq) -> None:
     seq = content(box, "list")
+    assert isinstance(box, Box)
     if key.step is not v.NONE:
         raise Unsupported("changing a slice that has a step")
     start = _limit(m, key.start, t.ZERO, seq.length, 0, seq.length)
@@ -165,7 +166,7 @@ def pop(m: Machine, container: Value, key: Value) -> Value:
 
 
 def matches(seq: Seq, wanted: Value) -> Box:
-    return Box(v.tabulate("list", seq.length, lambda k: equal(seq.at(k), wanted, True)))
+    return Box(v.tabulate("list", seq.length, lambda k: equal(seq.at(k), wanted)))
 
 
 def place_of(m: Machine, seq: Seq, wanted: Value) -> Term:

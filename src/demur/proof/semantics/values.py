@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -290,6 +291,8 @@ def lift(data: object, box: Callable[[Seq], Box] = Box) -> Value:
             return listed("str", [t.number(ord(character)) for character in data])
         case None:
             return NONE
+        case float() if math.isnan(data):
+            raise Unsupported("NaN, which a container compares by its identity")
         case float():
             return Const(data)
         case tuple():

@@ -1,0 +1,178 @@
+"""What a module's top level, a builtin or a docstring's layout could hide from a proof."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from demur.proof import api
+from support import demur
+
+_PARTS = re.split(
+    r"^=== (.*)\n", Path(__file__).with_name("programs").joinpath("corners.txt").read_text(), flags=re.M
+)
+CORNERS = dict(zip(_PARTS[1::2], _PARTS[2::2], strict=True))
+CAPPED = '''
+TOP = 5
+def capped(x: int) -> int:
+    """post: __return__ <= 5"""
+    return TOP if 3 * x == 370_370_367_037 * 3 else min(x, 5)
+'''
+
+
+@pytest.fixture(scope="module")
+def session():
+    with api.Session() as started:
+        yield started
+
+
+def is_broken_on_cpython(text, contract):
+    exec(text, names := {"__doc__": None})
+    try:
+        names["__return__"] = names["f"](0)
+    except Exception as error:
+        return not isinstance(error, tuple(eval(each.text, names) for each in contract.raises))
+    return not all(eval(each.text, names) for each in contract.post)
+
+
+@pytest.mark.parametrize("name", CORNERS)
+def test_the_prover_alone_does_not_prove_what_cpython_breaks(session, name):
+    subject = api.from_text(CORNERS[name])
+    assert is_broken_on_cpython(CORNERS[name], subject.claims[0].contract)
+    verdict = session.check(subject, subject.claims[0])
+    assert verdict is None or not verdict.holds
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "import logging\nlog = logging.getLogger(__name__)",
+        "from typing import *\nfrom string import *",
+        "def max(a, b):\n    return a",
+        "OTHER = 1\nif TOP:\n    OTHER = 2",
+        "def describe(name):\n    return '{name}'.format(**locals())",
+        "class Model:\n    def run(self, net):\n        setattr(self, 'TOP', net.eval())",
+        "if __name__ == '__main__':\n    TOP = 6",
+    ],
+)
+def test_what_a_function_does_not_depend_on_leaves_it_proved(session, rest):
+    (result,) = session.prove(api.from_text(CAPPED + rest))
+    assert result.status == "proved", result.reason
+
+
+@pytest.mark.parametrize(
+    ("rest", "name"),
+    [
+        ("from unittest import mock\nmock.patch('settings.TOP', 6).start()", "TOP"),
+        ("import operator\noperator.attrgetter('__globals__')(capped).update(min=max)", "min"),
+        ("import neighbour", "min"),
+    ],
+)
+def test_a_global_that_other_code_changes_during_loading_is_not_relied_on(tmp_path, rest, name):
+    (tmp_path / "neighbour.py").write_text(
+        "import builtins\nreal = min\nbuiltins.min = lambda *given, **named: real(*given, **named)\n"
+    )
+    (file := tmp_path / "settings.py").write_text(CAPPED.replace("min(x, 5)", "min(5, 5)") + rest)
+    (claim,) = demur("prove", file, "--format", "json").report["claims"]
+    assert claim["status"] == "unsupported"
+    assert f"`{name}`, which code that runs while the module loads" in claim["reason"]
+
+
+def test_a_neighbour_with_the_name_of_a_known_module_is_not_taken_for_it(tmp_path):
+    (tmp_path / "string.py").write_text("digits = '01'\n")
+    (file := tmp_path / "base.py").write_text(
+        'import string\ndef f(a: int):\n    """post: __return__ == 10"""\n    return len(string.digits)\n'
+    )
+    assert demur("prove", file).status != 0
+
+
+def claim_with(head):
+    return api.from_text(f"def f(x: int):\n{textwrap.indent(head, '    ')}\n    return x\n").claims[0]
+
+
+@pytest.mark.parametrize(
+    ("head", "post"),
+    [
+        ('"""post: _ > 0\n      and _ < 9\n"""', ["_ > 0 and _ < 9"]),
+        ('"""post:\n_ > 0\n_ < 9\n"""', ["_ > 0", "_ < 9"]),
+        ('"""\npost:\n  _ > 0\n\n  # and small\n  _ < 9\n"""', ["_ > 0", "_ < 9"]),
+        ('"""\npost: _ > 0\n\n  and _ < 9\n"""', ["_ > 0 and _ < 9"]),
+        ('"""\npost:\n  _ == x\n    - 1\n"""', ["_ == x - 1"]),
+        ('"""\npost: _ > 0\nIt requires care, and is a post office.\n\n>>> f(1)\n1\n"""', ["_ > 0"]),
+        ('"""post: _ > 0"""\n# post: tidy up', ["_ > 0"]),
+    ],
+)
+def test_each_clause_is_read_wherever_it_starts(head, post):
+    contract = claim_with(head).contract
+    assert ([each.text for each in contract.post], contract.unread) == (post, ())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Post: _ < 9",
+        "POST : _ < 9",
+        "postcondition: it is small",
+        ":post: _ < 9",
+        "- **post**: _ < 9",
+        "@ensures _ < 9",
+        "inv: x < 9",
+        "psot: __return__ < 9",
+        "It is small. post: _ < 9",
+        "# post: _ < 9",
+        "and _ < 9",
+        "_ < 9",
+        "post: _ > 1, _ < 9",
+        "post: _ > 1  # post: _ < 9",
+        '"""  # post: _ < 9\n"""',
+        '"""; """post: _ < 9',
+    ],
+)
+def test_a_line_that_looks_like_a_clause_is_refused_with_its_line(line):
+    assert [each.line for each in claim_with(f'"""\npost: _ > 0\n{line}\n"""').contract.unread] == [4]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Raises:\n  KeyError: if it is\n    missing.\n  ValueError: if not", ":raises KeyError, ValueError: if"],
+)
+def test_exceptions_are_read_as_docstrings_list_them(text):
+    contract = claim_with(f'"""\npost: _ > 0\n\n{text}\n"""').contract
+    assert ([each.text for each in contract.raises], contract.unread) == (["KeyError", "ValueError"], ())
+
+
+def test_a_clause_that_is_not_read_fails_its_own_claim_only(tmp_path):
+    (file := tmp_path / "subject.py").write_text(
+        f'"""inv: TOP < 3"""{CAPPED}# post: __return__ > 0\ndef other(x: int):\n    return x\n'
+    )
+    outcome = demur("prove", file, "--format", "json")
+    found = [(each["function"], each["status"], each["reason"][:7]) for each in outcome.report["claims"]]
+    assert found[1:] == [("other", "unsupported", "Line 6:"), ("<module>", "unsupported", "Line 1:")]
+    assert (outcome.status, found[0][1]) == (3, "proved")
+
+
+def test_only_a_proof_that_rests_on_recursion_names_the_stack(tmp_path):
+    (file := tmp_path / "subject.py").write_text(
+        CAPPED
+        + textwrap.dedent('''
+        def count(n: int) -> int:
+            """
+            pre: n >= 0
+            post: __return__ == n
+            """
+            return count(n - 1) + 1 if n else 0
+
+        def twice(n: int) -> int:
+            """
+            pre: n >= 0
+            post: __return__ == 2 * n
+            """
+            return 2 * count(n)
+        ''')
+    )
+    claims = demur("prove", file, "--format", "json").report["claims"]
+    stack = [[each for each in claim["assumptions"] if "stack" in each] for claim in claims]
+    assert [len(each) for each in stack] == [0, 1, 1]
+    assert "count()" in stack[2][0]
+    assert demur("prove", file, "--function", "count").out.count("stack") == 1
