@@ -1,5 +1,8 @@
-"""Mutate programs that are proved. No mutant that CPython shows to break its contract may be proved.
+"""Look for false proofs, in generated modules and in mutants of programs that are proved.
 
+On a generated module, no path that the prover follows may end otherwise than on CPython.
+
+No mutant that CPython shows to break its contract may be proved.
 The prover is asked alone, without the runs that would refute a mutant first. By default a mutant gets as
 many rounds of search as its original needed. With --full it gets them all.
 """
@@ -12,7 +15,10 @@ import itertools
 import random
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
+
+from soundness_modules import survey
 
 from demur.proof.api import Session, from_text, load
 from demur.proof.cpython import runner
@@ -20,6 +26,7 @@ from demur.proof.cpython.trials import request_for
 from demur.proof.semantics.values import Unsupported
 
 HERE = Path(__file__).parent
+_MODULES_A_SESSION = 10_000
 OTHERS = [
     [ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod],
     [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq],
@@ -123,12 +130,24 @@ def rounds_to_prove(session, subject, most):
         return None
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mutants", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--full", action="store_true")
-    options = parser.parse_args()
+def modules_agree(count, seed):
+    counts = Counter()
+    for first in range(0, count, _MODULES_A_SESSION):
+        with Session() as session:
+            seeds = range(seed * count + first, seed * count + min(first + _MODULES_A_SESSION, count))
+            found, differing = survey(session, seeds)
+        counts += found
+        for text in differing:
+            print(f"DIFFERS from CPython:\n{text}", flush=True)
+        print(f"{counts.total()} modules", file=sys.stderr, flush=True)
+    print(
+        f"{counts['differ']} of {count} generated modules differ from CPython: {counts['agree']} agree, "
+        f"{counts['refused']} are refused and {counts['does not load']} do not load"
+    )
+    return not counts["differ"]
+
+
+def mutants_fail(options):
     chance, broken, wrong = random.Random(options.seed), 0, 0
     with Session() as session, tempfile.TemporaryDirectory() as folder:
         queues = []
@@ -152,7 +171,19 @@ def main():
     print(
         f"{wrong} proved of {broken} mutants that CPython shows to be broken, from {programs} proved programs"
     )
-    return int(wrong > 0 or broken < options.mutants)
+    return not wrong and broken >= options.mutants
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--modules", type=int, default=100_000)
+    parser.add_argument("--mutants", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--full", action="store_true")
+    options = parser.parse_args()
+    agree = not options.modules or modules_agree(options.modules, options.seed)
+    fail = not options.mutants or mutants_fail(options)
+    return int(not (agree and fail))
 
 
 if __name__ == "__main__":
