@@ -17,8 +17,8 @@ from demur.proof.api import from_text
 from demur.proof.cpython.loading import first_changed
 from demur.proof.logic.evaluation import NoValue, State
 from demur.proof.obligations import Method, explore
+from demur.proof.reliance import reliance_of
 from demur.proof.semantics import shapes, values
-from demur.proof.subject import reliance_of
 
 INPUTS = ((0, []), (1, [1, 0]), (2, [3, 1, 2]))
 _NAME = "generated_module"
@@ -115,7 +115,7 @@ def compare(session, text, post):
 
 
 def _is_changed_by_loading(subject, claim, text, code):
-    return subject.runs_other_code and first_changed(reliance_of(subject, claim), text, lambda: _loaded(code))
+    return any(first_changed(each, text, lambda: _loaded(code)) for each in reliance_of(subject, claim))
 
 
 def survey(session, seeds):

@@ -176,3 +176,40 @@ def test_only_a_proof_that_rests_on_recursion_names_the_stack(tmp_path):
     assert [len(each) for each in stack] == [0, 1, 1]
     assert "count()" in stack[2][0]
     assert demur("prove", file, "--function", "count").out.count("stack") == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("Post: _ < 9", "refuted"), ("Pre: x > 0", "unsupported"), ("or x < 1", "unsupported")],
+)
+def test_a_line_that_is_not_read_hides_a_counterexample_only_if_it_may_excuse_it(session, line, status):
+    text = f'def f(x: int):\n    """\n    post: _ > 0\n    {line}\n    """\n    return x\n'
+    assert session.prove(api.from_text(text))[0].status == status
+
+
+def test_a_listed_exception_that_is_never_imported_refutes_nothing(session):
+    text = """
+        import json
+        def f(x: str):
+            '''
+            post: True
+
+            Raises:
+                JSONDecodeError: if it is not JSON.
+            '''
+            return json.loads(x)
+        """
+    assert session.prove(api.from_text(textwrap.dedent(text)))[0].status == "unsupported"
+
+
+@pytest.mark.parametrize(("change", "status"), [("TOP=4", "unsupported"), ("OTHER=4", "proved")])
+def test_a_specification_is_held_to_its_definitions_too(session, change, status):
+    specification = f"""
+        import inspect
+        TOP = 5
+        getattr(inspect.currentframe(), "f_" + "globals").update({change})
+        def zero(x: int):
+            '''post: __return__ < TOP'''
+        """
+    subject = api.assemble("def zero(x):\n    return 0\n", textwrap.dedent(specification))
+    assert session.prove(subject)[0].status == status

@@ -19,6 +19,10 @@ _KEYWORD = re.compile(
     rf"(?<![a-z])(?:{_CONDITION}|requires?|ensures?|inv(?:ariants?)?)(?![a-z])(?:{_MARK}|\s*[-=;>]+)?",
     re.IGNORECASE,
 )
+_EXCUSE = re.compile(
+    r"(?<![a-z])(?:pre(?:[-_ ]?cond\w*)?|requires?|inv(?:ariants?)?)(?![a-z])|^(?:(?:or|if)\b|[-+*/%] *\w+$)",
+    re.IGNORECASE,
+)
 _SPECIAL_NAME = re.compile(r"\b__(?:return|old)__\b")
 _GOES_ON = re.compile(r"(?:and|or|if|else|for|in|is|not\s+in)\b|[<>=!*/%&|^.]")
 
@@ -33,6 +37,18 @@ class Entry:
     indent: int = 0
     #: It stands where only a clause can, so it is no prose.
     is_sure: bool = True
+    #: For a line that is not read, the keyword of the clause that it may be a part of.
+    after: str = "post"
+
+    @property
+    def may_excuse(self) -> bool:
+        """Whether reading it could allow what the other clauses forbid."""
+        return (self.keyword or self.after) != "post" or may_excuse(self.text)
+
+
+def may_excuse(text: str) -> bool:
+    """Whether a line that is not read may be meant to leave inputs out, or to allow more."""
+    return bool(_EXCUSE.search(text))
 
 
 def expression(text: str) -> ast.expr | None:
@@ -107,9 +123,11 @@ class _Section:
         """Whether a line that is not indented under it could still be meant as a part of it."""
         last = self.entries[-1]
         is_rest = _GOES_ON.match(text) or (text[0] in "+-" and not self.follows_gap)
-        joined = any(expression(f"{last.text}\n{text}{end}") for end in ("", " x)"))
-        is_more = _is_condition(text) and re.search(r"[<>=(_]", text)
-        return bool((is_rest and joined) or is_more or (last.keyword == "raises" and expression(text)))
+        if is_rest and expression(f"{last.text}\n{text}"):
+            return True
+        if _is_condition(text) or re.match(r"(?:and|or)\b", text):
+            return bool(re.search(r"[<>=(_]|^not\b", text))
+        return last.keyword == "raises" and not self.follows_gap and expression(text) is not None
 
 
 def entries(docstring: str, column: int) -> Iterator[Entry]:
@@ -128,10 +146,12 @@ def entries(docstring: str, column: int) -> Iterator[Entry]:
             yield from [Entry("", text, number)] if _looks_like_clause(text) else []
         elif not (section and not _DOCUMENTED_RAISES.match(text) and section.takes(text, number, indent)):
             yield from section.entries if section else ()
-            if _looks_like_clause(text) or (section and section.may_own(text)):
+            if section and section.may_own(text):
+                yield Entry("", text, number, after=section.entries[0].keyword)
+            elif _looks_like_clause(text):
                 yield Entry("", text, number)
             section = None
-        if section and not text.startswith("#") and has_stray_clause(text.partition(" #")[2]):
+        if section and not text.startswith("#") and has_stray_clause(text.partition("#")[2]):
             yield Entry("", text, number)
     yield from section.entries if section else ()
 
@@ -151,7 +171,7 @@ def documented_exceptions(docstring: str, column: int) -> Iterator[Entry]:
         if names := _EXCEPTIONS.match(text):
             yield Entry("raises", names[1], number)
         elif text:
-            yield Entry("", text, number)
+            yield Entry("", text, number, after="raises")
 
 
 def _lines(docstring: str, column: int) -> Iterator[tuple[int, int, str]]:

@@ -28,6 +28,8 @@ class Unread:
 
     line: int
     text: str
+    #: Reading it might allow what the other clauses forbid, so no input can be said to break the contract.
+    may_excuse: bool
 
     def __str__(self) -> str:
         return (
@@ -88,7 +90,7 @@ def contract_of(function: ast.FunctionDef | ast.AsyncFunctionDef, path: str) -> 
             text = entry.text.splitlines()[0][:80] if entry.text else ""
             raise InputError(f"{path}:{line}: `{keyword}: {text}` is not a Python expression.")
         else:
-            unread.append(Unread(line, entry.text))
+            unread.append(Unread(line, entry.text, entry.may_excuse))
     return Contract(tuple(found["pre"]), tuple(found["post"]), tuple(found["raises"]), tuple(unread))
 
 

@@ -124,6 +124,9 @@ def refuted(edits: Iterable[Edit], scratch: Scratch, base: Tree, head: Tree) -> 
             ):
                 message = f"The contract of {result.function} does not hold: {result.reason}"
                 yield Broken(new.path, result.line, result.function, message, result.counterexample)
+        for claim in (each for each in subject.claims if each.name in names):
+            for unread in (each for each in claim.contract.unread if each.may_excuse):
+                raise Inconclusive(f"{new.path}:{unread.line}: {unread}")
 
 
 def _was_broken(old: _Side, new: _Side, name: str, arguments: str, scratch: Scratch, base: Tree) -> bool:

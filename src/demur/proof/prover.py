@@ -18,6 +18,7 @@ from demur.proof.goals import Goal
 from demur.proof.lean import LeanProofs, template
 from demur.proof.logic.smt import Script
 from demur.proof.obligations import Exploration, Method, explore
+from demur.proof.reliance import reliance_of
 from demur.proof.results import ALWAYS_ASSUMED, LOADS_ALIKE, Result, stack_assumption
 from demur.proof.search import certificates, hints, models, variants
 from demur.proof.semantics import shapes
@@ -166,14 +167,16 @@ class _Settlement:
     def run(self) -> None:
         result, claim = self.result, self.claim
         if unread := claim.contract.unread:
-            result.status, result.reason = "unsupported", f"Line {unread[0].line}: {unread[0]}."
+            is_testable = claim.function and not any(each.may_excuse for each in unread)
+            if not (is_testable and self.breaks(claim.examples, _LATER_TRIES, steers=True)):
+                result.status, result.reason = "unsupported", f"Line {unread[0].line}: {unread[0]}."
             return
         if claim.function and self.breaks(claim.examples, _FIRST_TRIES):
             return
         try:
             goal = self.prover.goal_of(claim)
             verdict = _best(self._while_unbroken(goal))
-            if verdict.holds and self.prover.subject.runs_other_code:
+            if verdict.holds:
                 self.trials.require_loaded_as_read(claim)
         except Unsupported as problem:
             if not (claim.function and self.breaks((), _LATER_TRIES, steers=True)):
@@ -243,7 +246,7 @@ class _Settlement:
         ]
         result.recursive = recursion_behind(goal.function)
         result.assumptions += [stack_assumption(result.recursive)] if result.recursive else []
-        result.assumptions += [LOADS_ALIKE] if self.prover.subject.runs_other_code else []
+        result.assumptions += [LOADS_ALIKE] if reliance_of(self.prover.subject, self.claim) else []
         if sum(shape.kind in ("list", "set", "dict") for shape in set(goal.shapes)) > 1:
             result.assumptions.append("Arguments of different types are not one empty container.")
         proofs = [verdict, *[each.verdict for each in used if each.verdict]]

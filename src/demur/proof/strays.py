@@ -7,7 +7,7 @@ import io
 import tokenize
 from collections.abc import Iterator
 
-from demur.proof.clause_lines import has_stray_clause
+from demur.proof.clause_lines import has_stray_clause, may_excuse
 from demur.proof.contracts import Unread
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -21,7 +21,8 @@ def stray_clauses(text: str, tree: ast.Module) -> dict[Definition | None, list[U
         if has_stray_clause(stray):
             below = next((n for n in range(line, len(lines) + 1) if not _leads_up(lines[n - 1])), line)
             around = [each for each in functions if each.lineno <= below <= (each.end_lineno or 0)]
-            found.setdefault(around[-1] if around else None, []).append(Unread(line, stray.strip()))
+            unread = Unread(line, stray.strip(), may_excuse(stray))
+            found.setdefault(around[-1] if around else None, []).append(unread)
     return found
 
 

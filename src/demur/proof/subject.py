@@ -10,7 +10,6 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from demur.errors import InputError
 from demur.proof import library
@@ -19,7 +18,6 @@ from demur.proof.semantics import shapes, type_hints
 from demur.proof.semantics.interpreter import prelude_module
 from demur.proof.semantics.scopes import Module, loops_of
 from demur.proof.semantics.shapes import Shape
-from demur.proof.semantics.top_level import only_defines
 from demur.proof.semantics.values import Function, Unsupported
 from demur.proof.strays import stray_clauses
 from demur.proof.theory import BRIDGE, DEFINITION, LEMMA, PRIMITIVE, Addition
@@ -84,11 +82,6 @@ class Subject:
     lean: dict[str, str] = field(default_factory=dict)
     operators: Mapping[str, str] = field(default_factory=dict)
 
-    @property
-    def runs_other_code(self) -> bool:
-        """Whether loading the program may do more than its definitions show."""
-        return len(self.files) != 1 or not all(map(only_defines, self.program.loaded))
-
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
@@ -147,23 +140,6 @@ def additions_of(module: Module, claims: Mapping[str, Claim], is_program: bool) 
                 )
             )
     return found
-
-
-def reliance_of(subject: Subject, claim: Claim) -> dict[str, Any]:
-    """What a claim's proof has taken from the program's top level, for `cpython/loading.py` to confirm."""
-    program, contract = subject.program, claim.contract
-    clauses = [each.node for each in (*contract.pre, *contract.post, *contract.raises)]
-    reached = program.reached_from([*program.definitions(claim.name), *clauses])
-    names = sorted({claim.name, *(reached & program.relied_on)})
-    imported = {name: x.name.removeprefix("import ") for name in names if (x := program.imported(name))}
-    statements = {each for name in names if name not in imported for each in program.definitions(name)}
-    return {
-        "path": subject.path,
-        "names": names,
-        "imported": imported,
-        "definitions": [n for n, each in enumerate(program.tree.body) if each in statements],
-        "members": sorted(program.members_used),
-    }
 
 
 def recursion_behind(function: Function) -> list[str]:

@@ -33,7 +33,7 @@ def first_changed(
         module, _, name = path.partition(".")
         return before[module][name] if name else _MODULES[module]
 
-    tree, longest_numeral = ast.parse(source), sys.get_int_max_str_digits()
+    tree, settings = ast.parse(source), _settings()
     codes = compile(tree, request["path"], "exec", dont_inherit=True).co_consts
     expected = {name: original(path) for name, path in request["imported"].items()}
     for index in request["definitions"]:
@@ -51,7 +51,12 @@ def first_changed(
         is_replaced = sys.modules.get(module) is not _MODULES[module]
         if is_replaced or (name and getattr(_MODULES[module], name, None) is not original(path)):
             return str(path)
-    return None if sys.get_int_max_str_digits() == longest_numeral else "the limit on an int's digits"
+    return None if _settings() == settings else "sys"
+
+
+def _settings() -> tuple[object, ...]:
+    """Those of the interpreter's that change what a call does."""
+    return sys.get_int_max_str_digits(), sys.gettrace(), sys.getprofile()
 
 
 def _define(statement: ast.stmt, names: dict[str, Any]) -> None:
@@ -92,6 +97,7 @@ class _Comparison:
                 return expected == found and all(self.same(each, own[each]) for each in expected)
             case types.FunctionType():
                 is_written = found.__code__ in self.codes and found.__globals__ is self.namespace
+                is_written &= found.__builtins__ is vars(builtins)
                 return is_written and self.same(_marks(expected), _marks(found))
             case type():
                 return self.same(*[(x.__name__, x.__bases__, sorted(vars(x))) for x in (expected, found)])
@@ -106,7 +112,15 @@ def _marks(function: types.FunctionType) -> tuple[Any, ...]:
 def main(request_file: str, answer_file: str) -> None:
     request = json.loads(Path(request_file).read_bytes())
     path = Path(request["path"]).resolve()
-    changed = first_changed(request, path.read_bytes(), lambda: vars(runner.load(path, path.stem)))
+    specification = request["specification"]
+
+    def load() -> dict[str, Any]:
+        program = runner.load(path, path.stem)
+        return vars(
+            program if specification is None else runner.module_from("spec", specification, "spec.py")
+        )
+
+    changed = first_changed(request, specification or path.read_bytes(), load)
     for name in {member.partition(".")[0] for member in request["members"]}:
         if importlib.machinery.PathFinder.find_spec(name, [str(runner.root_of(path))]):
             changed = name

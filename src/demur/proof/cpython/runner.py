@@ -38,12 +38,19 @@ class Judge:
         self.program, self.function = program, getattr(program, request["function"])
         specification = request["specification"]
         self.scope = vars(
-            program if specification is None else _module("specification", specification, "spec.py")
+            program if specification is None else module_from("specification", specification, "spec.py")
         )
         self.pre, self.post = (
             [compile(text, "<contract>", "eval") for text in request[k]] for k in ("pre", "post")
         )
-        self.raises = tuple(eval(text, {**vars(program), **self.scope}) for text in request["raises"])
+        self.raises: tuple[Any, ...] = ()
+        #: A docstring may list an exception that its module never imports.
+        self.raises_by_name = set()
+        for text in request["raises"]:
+            try:
+                self.raises += (eval(text, {**vars(program), **self.scope}) or (),)
+            except NameError:
+                self.raises_by_name.add(text.rpartition(".")[2])
 
     def watched(self, watch: steering.Watch) -> None:
         """From now on, run a copy of the program and of the contract that `watch` sees into."""
@@ -84,7 +91,9 @@ class Judge:
             result = self.function(*arguments[: len(arguments) - len(keywords)], **keywords)
         except BaseException as error:
             _unless_exhausted(error)
-            if isinstance(error, self.raises):
+            if isinstance(error, self.raises) or self.raises_by_name & {
+                x.__name__ for x in type(error).__mro__
+            }:
                 return "passed", f"raises {type(error).__name__}"
             return "failed", f"raises {_described(error)}, which `raises` does not list"
         shown = _short(result)
@@ -137,13 +146,13 @@ def load(path: Path, name: str) -> types.ModuleType:
     root = root_of(path)
     sys.path[:0] = [folder for folder in (str(root), str(Path.cwd())) if folder not in sys.path]
     if root == path.parent:
-        return _module(name, path.read_bytes(), str(path))
+        return module_from(name, path.read_bytes(), str(path))
     name = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     sys.modules.pop(name, None)
     return importlib.import_module(name)
 
 
-def _module(name: str, source: str | bytes, path: str) -> types.ModuleType:
+def module_from(name: str, source: str | bytes, path: str) -> types.ModuleType:
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = path
     exec(compile(source, path, "exec", dont_inherit=True), vars(module))

@@ -14,8 +14,9 @@ from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree, Tree
 from demur.errors import Inconclusive
 from demur.proof.cpython import inputs
+from demur.proof.reliance import reliance_of
 from demur.proof.semantics.values import Unsupported
-from demur.proof.subject import Claim, Subject, reliance_of
+from demur.proof.subject import Claim, Subject
 from demur.sandbox.isolation.consent import isolation_for_others_code
 from demur.sandbox.scratch import Scratch
 from demur.sandbox.scripts import json_lines, run_script
@@ -87,14 +88,14 @@ class Trials:
 
     def require_loaded_as_read(self, claim: Claim) -> None:
         """Load the program, and see that each global on which the proof relies is what its text says."""
-        request = reliance_of(self.subject, claim)
-        _, answer = run_script(self.scratch, self.workspace, ["-B", f"{_FOLDER}/loading.py"], request)
-        match list(json_lines(answer)):
-            case [{"changed": None}]:
-                return
-            case [{"changed": str(name)}]:
-                raise Unsupported(f"`{name}`, which code that runs while the module loads has changed")
-        raise Unsupported("a module whose globals could not be seen after it had loaded")
+        for request in reliance_of(self.subject, claim):
+            _, answer = run_script(self.scratch, self.workspace, ["-B", f"{_FOLDER}/loading.py"], request)
+            match list(json_lines(answer)):
+                case [{"changed": None}]:
+                    continue
+                case [{"changed": str(name)}]:
+                    raise Unsupported(f"`{name}`, which code that runs while the module loads has changed")
+            raise Unsupported("a module whose globals could not be seen after it had loaded")
 
 
 def request_for(
