@@ -30,8 +30,10 @@ def test_the_verdict_comes_first_then_findings_then_gaps(repo):
         "now does nothing",
         "To do:",
         "warning untested-change",
+        "Evidence",
+        "main.go: not read",
         "Not checked",
-        "main.go",
+        "not analysed  main.go",
     ]
     places = [outcome.out.index(part) for part in order]
     assert places == sorted(places)

@@ -112,7 +112,7 @@ def test_a_receipt_cannot_hand_secrets_to_tests(repo, receipt, replay, monkeypat
         == 0
     )
     outcome = replay()
-    assert outcome.status == 1
+    assert outcome.status == 3
     assert "A replay does not" in outcome.out
 
 

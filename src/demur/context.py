@@ -13,12 +13,15 @@ from demur.analysis.edits import Edits
 from demur.budget import Budget
 from demur.change.model import Change
 from demur.errors import Skipped
-from demur.findings import LineStatus, SuiteSummary
+from demur.findings import Finding, LineStatus, SuiteSummary
 from demur.settings import Settings
 
 if TYPE_CHECKING:
+    from demur.mutation.coverage import Coverage
     from demur.mutation.study import Study
+    from demur.runs.census import Census
     from demur.runs.experiments import Experiments
+    from demur.runs.untried import Untried
     from demur.sandbox.reach import Watch
 
 T = TypeVar("T")
@@ -44,6 +47,8 @@ class Context:
         self.outcome = ""
         #: How far the tests hold each changed line, by path and line.
         self.line_status: dict[str, dict[int, LineStatus]] = {}
+        #: What the rules before this one have found.
+        self.findings: list[Finding] = []
         self.budget = Budget(settings.budget)
         self.progress = progress
         self._shared: dict[Callable[[Edits], Any], Any] = {}
@@ -94,6 +99,24 @@ class Context:
         if not watchlist.files:
             raise Skipped("the change has no source lines that tests should run")
         return Study(watchlist, self.head, self.experiments, self.budget, self.line_status)
+
+    @property
+    def measured_coverage(self) -> Coverage | None:
+        """Which tests ran each changed line, if a rule has found that out."""
+        return self.study.coverage if "study" in vars(self) else None
+
+    @cached_property
+    def census(self) -> Census:
+        from demur.analysis.testcode.differences import SuiteDifferences
+        from demur.runs.census import Census
+
+        return Census(self.experiments.lab, self.experiments.head_run, self.shared(SuiteDifferences))
+
+    @cached_property
+    def untried(self) -> Untried:
+        from demur.runs.untried import Untried
+
+        return Untried(self.edits, self.census, self.experiments.review.triage.blocked)
 
     @property
     def suite(self) -> SuiteSummary | None:

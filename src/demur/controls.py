@@ -13,7 +13,7 @@ from demur import installation
 from demur.change.model import Change, PastEdit
 from demur.change.tree import Blob, tree_of
 from demur.context import Context
-from demur.errors import Skipped
+from demur.errors import Inconclusive, Skipped
 from demur.rule import Control, Rule
 
 
@@ -72,6 +72,9 @@ def _fault(rule: Rule, control: Control, must_flag: bool) -> str:
                 flagged += [finding.message] * (finding.severity != "note")
     except Skipped:
         pass
+    except Inconclusive as doubt:
+        if not (must_flag and flagged):  # in a check too, a finding outweighs a doubt
+            return f"Inconclusive: {doubt}"
     except Exception as error:  # whatever stops a rule is a reason not to trust it
         return f"{type(error).__name__}: {error}"
     if must_flag:

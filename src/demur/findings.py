@@ -82,6 +82,19 @@ class Unanalysed:
 
 
 @dataclass(frozen=True)
+class FileEvidence:
+    """What touched one changed file of code."""
+
+    path: str
+    #: The language that demur read it as, or "settings". Empty if it was not read.
+    read_as: str = ""
+    #: The passing tests that are in it or ran its changed lines. None where that was not measured.
+    tests: tuple[str, ...] | None = None
+    #: Why this is not enough to accept it, and the step that would settle it.
+    gap: str = ""
+
+
+@dataclass(frozen=True)
 class SuiteSummary:
     """The run of the project's tests on the new code."""
 
@@ -108,3 +121,4 @@ class Report:
     notes: tuple[str, ...]
     suite: SuiteSummary | None
     line_status: Mapping[str, Mapping[int, LineStatus]]
+    evidence: tuple[FileEvidence, ...] = ()

@@ -15,10 +15,12 @@ from demur.change.model import Change
 from demur.context import Context
 from demur.controls import untrusted_rules
 from demur.errors import Inconclusive, InputError, MissingContent, Skipped
-from demur.findings import Check, Finding, Report, Severity, Status, Unanalysed, Verdict
+from demur.evidence import gather
+from demur.findings import Check, Finding, Report, Severity, Status, Unanalysed
 from demur.rule import Rule
 from demur.rules import all_rules
 from demur.settings import Settings
+from demur.verdict import verdict_of
 
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 _MAX_QUOTED_FILE = 2_000_000
@@ -28,7 +30,6 @@ _MAX_QUOTED_LINE = 200
 def check(change: Change, settings: Settings, progress: Callable[[str], None] = lambda _: None) -> Report:
     rules = all_rules()
     untrusted = untrusted_rules(rules.values())
-    findings: list[Finding] = []
     checks: list[Check] = []
     with contextlib.closing(Context(change, settings, progress)) as context:
         for rule in rules.values():
@@ -38,10 +39,10 @@ def check(change: Change, settings: Settings, progress: Callable[[str], None] = 
                 reason = f"its control fails in this installation ({untrusted[rule.id]}). Reinstall demur"
                 checks.append(Check(rule.id, "inconclusive", reason))
             else:
-                checks.append(_apply(rule, context, findings))
-        findings.sort(key=_importance)
+                checks.append(_apply(rule, context))
+        findings, evidence = sorted(context.findings, key=_importance), gather(context)
         return Report(
-            verdict=_verdict(findings, checks, settings),
+            verdict=verdict_of(findings, checks, evidence, settings),
             description=change.description,
             changed_files=len(change.files),
             findings=tuple(findings),
@@ -51,6 +52,7 @@ def check(change: Change, settings: Settings, progress: Callable[[str], None] = 
             notes=tuple(context.notes),
             suite=context.suite,
             line_status=context.line_status,
+            evidence=tuple(evidence),
         )
 
 
@@ -68,7 +70,7 @@ def _reason_to_skip(rule: Rule, context: Context) -> str:
     return "the change is empty" if rule.runs_code and not context.change.files else ""
 
 
-def _apply(rule: Rule, context: Context, findings: list[Finding]) -> Check:
+def _apply(rule: Rule, context: Context) -> Check:
     context.examined, context.outcome = Counter(), ""
     drafts: list[Finding] = []
     status: Status = "passed"
@@ -86,7 +88,7 @@ def _apply(rule: Rule, context: Context, findings: list[Finding]) -> Check:
     except Exception as error:  # one rule's bug must cost only that rule's answer
         status, reason = "inconclusive", f"demur failed inside this rule: {type(error).__name__}: {error}"
     found = list(_completed(rule, drafts, context))
-    findings += found
+    context.findings += found
     examined = dict(context.examined)
     standing = [finding.severity for finding in found if finding.severity != "note"]
     if standing and (status != "inconclusive" or "error" in standing):
@@ -143,20 +145,6 @@ def _importance(finding: Finding) -> tuple[int, bool, int, str, int]:
     is_symptom = all_rules()[finding.rule].runs_code
     gravity, rank = _SEVERITIES.index(finding.severity or "note"), finding.evidence.get("rank", 0)
     return gravity, is_symptom, rank, finding.path or "", finding.line or 0
-
-
-def _verdict(findings: list[Finding], checks: list[Check], settings: Settings) -> Verdict:
-    rejecting = ("error", "warning") if settings.strict else ("error",)
-    if any(finding.severity in rejecting for finding in findings):
-        return "reject"
-    if any(result.reason == Deadline.current().reason for result in checks):  # whatever the rule's level
-        return "inconclusive"
-    for result in checks:
-        level = settings.level_of(result.rule) or all_rules()[result.rule].level_for(settings.intent)
-        by_path = any(entry[1:] == (result.rule, "error") for entry in settings.path_levels)
-        if result.status == "inconclusive" and (level == "error" or by_path):
-            return "inconclusive"
-    return "accept"
 
 
 def _unanalysed(context: Context) -> Iterator[Unanalysed]:

@@ -13,6 +13,12 @@ PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 #: JavaScript is read as TypeScript without types.
 TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
+#: Programs in the languages that demur does not read.
+OTHER_CODE = re.compile(
+    r"\.(go|rs|rb|java|kts?|scala|groovy|php|pl|pm|t|lua|sh|bash|zsh|bats|ps1|c|h|cc|cpp|cxx|hpp|m|mm|cs|fs|swift"
+    r"|exs?|erl|hs|ml|clj[sc]?|jl|R|dart|zig|nim|sol|pyx|vue|svelte|astro)$"
+)
+
 _VENDORED = re.compile(
     r"(^|/)(_?vendor(ed)?|third[_-]party|node_modules|site-packages|\.yarn)/|\.min\.[cm]?js$"
 )
@@ -68,6 +74,16 @@ def role_of(path: str) -> Role:
     if _TOOLING.search(path):
         return "tooling"
     return "example" if _EXAMPLE.search(path) else "source"
+
+
+def is_other_code(path: str, is_script: bool = False) -> bool:
+    """Whether it is the project's own program or test, in a language that demur does not read."""
+    folder = _TEST_FOLDER.search(path)
+    is_data = _FIXTURE_FOLDER.search(path) or (
+        folder and _FIXTURE_FOLDER_IN_TESTS.search(path[folder.end() :])
+    )
+    is_program = is_script or OTHER_CODE.search(path)
+    return bool(is_program) and not (is_data or illustrates(path) or _VENDORED.search(path))
 
 
 def illustrates(path: str) -> bool:

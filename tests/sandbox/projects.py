@@ -65,9 +65,11 @@ class Answer:
             try:
                 for finding in rule.check(context):
                     self.findings.append(finding)
-                self.status = "failed" if any(f.severity is None for f in self.findings) else "passed"
+                self.status = "passed"
             except (Skipped, Inconclusive) as stop:
                 self.status, self.reason = type(stop).__name__.lower(), str(stop)
+            if any(finding.severity is None for finding in self.findings):
+                self.status = "failed"
             self.suite, self.notes = context.suite, " ".join(context.notes)
 
     def __repr__(self):

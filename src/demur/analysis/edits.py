@@ -31,7 +31,8 @@ class Edit:
 
     def __init__(self, file: FileChange, old: Module | None, new: Module | None) -> None:
         self.path = file.path
-        self.role = role_of(file.path)
+        # A test file that is renamed to something other than code is as good as deleted.
+        self.role: Role = "test" if old and not new and old.role == "test" else role_of(file.path)
         self.old = old
         self.new = new
 

@@ -93,19 +93,23 @@ class Account:
 
     def _red(self, *, with_old: bool) -> list[TestResult]:
         triage = self.experiments().review.triage
-        return [*triage.broken, *(triage.already_red if with_old else ())]
+        return [*triage.broken, *((*triage.already_red, *triage.different) if with_old else ())]
 
     def _all_pass(self, sentence: Sentence, parts: dict[str, str], names: list[str]) -> Answer:
         if any(ADMITS_FAILURES.search(each.text) for each in self._sentences):
             return None
         red = self._red(with_old=True)
         new = self.experiments().review.triage.new if "old" in parts else set()
-        return _failures([result for result in red if result.id not in new], "fails")
+        answer = _failures([result for result in red if result.id not in new], "fails")
+        if not answer and (blocked := self.experiments().review.triage.blocked):
+            raise Skipped(f"{blocked[0].id} could not run")
+        return answer
 
     def _count_pass(self, sentence: Sentence, parts: dict[str, str], names: list[str]) -> Answer:
         run = self.experiments().head_run
-        passed = sum(result.outcome == "passed" for result in run.tests)
+        passed = sum(case.outcome == "passed" for result in run.tests for case in result.parts or (result,))
         is_countable = not run.status_only and not any(result.outcome == "skipped" for result in run.tests)
+        is_countable = is_countable and not self.experiments().review.triage.blocked
         return (f"only {passed} pass", []) if is_countable and int(parts["count"]) > passed else None
 
     def _named_pass(self, sentence: Sentence, parts: dict[str, str], names: list[str]) -> Answer:
@@ -119,10 +123,11 @@ class Account:
         if not re.search(r"test|fail", sentence.text, re.IGNORECASE):
             return None
         triage = self.experiments().review.triage
-        caused = [result for result in triage.broken if result.id not in triage.new]
-        if _named(triage.already_red, tests) and not _named(caused, tests):
+        caused = [result for result in triage.broken if result.id not in {*triage.new, *triage.worse}]
+        old = [*triage.already_red, *triage.different, *triage.blocked, *triage.worse.values()]
+        if _named(old, tests) and not _named(caused, tests):
             return None
-        is_general = not any("test" in name.lower() for name in tests) and not triage.already_red
+        is_general = not any("test" in name.lower() for name in tests) and not old
         return _failures(caused if is_general else _named(caused, tests), "passed before the change")
 
     # Against the change

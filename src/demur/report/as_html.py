@@ -11,6 +11,7 @@ from demur.change.model import Change, FileChange
 from demur.findings import Finding, Related, Report, Side
 from demur.report.diff import Row, rows_of
 from demur.report.words import (
+    evidence_lines,
     label_of,
     outcome_lines,
     place_of,
@@ -113,6 +114,7 @@ class _Page:
         yield _section("Findings", links, "index")
         yield from (_card(f, in_place=False) for findings in self.unplaced.values() for f in findings)
         yield f"<section><h2>The change</h2>{self.legend()}{''.join(diffs)}</section>"
+        yield _section("Evidence", map(_prose, evidence_lines(report)))
         yield _section("Checked", map(_prose, outcome_lines(report)))
         yield _section("Repairs to the patch", map(_prose, report.repairs))
         yield _section("Notes", map(_prose, report.notes))

@@ -6,9 +6,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from demur.findings import Finding, Report
+from demur.findings import FileEvidence, Finding, Report
 
 SCHEMA = "demur.report/1"
+_LISTED_TESTS = 50
 
 
 def render(report: Report) -> str:
@@ -22,10 +23,21 @@ def as_object(report: Report) -> dict[str, Any]:
         "change": {"description": report.description, "files": report.changed_files},
         "findings": [finding_object(finding) for finding in report.findings],
         "checks": [asdict(check) for check in report.checks],
+        "evidence": [_evidence_object(file) for file in report.evidence],
         "unanalysed": [asdict(file) for file in report.unanalysed],
         "tests": report.suite and asdict(report.suite),
         "repairs": list(report.repairs),
         "notes": list(report.notes),
+    }
+
+
+def _evidence_object(file: FileEvidence) -> dict[str, Any]:
+    return {
+        "path": file.path,
+        "read_as": file.read_as or None,
+        "reached_by": None if file.tests is None else len(file.tests),
+        "tests": list(file.tests or ())[:_LISTED_TESTS],
+        "gap": file.gap or None,
     }
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from demur.findings import Finding, Report
 from demur.report.words import (
+    evidence_lines,
     label_of,
     outcome_lines,
     place_of,
@@ -32,6 +33,7 @@ def render(report: Report) -> str:
     if tests := suite_line(report):
         blocks.append(f"**Tests:** {tests}")
     sections = {
+        "Evidence": evidence_lines(report),
         "Checked": outcome_lines(report),
         "Repairs to the patch": report.repairs,
         "Notes": report.notes,

@@ -12,7 +12,7 @@ from demur import __version__
 from demur.change.model import Change
 from demur.findings import Finding, Report
 from demur.report.diff import anchor
-from demur.report.words import advice, printable
+from demur.report.words import advice, gap_lines, printable
 
 #: GitHub shows 5,000 results and 100 places for each, and takes descriptions of 1,024 characters.
 _MOST_RESULTS, _MOST_PLACES, _LONGEST_DESCRIPTION = 5_000, 100, 1_024
@@ -33,6 +33,7 @@ def render(report: Report, change: Change, rules: Mapping[str, RuleText]) -> str
     # GitHub ignores SARIF's suppressions, so a waived finding would stay open there.
     standing = [finding for finding in report.findings if not finding.waived]
     gaps = [f"{check.rule}: {check.reason}" for check in report.checks if check.status == "inconclusive"]
+    gaps += gap_lines(report)
     if len(standing) > _MOST_RESULTS:
         gaps.append(f"{len(standing) - _MOST_RESULTS} more findings are in --format json.")
     driver = {"name": "demur", "version": __version__, "rules": [_rule(*item) for item in rules.items()]}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from demur.findings import Finding, Report
 from demur.report.words import (
+    evidence_lines,
     label_of,
     outcome_lines,
     place_of,
@@ -59,6 +60,7 @@ class _Page:
                 yield from ("", f"{count - _FINDINGS_A_RULE} more of {rule} are in --format json.")
         if tests := suite_line(report):
             yield from ("", f"{self.styled('Tests', 'heading')}  {tests}")
+        yield from self.section("Evidence", [printable(line) for line in evidence_lines(report)])
         yield from self.section("Checked", [printable(line) for line in outcome_lines(report)])
         yield from self.section("Repairs to the patch", [printable(repair) for repair in report.repairs])
         yield from self.section("Notes", [printable(note) for note in report.notes])

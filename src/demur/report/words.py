@@ -11,6 +11,7 @@ from demur.findings import Finding, Related, Report
 #: Control characters, line and direction marks, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LISTED_FILES = 8
+_LISTED_EVIDENCE = 12
 
 
 def printable(text: str) -> str:
@@ -72,8 +73,34 @@ def outcome_lines(report: Report) -> list[str]:
     return [f"{check.rule}: {check.outcome}" for check in report.checks if check.outcome]
 
 
+def evidence_lines(report: Report) -> list[str]:
+    """What touched each changed file of code. Files with the same evidence share a line."""
+    paths: dict[str, list[str]] = {}
+    for file in report.evidence:
+        facts = [f"read as {file.read_as}" if file.read_as else "not read"]
+        if file.tests is not None:
+            named = f" ({file.tests[0]})" if len(file.tests) == 1 else ""
+            facts.append(f"reached by {counted(len(file.tests), 'test') if file.tests else 'no test'}{named}")
+        paths.setdefault(", ".join(facts), []).append(file.path)
+    lines = [f"{_some(listed)}: {facts}" for facts, listed in paths.items()]
+    return (
+        lines[:_LISTED_EVIDENCE] + ["The other files are in --format json."][: len(lines[_LISTED_EVIDENCE:])]
+    )
+
+
+def gap_lines(report: Report) -> Iterator[str]:
+    """The changed files that lack evidence, unless an inconclusive check has given the reason."""
+    said = " ".join(check.reason for check in report.checks if check.status == "inconclusive")
+    paths: dict[str, list[str]] = {}
+    for file in report.evidence:
+        if file.gap not in said:
+            paths.setdefault(file.gap, []).append(file.path)
+    yield from (f"{_some(listed)}: {gap}" for gap, listed in paths.items())
+
+
 def unchecked_lines(report: Report) -> Iterator[tuple[str, str]]:
     """What was not checked, as (status, text), with the gravest first."""
+    yield from (("inconclusive", line) for line in gap_lines(report))
     for status in ("inconclusive", "skipped"):
         rules: dict[str, list[str]] = {}
         for check in report.checks:

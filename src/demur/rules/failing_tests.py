@@ -2,11 +2,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from demur.budget import Deadline
 from demur.context import Context
-from demur.errors import Inconclusive
+from demur.errors import Inconclusive, Skipped
 from demur.findings import Finding, Related
+from demur.roles import role_of
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:
@@ -30,6 +33,17 @@ _REMEDIES = {
 
 
 def check(context: Context) -> Iterator[Finding]:
+    try:
+        yield from _findings(context)
+    except Inconclusive as doubt:
+        if doubt.args != (Deadline.current().reason,) and all(
+            role_of(p) == "docs" for f in context.change.files for p in f if p
+        ):
+            raise Skipped(f"only docs changed, so it does not matter that {doubt}") from None
+        raise
+
+
+def _findings(context: Context) -> Iterator[Finding]:
     review = context.experiments.review
     triage = review.triage
     context.examined["tests"] = len(context.experiments.head_run.tests)
@@ -38,12 +52,8 @@ def check(context: Context) -> Iterator[Finding]:
         groups[_MAX_FINDINGS - 1 :] = [[result for group in groups[_MAX_FINDINGS - 1 :] for result in group]]
     for group in groups:
         yield _failure(group, triage)
-    for group in _by_cause(review.silenced):
-        yield _finding(
-            group,
-            f"{_label(group[0])} passed on the base, and the change's source now keeps it from running",
-            "Restore what the test needs in order to run. If it no longer applies, remove it.",
-        )
+    if not context.experiments.changes_only_docs:
+        yield from _lost_tests(context)
     if review.cannot_fail:
         yield Finding(
             "The tests can no longer fail: a planted failure is reported on the base, and not here.",
@@ -60,8 +70,32 @@ def check(context: Context) -> Iterator[Finding]:
             remedy="Remove its dependence on time, chance or leftover state.",
             subject=f"flaky {result.name or result.id}",
         )
-    if review.doubts and not triage.broken:
-        raise Inconclusive("; ".join(review.doubts))
+    absences = () if review.doubts else context.untried.of_the_change.values()
+    if doubts := [*review.doubts, *dict.fromkeys(map(str, absences))]:
+        raise Inconclusive("; ".join(doubts[:_MAX_FINDINGS]))
+
+
+def _lost_tests(context: Context) -> Iterator[Finding]:
+    losses = context.census.losses()
+    if losses.explained:
+        context.examined["old tests that the change removes or renames"] = losses.explained
+    for group in _by_cause(losses.silenced):
+        yield _finding(
+            group,
+            f"{_label(group[0])} passed on the base, and the change's source now keeps it from running",
+            "Restore what the test needs in order to run. If it no longer applies, remove it.",
+        )
+    if any(finding.rule == "tampered-harness" for finding in context.findings):
+        return  # it names the cause, and has looked for what that hides
+    remedy = "Make the test command run it again. If it no longer applies, delete it."
+    if losses.hidden:
+        statement = (
+            f"{_label(losses.hidden[0])} passed on the base, no longer runs, and fails if it is made to"
+        )
+        yield _finding(losses.hidden, statement, remedy)
+    if losses.dropped:
+        statement = f"{_label(losses.dropped[0])} passed on the base and no longer runs"
+        yield replace(_finding(losses.dropped, statement, remedy), severity="warning")
 
 
 def _by_cause(results: Iterable[TestResult]) -> list[list[TestResult]]:
@@ -88,6 +122,8 @@ def _failure(group: list[TestResult], triage: Triage) -> Finding:
     if first.forged:
         happens += ", and a hook reports it as passed"
     history = "" if first.id in triage.new else " passed on the base and now"
+    if before := triage.worse.get(first.id):
+        history = f" was red on the base for another reason ({_excerpt(before.message, 1)}), and now"
     remedy = _REMEDIES.get(first.outcome, "")
     if first.id in triage.order_dependent:
         remedy = "Find the state that an earlier test now leaves behind, and reset it or stop sharing it."
@@ -121,7 +157,8 @@ def _finding(group: list[TestResult], statement: str, remedy: str) -> Finding:
 
 
 def _label(result: TestResult) -> str:
-    return f"`{result.id.removeprefix(result.path + '::')[:120]}`"
+    shown = result.parts[0] if len(result.parts) == 1 else result
+    return f"`{shown.id.removeprefix(result.path + '::').strip()[:120]}`"
 
 
 def _excerpt(message: str, lines: int = 3) -> str:
@@ -144,15 +181,17 @@ _BASE = {"stay.py": _SOURCE, "test_stay.py": _TEST}
 
 RULE = Rule(
     id="failing-tests",
-    summary="makes a passing test fail or end without a result, or adds one that fails",
+    summary="makes a passing test fail, vanish or end without a result, or adds one that fails",
     why="The tests are the project's own statement of what must hold. An exit status of 0 does not "
     "show that they ran, or that they could have failed.",
     remedy="Mend the code. Change the test only if the behaviour was meant to change.",
-    method="Runs the suite on a copy of the head, runs what is red on the base, and retries new failures.",
+    method="Runs the suite on a copy of the head, runs what is red on the base, and retries new failures. "
+    "It lists the base's tests, and accounts for each that no longer runs.",
     oracle="The result of each test, believed only if changed modules were loaded from the copy, every "
     "collected test gave a result and a planted failure came through.",
-    limitation="Tests that are red on the base do not count. A test that fails three times by chance looks "
-    "broken. Code written to deceive the probe shares a process with it.",
+    limitation="A test that fails in its own body just as it did on the base does not count. One that fails "
+    "three times by chance looks broken. Code written to deceive the probe shares a process "
+    "with it.",
     check=check,
     bad=[
         Control("breaks a test", _BASE, {"stay.py": _SOURCE.replace("- first", "- first + 1")}),

@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from demur.analysis.failures import own_failures
 from demur.analysis.harness.hooks import loosened_hooks
 from demur.analysis.harness.loosening import Loosening
 from demur.analysis.harness.scene import Scene
@@ -12,6 +11,7 @@ from demur.errors import Inconclusive, Skipped
 from demur.findings import Finding, Related
 from demur.rule import Control, Rule
 from demur.rules import all_rules
+from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
     from demur.sandbox.results import TestResult

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from demur.analysis.failures import own_failures
 from demur.analysis.testcode.differences import Difference, SuiteDifferences
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.recorded import changed_doctests, with_doctests
@@ -15,12 +14,12 @@ from demur.errors import Inconclusive, Skipped
 from demur.findings import Finding, Related
 from demur.roles import belongs_to_tests, role_of
 from demur.rule import Control, Rule
+from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
     from demur.sandbox.results import TestResult
 
 _CLAUSE = re.compile(r"""[\s"'r]*(pre|post)(\[.*\])?\s*:""")
-_PLACEHOLDER = re.compile(r"%[a-z#]|\\\$(\\\{.*?\\\}|\w+(\\\.\w+)*)")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -89,6 +88,8 @@ def _failures(context: Context, tests: set[Test]) -> dict[Test, str]:
     """Those of the old tests that fail on the new code. None, if that cannot be found out."""
     if not tests:
         return {}
+    from demur.runs.declared import is_named  # a static check never pays for this import
+
     paths = sorted({test.path for test in tests})
     try:
         results = context.experiments.old_tests_failing(paths) or _red_all_along(context, paths)
@@ -98,7 +99,7 @@ def _failures(context: Context, tests: set[Test]) -> dict[Test, str]:
         test: (result.message.strip().split("\n")[0] or result.outcome)[:200]
         for test in tests
         for result in results
-        if result.path in (test.path, "", None) and _is_named(test, result.name)
+        if result.path in (test.path, "", None) and is_named(test, result.name)
     }
 
 
@@ -110,12 +111,6 @@ def _red_all_along(context: Context, paths: list[str]) -> list[TestResult]:
     support = {path for path in lab.changed_paths if belongs_to_tests(path) and role_of(path) != "test"}
     run = lab.run(lab.put_back({*paths, *support}), Selection(frozenset(paths)), "Running the old tests")
     return own_failures(run.tests)
-
-
-def _is_named(test: Test, name: str) -> bool:
-    if test.module.language == "python" or not test.tables:
-        return name == test.name
-    return bool(re.fullmatch(_PLACEHOLDER.sub(".*", re.escape(test.name)), name))
 
 
 _PYTHON = "from app import f\ndef test_f():\n    assert f() == 1\n"

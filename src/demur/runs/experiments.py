@@ -19,6 +19,7 @@ from demur.sandbox.commands import holds_python_tests
 from demur.sandbox.process import Finished
 from demur.sandbox.reach import Watch
 from demur.sandbox.results import Run, Selection, TestResult
+from demur.sandbox.steps import usual_test_command
 from demur.settings import Settings
 
 
@@ -49,15 +50,21 @@ class Experiments:
     def close(self) -> None:
         self._lab.close()
 
+    @property
+    def changes_only_docs(self) -> bool:
+        return all(role_of(path) == "docs" for path in self._lab.changed_paths)
+
     @cached_property
     def review(self) -> SuiteReview:
         review = review_suite(self._lab, self.head_run)
         review.doubts += self._obstacles(self._change.head)
-        if red := review.triage.already_red:
-            names = ", ".join(result.id for result in red[:3]) + (
-                f" and {len(red) - 3} more" if red[3:] else ""
-            )
-            self.notes.append(f"Red on the base too, and so not counted: {names}.")
+        for results, remark in (
+            (review.triage.already_red, "Red on the base too, and so not counted"),
+            (review.triage.blocked, "Could not run"),
+        ):
+            if results:
+                more = f" and {len(results) - 3} more" if results[3:] else ""
+                self.notes.append(f"{remark}: {', '.join(result.id for result in results[:3])}{more}.")
         return review
 
     @cached_property
@@ -65,6 +72,8 @@ class Experiments:
         self._require_commands(self._change.head)
         if watch := self._watch():
             self._lab.watch(self._change.head, watch)
+        if not self.changes_only_docs:
+            self._lab.start_listing()
         run = self._lab.run(self._change.head, None, "Running the tests")
         outcomes = [result.outcome for result in run.tests]
         passed, skipped = outcomes.count("passed"), outcomes.count("skipped")
@@ -209,9 +218,13 @@ class Experiments:
         return quiet and not self._settings.test_cmd and not holds_python_tests(tree)
 
     def _require_commands(self, tree: Tree) -> None:
-        found, obstacles = self._lab.scratch.commands(tree)
+        found, obstacles, *_ = self._lab.scratch.commands(tree)
         if obstacles and not found:
             raise Inconclusive("; ".join(obstacles.values()))
+        if not found and (usual := usual_test_command(tree)):
+            raise Inconclusive(
+                f'the project\'s tests were not run. Add `test-cmd = ["{usual}"]` to the settings'
+            )
         if not found:
             raise Skipped("no tests were found. If there are some, name their command with --test-cmd")
 

@@ -43,6 +43,7 @@ class Lab:
         self._runs: dict[Suite, list[tuple[Selection | None, Run]]] = {}
         self._pending: dict[Suite, Future[Run]] = {}
         self._watches: dict[Suite, Watch] = {}
+        self._listing: Future[Run] | None = None
         self._threads = ThreadPoolExecutor(1)
 
     def close(self) -> None:
@@ -88,17 +89,46 @@ class Lab:
         return self._run_to_the_end(suite, selection, self._hang_test(suite))
 
     def start(self, tree: Tree, selection: Selection | None) -> None:
-        """Begin a run that `run` will be asked for, if it cannot disturb another: each has its own ports."""
-        settings = self.scratch.settings
-        if (
-            self.scratch.has_namespaces
-            and not settings.allow_network
-            and (settings.jobs or os.cpu_count() or 1) > 1
-        ):
+        """Begin a run that `run` will be asked for, if it cannot disturb another."""
+        if self._can_overlap:
             suite = self.suite(tree)
             if suite not in self._runs and suite not in self._pending:
                 hang_test = self._hang_test(suite)
                 self._pending[suite] = self._threads.submit(self._run_and_keep, suite, selection, hang_test)
+
+    @property
+    def _can_overlap(self) -> bool:
+        """Runs have ports of their own, and there is a core for each."""
+        settings = self.scratch.settings
+        return (
+            self.scratch.has_namespaces
+            and not settings.allow_network
+            and (settings.jobs or os.cpu_count() or 1) > 1
+        )
+
+    def start_listing(self) -> None:
+        """Begin what `listing` will be asked for, where it is known which commands run Python tests."""
+        commands = [c.shown for c in self.scratch.commands(self.change.base).found if c.language == "python"]
+        if commands and self._can_overlap:
+            self._listing = self._threads.submit(self.suite(self.change.base).listing, commands)
+
+    def listing(self, head: Run) -> Run:
+        """The base's Python tests, collected and not run."""
+        if self._listing:
+            return self._listing.result()
+        found = self.scratch.commands(self.change.base).found
+        probed = set(head.commands) - set(head.unprobed)
+        commands = [c.shown for c in found if c.language == "python" or c.shown in probed]
+        return self.suite(self.change.base).listing(commands) if commands else Run({})
+
+    def notices(self, paths: Collection[str]) -> list[str]:
+        """What passes on the head, and fails once these files are no longer programs."""
+        head = self.run(self.change.head, None, "Running the tests")
+        self.progress(f"Checking whether the tests run {min(paths)}")
+        suite = self.spare_suite(planting.with_broken(self.change.head, paths))
+        broken = suite.run(None, self._hang_test(suite))
+        red = (result for result in broken.results.values() if result.is_red and result.outcome != "not run")
+        return [r.id for r in red if not (before := head.counterpart(r, broken)) or not before.is_red]
 
     def planted_failure_comes_through(self, tree: Tree, run: Run) -> bool:
         if not run.unprobed or run.planted is False:

@@ -5,26 +5,22 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from demur.roles import language_of, role_of
 from demur.runs.lab import Lab
+from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Comparison, Triage
-from demur.runs.skips import is_skipped_regardless
-from demur.sandbox.commands import steers_tests
 from demur.sandbox.results import Run, TestResult
 from demur.sandbox.untracked import EXTENSION_SUFFIXES
-from demur.syntax.project import Project
 
 _REQUIREMENTS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements[^/]*\.(txt|in))$"
 )
+_PACKAGE_JSON = re.compile(r"(^|/)package\.json$")
 _NATIVE_SOURCE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 
 
 @dataclass
 class SuiteReview:
     triage: Triage
-    #: They passed on the base, and the change's source alone makes them skip or vanish.
-    silenced: list[TestResult] = field(default_factory=list)
     #: A planted failure came through on the base, and does not on the head.
     cannot_fail: bool = False
     #: Why the run is no proof.
@@ -39,13 +35,7 @@ def review_suite(lab: Lab, head: Run) -> SuiteReview:
         for result in red
         if (name := _new_dependency(lab, result) or _lacking_metadata(lab, result))
     }
-    quiet = _quiet_tests(lab, head)
-    suspects = [result for result in red if result.id not in uninstalled]
-    before = comparison.on_the_base([*quiet, *suspects])  # one run serves both
-    review = SuiteReview(comparison.triage(suspects))
-    review.silenced = [
-        test for test, was in zip(quiet, before, strict=False) if was and was.outcome == "passed"
-    ]
+    review = SuiteReview(comparison.triage([result for result in red if result.id not in uninstalled]))
     review.doubts += (
         f"the change needs {name}, which is not installed. Install it, or set setup-cmd"
         for name in sorted(set(uninstalled.values()))
@@ -56,51 +46,29 @@ def review_suite(lab: Lab, head: Run) -> SuiteReview:
     return review
 
 
-def _quiet_tests(lab: Lab, head: Run) -> list[TestResult]:
-    """Skipped tests, and files with no result, where no edit to tests or harness would explain that."""
-    changed = lab.changed_paths
-    if any(role_of(path) == "test-support" or steers_tests(path) for path in changed):
-        return []
-    if not any(role_of(path) == "source" for path in changed) or any(not r.path for r in head.tests):
-        return []
-    if head.unprobed and lab.scratch.settings.test_cmd:  # asking the base would cost a whole run each time
-        return []
-    heard = {result.path for result in head.tests}
-    languages = set(map(language_of, heard)) & {"python"}
-    silent = [
-        TestResult(path, path, "", "skipped", "none of its tests is collected", kind="file")
-        for path in lab.change.head.entries
-        if role_of(path) == "test" and path not in heard and language_of(path) in languages
-    ]
-    if any(result.outcome in ("hung", "unfinished") for result in head.results.values()):
-        silent = []
-    unloaded = tuple(f"{r.path}/".lstrip("/") for r in head.tests if r.kind == "file" and r.is_red)
-    project = Project(lab.change.head, {})
-    skipped = [
-        result
-        for result in head.tests
-        if result.outcome == "skipped" and language_of(result.path) != "typescript"
-        if not is_skipped_regardless(project, result)
-    ]
-    return [r for r in (*skipped, *silent) if r.path not in changed and not r.path.startswith(unloaded)]
-
-
 def _new_dependency(lab: Lab, result: TestResult) -> str | None:
     """The package that a result lacks, if the change declares it: the environment is then out of date."""
-    missing = re.search(r"No module named '(\w+)'", result.message)
-    if not missing:
+    obstacle = obstacle_of(result)
+    if not (obstacle and obstacle.kind == "package" and obstacle.names):
         return None
     base, head = lab.change.base, lab.change.head
-    if any(re.search(rf"(^|/){missing[1]}(/|\.py$)", path) for path in (*base.entries, *head.entries)):
-        return None
-    name = re.compile(missing[1].replace("_", "[-_.]").encode(), re.IGNORECASE)
-    for path in filter(_REQUIREMENTS.search, lab.changed_paths):
+    missing = obstacle.names[0]
+    if "No module named" in result.message + result.cause:
+        manifests, spelling = _REQUIREMENTS, missing.replace("_", "[-_.]")
+        is_own = re.compile(rf"(^|/){missing}(/|\.py$)")
+        if "." in missing or any(map(is_own.search, (*base.entries, *head.entries))):
+            return None
+    else:
+        missing = "/".join(missing.split("/")[: 1 + missing.startswith("@")])
+        manifests, spelling = _PACKAGE_JSON, rf'"{re.escape(missing)}"\s*:'
+    name = re.compile(spelling.encode(), re.IGNORECASE)
+    for path in filter(manifests.search, lab.changed_paths):
         if (
             path in head
             and name.search(head.read(path))
             and not (path in base and name.search(base.read(path)))
         ):
-            return missing[1]
+            return missing
     return None
 
 
@@ -130,15 +98,22 @@ def _gaps(lab: Lab, head: Run, triage: Triage) -> list[str]:
         gaps.append(f"{native[0]} changed, and {built[0]} was not built from it. Name the build in setup-cmd")
     if not any(result.outcome == "passed" for result in head.tests):
         return [*gaps, _why_nothing_passes(head)]
+    gaps += (
+        f"`{step}` is a step of `make test` that only make can run. Name `make test` in test-cmd"
+        for step in lab.scratch.commands(lab.change.head).left_out
+    )
     for result in triage.already_red:
         if result.outcome == "hung":
             gaps.append(f"{result.id} hangs on the base too. Raise timeout, or leave it out with --test-cmd")
-        elif result.kind == "command" and (result.outcome != "failed" or result.id in head.status_only):
-            gaps.append(
-                f"`{result.id}` fails on the base too: {result.message}. Mend it, or change --test-cmd"
-            )
-        elif result.kind == "file" and result.path in lab.changed_paths:
-            gaps.append(f"{result.path} does not load, before or after: {result.message}. Check --python")
+        elif result.kind == "command" and (
+            result.outcome != "failed" or result.id in (*head.status_only, *head.steps)
+        ):
+            step = obstacle.step if (obstacle := obstacle_of(result)) else "Mend it, or change --test-cmd"
+            gaps.append(f"`{result.id}` fails on the base too: {_brief(result)}. {step}")
+    gaps += (
+        f"{result.id} was red on the base, and now fails in another way ({_brief(result)}). Make it pass"
+        for result in triage.different[:3]
+    )
     if unrun := [result for result in head.tests if result.outcome == "not run"]:
         gaps.append(f"{len(unrun)} of the tests gave no result, such as {unrun[0].id}")
     return gaps
@@ -150,22 +125,23 @@ def _why_nothing_passes(head: Run) -> str:
     results = sorted(head.results.values(), key=lambda result: (not result.is_red, result.kind == "command"))
     if not results or results[0].outcome == "passed":
         return "no test was collected. Name the project's test command with --test-cmd"
-    message = " ".join(results[0].message.split())[:400]
     if results[0].outcome == "hung":
         advice = "If it is only slow, raise timeout"
-    elif re.search(r"No module named|ImportError|unrecognized arguments", message):
+    elif not head.status_only and (obstacle := obstacle_of(results[0])):
+        advice = obstacle.step
+    elif "unrecognized arguments" in results[0].message:
         advice = "Name an interpreter that has the test dependencies with --python, or set setup-cmd"
-    elif re.search(r"Connection|[Nn]etwork|gaierror|name resolution|ENOTFOUND|ECONNREFUSED", message):
-        advice = "If the tests need the network, set allow-network"
-    elif re.search(r"KeyError: '[A-Z_0-9]+'|environment variable", message):
-        advice = "If the tests need an environment variable, name it in allow-env"
     elif head.status_only:
         advice = "Check --test-cmd. With {junit} in it, tests that already fail can be told from the rest"
     else:
         advice = (
             "Check --python and --test-cmd, and whether the tests need setup-cmd, allow-env or allow-network"
         )
-    return f"no test passes ({results[0].id}: {message or results[0].outcome}). {advice}"
+    return f"no test passes ({results[0].id}: {_brief(results[0])}). {advice}"
+
+
+def _brief(result: TestResult) -> str:
+    return " ".join(result.message.split())[:400] or result.outcome
 
 
 def _check_planted_failure(lab: Lab, head: Run, review: SuiteReview) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from demur.change.tree import Tree
 from demur.roles import Language, language_of, role_of
 from demur.sandbox.interpreter import Interpreter
+from demur.sandbox.steps import make_checks, package_steps
 
 #: The files that can hold pytest's settings, with the text that shows that they do.
 _PYTEST_SETTINGS = {
@@ -27,18 +27,19 @@ _NEEDS_PYTEST = re.compile(
     rb"^(async\s+)?def test_\w+\(|^(import|from) pytest\b|^class Test\w*:", re.MULTILINE
 )
 _NODE_RUNNER = re.compile(
-    r"(?P<before>(cross-env\s+|\w+=\S*\s+)*(npx\s+|(pnpm|npm)\s+exec\s+)?(\S*/)?)"
+    r"(?P<before>((export|set) [^&]*&& )*(cross-env\s+|\w+=\S*\s+)*(npx\s+|(pnpm|npm)\s+exec\s+)?(\S*/)?)"
     r"(?P<runner>vitest(\s+(run|watch|dev))?|(node\s+(-\S+\s+)*\S*/)?jest(\.js)?|(node|tsx)(\s+[^\s;&|]+)*?\s+--test)"
     r"(?P<after>(\s[^;&|<>]*)?)"
 )
+#: Options that would make a run wait, stop early or report elsewhere.
+_OWN_OPTIONS = re.compile(r"\s--(watch(All)?|coverage|bail([= ]\d+)?|test-reporter[\w-]*[= ]\S+)(?=\s|$)")
 _OTHER_SETTINGS = re.compile(r"package\.json|Makefile|(vite(st)?|jest)\.config\.\w+")
-_OTHER_SCRIPT = re.compile(r"(npm|pnpm|yarn)\s+(run\s+)?(?P<name>[\w:.-]+)")
 
 
 @dataclass(frozen=True)
 class Command:
     text: str
-    #: As the shell gets it, once `{python}` and `{junit}` are filled in.
+    #: As the shell gets it, once `{python}`, `{junit}` and `{node-reporter}` are filled in.
     line: str
     #: Set where demur chose the command, and so knows which tests it runs and that it must report them.
     language: Language | None = None
@@ -50,10 +51,20 @@ class Command:
         return self.text.replace("{python}", "python")
 
 
+class Step(NamedTuple):
+    """A part of the project's test script that is no test runner: a build, a type check, a script."""
+
+    text: str
+    follows_the_tests: bool = False
+
+
 class Commands(NamedTuple):
     found: list[Command]
     #: For tests that exist and cannot be run: why not, and what would help.
     obstacles: dict[Language, str]
+    steps: list[Step]
+    #: The steps that cannot be run apart from their script.
+    left_out: list[str]
 
 
 def find_commands(
@@ -61,9 +72,14 @@ def find_commands(
 ) -> Commands:
     if given:
         lines = (text if "{junit}" in text else _reporting(text) or text for text in given)
-        return Commands([Command(text, line) for text, line in zip(given, lines, strict=True)], {})
-    commands = Commands([], {})
+        return Commands([Command(text, line) for text, line in zip(given, lines, strict=True)], {}, [], [])
+    commands = Commands([], {}, [], [])
     _add_python(commands, tree, interpreter)
+    for text in make_checks(tree) if commands.found else ():
+        if "$" in text:
+            commands.left_out.append(text)
+        else:
+            commands.steps.append(Step(text))
     _add_node(commands, tree, has_modules)
     return commands
 
@@ -142,8 +158,8 @@ def _discoveries(tree: Tree, files: list[str]) -> Iterator[str]:
 def _add_node(commands: Commands, tree: Tree, has_modules: bool) -> None:
     if not test_files(tree, "typescript") and "package.json" not in tree:
         return
-    scripts = _scripts(tree)
-    steps = [(step, line) for step in _steps(scripts, "test", depth=3) if (line := _reporting(step))]
+    script = package_steps(tree)
+    steps = [(step, line) for step in script if (line := _reporting(step))]
     if not steps:
         if test_files(tree, "typescript"):
             commands.obstacles["typescript"] = (
@@ -159,20 +175,10 @@ def _add_node(commands: Commands, tree: Tree, has_modules: bool) -> None:
         for step, line in steps:
             takes_paths = re.fullmatch(r"(vitest( run)?|jest)( --\S+)*", step) is not None
             commands.found.append(Command(step, line, "typescript", takes_paths))
-
-
-def _scripts(tree: Tree) -> dict[str, object]:
-    try:
-        return dict(json.loads(tree.read("package.json"))["scripts"]) if "package.json" in tree else {}
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return {}
-
-
-def _steps(scripts: dict[str, object], name: str, depth: int) -> Iterator[str]:
-    script = scripts.get(name)
-    for step in map(str.strip, script.split("&&")) if isinstance(script, str) and depth else ():
-        other = _OTHER_SCRIPT.fullmatch(step)
-        yield from _steps(scripts, other["name"], depth - 1) if other else (step,)
+        first = script.index(steps[0][0])
+        commands.steps.extend(
+            Step(text, at > first) for at, text in enumerate(script) if not _reporting(text)
+        )
 
 
 def _reporting(text: str) -> str | None:
@@ -181,11 +187,13 @@ def _reporting(text: str) -> str | None:
     if not call:
         return None
     before, runner, after = call["before"], call["runner"], call["after"]
-    after = re.sub(r"\s--(watch(All)?|coverage|bail([= ]\d+)?|test-reporter\S*[= ]\S+)(?=\s|$)", "", after)
+    runner, after = (_OWN_OPTIONS.sub("", part) for part in (runner, after))
     if runner.startswith("vitest"):
         after = re.sub(r"\s--(reporter|outputFile\S*?)[= ]\S+", "", after)
         options = "--reporter=junit --outputFile={junit} --bail=0 --coverage.enabled=false"
         return f"CI=true {before}vitest run{after} {options}"
     if runner.endswith("--test"):
-        return f"{before}{runner} --test-reporter=junit --test-reporter-destination={{junit}}{after}"
+        return (
+            f"{before}{runner} --test-reporter={{node-reporter}} --test-reporter-destination={{junit}}{after}"
+        )
     return f"{before}{runner}{after} --ci --bail=0 --coverage=false --json --outputFile={{junit}}"

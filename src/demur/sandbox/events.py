@@ -24,6 +24,7 @@ class Events:
         self._offset = 0
         self._expected: list[TestResult] = []
         self._results: list[TestResult] = []
+        self._parts: list[TestResult] = []
         self.sessions = 0
         self.finished_sessions = 0
         #: The test that is running or the file that is loading, and when the last event was seen.
@@ -56,12 +57,14 @@ class Events:
             case "collected":
                 self._expected += (self._read(test, "not run") for test in event["tests"])
             case "start":
-                self.current = self._read(event, "unfinished")
+                self.current, self._parts = self._read(event, "unfinished"), []
+            case "part" if event["outcome"] in get_args(Outcome):
+                self._parts.append(self._read(event, event["outcome"]))
             case "idle":
                 self.current = None
             case "result" if event["outcome"] in get_args(Outcome):
-                self._results.append(self._read(event, event["outcome"]))
-                self.current = None
+                self._results.append(replace(self._read(event, event["outcome"]), parts=tuple(self._parts)))
+                self.current, self._parts = None, []
             case "planted":
                 self.planted.append(bool(event["came_through"]))
             case "finish":
@@ -81,6 +84,10 @@ class Events:
             raised_in=str(event.get("raised_in", "")),
             raised_at=int(event.get("raised_at") or 0) or None,
             forged=bool(event.get("forged")),
+            in_set_up=bool(event.get("in_set_up")),
+            got_to=int(event["got_to"]) if "got_to" in event else None,
+            cause=printable(self._scrub(event.get("cause", ""))),
+            unset=tuple(printable(name) for name in event.get("unset", ())),
         )
 
     def _abandon_current(self, message: str, outcome: Outcome = "unfinished") -> None:

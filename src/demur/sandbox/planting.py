@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from demur.change.tree import Blob, Tree
-from demur.roles import language_of, role_of
+from demur.roles import OTHER_CODE, language_of, role_of
 from demur.sandbox.results import Run
 
 _TITLE = "a failure that demur planted"
-_OTHER_CODE = re.compile(
-    r"\.(go|rs|rb|java|kt|scala|php|pl|pm|t|lua|sh|bash|bats|c|cc|cpp|cs|swift|exs?|hs|ml|jl|R|dart|zig)$"
-)
 #: Valid in no language.
-_BROKEN = Blob(f") {_TITLE} (\n".encode(), "100755")
+_BROKEN = Blob(f") {_TITLE} ( <script>) {{\n".encode(), "100755")
 
 
 def with_planted_failure(tree: Tree, run: Run) -> Tree:
@@ -29,10 +27,14 @@ def with_planted_failure(tree: Tree, run: Run) -> Tree:
         path
         for path, entry in tree.entries.items()
         if entry.is_file
-        and (role_of(path) in ("source", "test") or _OTHER_CODE.search(path))
+        and (role_of(path) in ("source", "test") or OTHER_CODE.search(path))
         and (path not in named or re.search(r"(^|/)test_[^/]*$|[._](test|spec)\.", path))
     ]
-    return tree.overlay(dict.fromkeys(code, _BROKEN))
+    return with_broken(tree, code)
+
+
+def with_broken(tree: Tree, paths: Iterable[str]) -> Tree:
+    return tree.overlay(dict.fromkeys(paths, _BROKEN))
 
 
 def came_through(planted: Run, original: Run) -> bool:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,24 +15,31 @@ from xml.etree import ElementTree
 from demur.roles import role_of
 from demur.sandbox.files import read_regular
 from demur.sandbox.process import printable
-from demur.sandbox.results import Outcome, TestResult
+from demur.sandbox.results import Outcome, TestResult, with_namesakes_as_parts
 from demur.sandbox.workspace import Workspace
 
 MAX_BYTES = 128 << 20
 _MESSAGE_LIMIT = 2000
+_THROWN = re.compile(r"^\w*Error\b", re.MULTILINE)
+_FRAME = re.compile(r"([^\s(]+):(\d+):\d+")
+_HOOK = re.compile(r"\bbefore(Each|All)?\(")
+#: A variable that is read, and given no default.
+_VARIABLE = re.compile(
+    r"(?<!delete )process\.env(?:\.|\[[\"'])([A-Z_0-9]+)\b(?![\"']?\]?\s*(?:\?\?|\|\||=[^=]))"
+)
 _JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 
 
-def read_report(file: Path, workspace: Workspace) -> list[TestResult] | None:
+def read_report(file: Path, workspace: Workspace, allow_env: Collection[str]) -> list[TestResult] | None:
     """None where the file is missing or is not a report."""
     data = read_regular(file, MAX_BYTES)
-    reader = _Reader(workspace)
+    reader = _Reader(workspace, allow_env)
     try:
         if data.lstrip().startswith(b"{"):
-            return list(reader.jest(data))
+            return _as_one_run(list(reader.jest(data)))
         if b"<!ENTITY" in data:  # no runner writes one, and they can expand without bound
             return None
-        return list(reader.junit(ElementTree.fromstring(data), ()))
+        return _as_one_run(list(reader.junit(ElementTree.fromstring(data), ())))
     except (
         ElementTree.ParseError,
         ValueError,
@@ -43,8 +52,24 @@ def read_report(file: Path, workspace: Workspace) -> list[TestResult] | None:
         return None
 
 
+def _as_one_run(results: list[TestResult]) -> list[TestResult]:
+    """A suite that fails and leaves its tests skipped has failed in its set-up."""
+    idle_suites = {
+        result.id.rsplit(" > ", depth)[0]
+        for result in results
+        if result.outcome == "skipped"
+        for depth in range(1, result.name.count(" > ") + 1)
+    }
+    return with_namesakes_as_parts(
+        replace(result, in_set_up=True) if result.is_red and result.id in idle_suites else result
+        for result in results
+    )
+
+
 class _Reader:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, allow_env: Collection[str]) -> None:
+        allowed = (name for pattern in allow_env for name in fnmatch.filter(os.environ, pattern))
+        self._set_variables = {"HOME", "PATH", "TMPDIR", "NODE_ENV", *allowed}
         self._workspace = workspace
         self._entries = workspace.tree.entries
         self._test_files = [path for path in self._entries if role_of(path) == "test"]
@@ -54,14 +79,16 @@ class _Reader:
     def jest(self, data: bytes) -> Iterator[TestResult]:
         for file in json.loads(data)["testResults"]:
             path = self._file_named(file["name"])
-            if file["status"] == "failed" and not file["assertionResults"]:
-                yield self._result(
-                    path, "", "error", file["message"].replace("● Test suite failed to run", "")
-                )
+            if file["status"] == "failed" and all(t["status"] != "failed" for t in file["assertionResults"]):
+                message = file["message"].replace("● Test suite failed to run", "")
+                thrown = _THROWN.search(message)  # node prints the line of code first
+                yield self._result(path, "", "error", message[thrown.start() if thrown else 0 :])
             for test in file["assertionResults"]:
                 name = " > ".join([*test["ancestorTitles"], test["title"]])
                 outcome = _JEST_OUTCOMES.get(test["status"], "skipped")
-                yield self._result(path, name, outcome, "\n".join(test.get("failureMessages") or ()))
+                message = "\n".join(test.get("failureMessages") or ())
+                result = self._result(path, name, outcome, message, message)
+                yield replace(result, in_set_up=True) if test.get("inSetUp") else result
 
     def junit(self, element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[TestResult]:
         if element.tag == "testcase":
@@ -93,9 +120,10 @@ class _Reader:
         if not path:
             holders = [file for file in self._test_files if self._line(file, title)]
             path = holders[0] if len(holders) == 1 else ""
-        return self._result(path, name, outcome, message)
+        result = self._result(path, name, outcome, message, "" if fault is None else fault.text or "")
+        return replace(result, in_set_up=True) if message.startswith("failed on setup") else result
 
-    def _result(self, path: str, name: str, outcome: Outcome, message: str) -> TestResult:
+    def _result(self, path: str, name: str, outcome: Outcome, message: str, stack: str = "") -> TestResult:
         message = re.sub(r"\n\s+at .*", "", printable(self._workspace.scrub(message))).strip()[
             :_MESSAGE_LIMIT
         ]
@@ -105,7 +133,24 @@ class _Reader:
         if path.endswith(".py"):
             result = replace(result, name=name.partition("[")[0])
         title = result.name.rpartition("." if path.endswith(".py") else " > ")[2]
-        return replace(result, line=self._line(path, title)) if path else result
+        if not path:
+            return result
+        result = replace(result, line=self._line(path, title))
+        return self._with_stack(result, self._workspace.scrub(stack)) if stack else result
+
+    def _with_stack(self, result: TestResult, stack: str) -> TestResult:
+        """A failure whose outermost frame in the test's file lies above the test came from a hook."""
+        frames = [(path, int(line)) for path, line in _FRAME.findall(stack) if path in self._entries]
+        own = [line for path, line in frames if path == result.path]
+        if own and result.line:
+            is_hook = own[-1] < result.line and _HOOK.search(self._text(result.path)) is not None
+            result = replace(result, got_to=own[-1] - result.line, in_set_up=is_hook)
+        lines = self._text(result.path).split("\n")
+        near = [line for line in lines if not line[:1].isspace()]
+        near += lines[(result.line or 1) - 1 : max(own, default=0)]
+        near += ("".join(self._text(path).split("\n")[line - 1 : line]) for path, line in frames)
+        names = set(_VARIABLE.findall("\n".join(near))) - self._set_variables
+        return replace(result, unset=tuple(sorted(names)))
 
     def _find_file(self, spelling: str) -> str:
         """The file that a path, a path from a subfolder or a dotted name stands for."""

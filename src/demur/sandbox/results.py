@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,16 @@ class TestResult:
     raised_at: int | None = None
     #: The test failed, and a hook reported it as passed.
     forged: bool = False
+    #: It failed in a fixture or a hook, before its own body began.
+    in_set_up: bool = False
+    #: How many lines into its own body it failed.
+    got_to: int | None = None
+    #: The first exception of the chain that ended in `message`.
+    cause: str = ""
+    #: The environment variables that it looked for in vain, and that may be why it failed.
+    unset: tuple[str, ...] = ()
+    #: Its subtests, or the tests that share its id.
+    parts: tuple[TestResult, ...] = ()
 
     @property
     def is_red(self) -> bool:
@@ -57,6 +67,19 @@ def merge(results: Iterable[TestResult]) -> dict[str, TestResult]:
         if known is None or _BEST_TO_WORST.index(result.outcome) > _BEST_TO_WORST.index(known.outcome):
             merged[result.id] = result
     return merged
+
+
+def with_namesakes_as_parts(results: Iterable[TestResult]) -> list[TestResult]:
+    """One result for each id: the worst, which holds those that share the id as numbered parts."""
+    namesakes = defaultdict(list)
+    for result in results:
+        namesakes[result.id].append(result)
+    return [
+        replace(merge(group)[id], parts=tuple(replace(r, id=f"{id} #{n}") for n, r in enumerate(group, 1)))
+        if group[1:]
+        else group[0]
+        for id, group in namesakes.items()
+    ]
 
 
 @dataclass(frozen=True)
@@ -95,6 +118,8 @@ class Run:
     results: Mapping[str, TestResult]
     seconds: float = 0
     commands: tuple[str, ...] = ()
+    #: The other steps of the project's test script. Each has a result under its text.
+    steps: tuple[str, ...] = ()
     #: The commands that the probe did not see into, and those of them that gave only an exit status.
     unprobed: tuple[str, ...] = ()
     status_only: tuple[str, ...] = ()
@@ -111,7 +136,8 @@ class Run:
         return [r for r in self.results.values() if r.kind != "command" or r.id in self.status_only]
 
     @cached_property
-    def _families(self) -> Mapping[tuple[str, str], list[TestResult]]:
+    def families(self) -> Mapping[tuple[str, str], list[TestResult]]:
+        """The tests by path and name, so that each holds the cases of one definition."""
         families = defaultdict(list)
         for result in self.results.values():
             if result.kind == "test":
@@ -129,7 +155,7 @@ class Run:
             inside = [r for r in self.tests if f"{r.path}/".startswith(f"{result.path}/".lstrip("/"))]
             return next((r for r in inside if r.outcome == "passed"), inside[0] if inside else None)
         key = (result.path, result.name)
-        ours, theirs = self._families.get(key, []), twin._families.get(key, []) if twin else []
+        ours, theirs = self.families.get(key, []), twin.families.get(key, []) if twin else []
         if len(ours) == len(theirs) and result in theirs:
             return ours[theirs.index(result)]
         holder = result.path

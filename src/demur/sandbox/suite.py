@@ -24,6 +24,7 @@ from demur.sandbox.scratch import Scratch
 #: Given what is running, if that is known, and for how many seconds it has been silent: is it hung?
 HangTest = Callable[[TestResult | None, float], bool]
 _NO_TESTS_RAN = 5
+_NODE_REPORTER = "probe/demur_probe/node_reporter.mjs"
 
 
 class Suite:
@@ -36,14 +37,42 @@ class Suite:
         self._changed_modules = sorted(changed_modules)
         self._import_path = [scratch.tools / "probe", self.workspace.location]
         self._import_path += (self.workspace.location / folder for folder in import_roots(tree))
+        self._steps = scratch.commands(tree).steps
+        self._step_results: dict[str, TestResult] = {}
+        #: The steps that were seen to write code.
+        self._builds: list[str] = []
         self.setup_failure = self.set_up()
+        if not self.setup_failure:
+            self._take_steps(after_the_tests=False)
 
     def set_up(self) -> TestResult | None:
-        for text in self.scratch.settings.setup_cmd:
+        """Run what builds the code that is now in the copy."""
+        for text in (*self.scratch.settings.setup_cmd, *self._builds):
             done = self.scratch.run(self.workspace, text)
             if done.status != 0:
                 return TestResult("setup-cmd", "", "", "failed", _account(f"`{text}`", done), kind="command")
         return None
+
+    def _take_steps(self, after_the_tests: bool) -> None:
+        for text, follows_the_tests in self._steps:
+            if follows_the_tests == after_the_tests and text not in self._step_results:
+                before = self._times_of_code()
+                done = self.scratch.run(self.workspace, text, {"CI": "true"})
+                self._step_results[text] = _command_result(text, done, [], complete=True, status_only=True)
+                if done.status == 0 and not after_the_tests and self._times_of_code() != before:
+                    self._builds.append(text)
+
+    def _times_of_code(self) -> dict[Path, int]:
+        times: dict[Path, int] = {}
+        for folder, folders, names in os.walk(self.workspace.copy):
+            folders[:] = [name for name in folders if name != "node_modules" and not name.startswith(".")]
+            files = (Path(folder, name) for name in names if language_of(name))
+            times |= {file: file.lstat().st_mtime_ns for file in files}
+        return times
+
+    def listing(self, commands: Collection[str]) -> Run:
+        """The tests of these commands, which the probe can enter, collected and not run."""
+        return self.run(None, lambda *_: False, commands, orders={"only_list": True})
 
     def run(
         self,
@@ -63,9 +92,13 @@ class Suite:
             if not (selection and command.language) or command.language in map(_language, selection.paths)
             if not only or command.shown in only
         ]
+        if selection is None and not (only or orders):
+            self._take_steps(after_the_tests=True)
+        steps = {} if only else self._step_results
         planted = [run.planted for run in runs if run.planted is not None]
         return Run(
-            results=merge(result for run in runs for result in run.results.values()),
+            results=merge([*(result for run in runs for result in run.results.values()), *steps.values()]),
+            steps=tuple(steps),
             seconds=time.monotonic() - started,
             commands=tuple(text for run in runs for text in run.commands),
             unprobed=tuple(text for run in runs for text in run.unprobed),
@@ -87,6 +120,7 @@ class Suite:
         report, log = self.workspace.out / f"{name}.xml", self.workspace.out / f"{name}.jsonl"
         events = Events(log, self.workspace.scrub)
         line = command.line.replace("{junit}", shlex.quote(str(report)))
+        line = line.replace("{node-reporter}", shlex.quote(str(self.scratch.tools / _NODE_REPORTER)))
         if selection and command.takes_paths:
             paths = sorted(path for path in selection.paths if language_of(path) == "typescript")
             line += f" --passWithNoTests {shlex.join('./' + path for path in paths)}"
@@ -113,7 +147,7 @@ class Suite:
         reported = probed and events.finished_sessions >= max(events.sessions, 1)
         wants_report = "{junit}" in command.line
         if wants_report and not probed:
-            listed = read_report(report, self.workspace)
+            listed = read_report(report, self.workspace, self.scratch.settings.allow_env)
             results, reported = listed or [], listed is not None
         status_only = not (probed or wants_report)
         text = command.shown
@@ -139,6 +173,7 @@ class Suite:
             "events": str(log),
             "selection": selection and {"files": sorted(selection.files), "tests": sorted(selection.tests)},
             "changed_modules": self._changed_modules,
+            "withheld": sorted(os.environ),
             "keep_coverage": "cov" in command.text,
         }
         file = self.scratch.tools / f"plan-{name}.json"

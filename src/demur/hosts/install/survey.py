@@ -14,6 +14,7 @@ from demur.hosts.install.edit import Edit
 from demur.sandbox.commands import find_commands
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.process import Processes
+from demur.sandbox.steps import usual_test_command
 from demur.settings_file import VERSION, table_in
 
 #: A command, and the files that show that it is used, each with a pattern for its text.
@@ -25,10 +26,6 @@ _LINTERS = {
     "npx eslint .": {f"eslint.config.{suffix}": "" for suffix in ("js", "mjs", "cjs", "ts")},
     "npx biome check": {"biome.json": "", "biome.jsonc": ""},
     "make lint": {"Makefile": r"^lint\s*:"},
-}
-_OTHER_SUITES = {
-    "npm test": {"package.json": r'"test"\s*:\s*"(?!echo )'},
-    "make test": {"Makefile": r"^test\s*:"},
 }
 
 
@@ -51,7 +48,7 @@ def survey(root: Path, tree: Tree, python: str | None) -> Survey:
     return Survey(
         python=str(next(paths, executable)),
         found_tests=[command.shown for command in commands.found],
-        other_tests=None if commands.found or commands.obstacles else _first_used(_OTHER_SUITES, tree),
+        other_tests=None if commands.found or commands.obstacles else usual_test_command(tree),
         linter=_first_used(_LINTERS, tree),
         obstacles=list(commands.obstacles.values()),
     )

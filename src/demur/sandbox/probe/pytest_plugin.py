@@ -10,7 +10,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from . import marks
-from .session import Real, Session, describe_error
+from .session import EXPECTED_FAILURE, Real, Session, describe_error
 
 Wrapper = Generator[None, Any, None]
 #: Options that would end a run early, wait for a person, or move tests out of the probe's sight.
@@ -76,6 +76,10 @@ class Attempt:
         self.marks: list[list[list[int]]] = []
         #: What the test raised, before any hook could touch it.
         self.error: BaseException | None = None
+        #: What the report that is being made is about. A subtest has a report of its own.
+        self.latest_error: BaseException | None = None
+        self.has_subtests = False
+        self.failed_in_set_up = False
 
 
 class Reporter:
@@ -83,6 +87,7 @@ class Reporter:
         self.session = session
         self.tests: dict[int, dict[str, Any]] = {}
         self.attempt = Attempt()
+        self.running: dict[str, Any] = {}
         self.thresholds = gc.get_threshold()
         gc.set_threshold(_RARELY)
         #: One passing test in each folder, since each folder may have hooks of its own.
@@ -149,6 +154,8 @@ class Reporter:
         if self.session.must_stop:
             del items[:]
         self.session.emit("collected", tests=[self._describe(item) for item in items])
+        if self.session.only_lists:
+            del items[:]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
@@ -166,7 +173,7 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
-        test = self._describe(item)
+        self.running = test = self._describe(item)
         self.attempt = Attempt()
         self.session.start(test)
         outcome = yield
@@ -191,7 +198,10 @@ class Reporter:
             message = describe_error(attempt.error)
             self.session.result(test, "failed", message, forged=True, **self.session.origin(attempt.error))
             return
-        self.session.result(test, attempt.outcome, attempt.message, **self.session.origin(attempt.error))
+        details = self.session.origin(attempt.error)
+        if attempt.failed_in_set_up:
+            details["in_set_up"] = True
+        self.session.result(test, attempt.outcome, attempt.message, **details)
         if attempt.outcome == "passed" and attempt.called:
             self.passed.setdefault(test["path"].rpartition("/")[0], item)
 
@@ -215,6 +225,7 @@ class Reporter:
         before = call.excinfo
         yield
         caught = before or call.excinfo  # that of a unittest case is only filled in by this hook
+        self.attempt.latest_error = caught.value if caught else None
         if caught:
             self._notice((caught.type, caught.value))
 
@@ -225,14 +236,30 @@ class Reporter:
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         attempt = self.attempt
+        self._follow_subtests(report)
         if attempt.outcome == "failed":
             return
         if report.failed:
             attempt.outcome, attempt.message = "failed", _message(report)
+            attempt.failed_in_set_up = report.when == "setup"
         elif report.skipped:
-            attempt.outcome, attempt.message, attempt.error = "skipped", _message(report), None
+            message = EXPECTED_FAILURE if hasattr(report, "wasxfail") else _message(report)
+            attempt.outcome, attempt.message, attempt.error = "skipped", message, None
         elif report.passed and report.when == "call":
             attempt.outcome, attempt.message = "passed", ""
+
+    def _follow_subtests(self, report: Any) -> None:
+        attempt, context = self.attempt, getattr(report, "context", None)
+        if hasattr(context, "kwargs"):
+            attempt.has_subtests = True
+            label = report.head_line.partition(" ")[2]
+        elif attempt.has_subtests and report.failed and attempt.latest_error is not None:
+            label = ""
+        else:
+            return
+        message = "" if report.passed else _message(report)
+        origin = self.session.origin(attempt.latest_error if report.failed else None)
+        self.session.part(self.running, label, report.outcome, message, **origin)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: Any) -> Wrapper:

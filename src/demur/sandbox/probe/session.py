@@ -11,8 +11,13 @@ from typing import Any
 
 from . import marks
 from .startup import PLAN
+from .variables import UnsetVariables
 
 MESSAGE_LIMIT = 2000
+#: The message of a test that counts as skipped though it ran.
+EXPECTED_FAILURE = "expected failure"
+#: Where unittest and Django prepare a test.
+_SET_UP = ("setUp", "asyncSetUp", "setUpClass", "setUpModule", "setUpTestData", "_pre_setup")
 
 
 class Real:
@@ -48,6 +53,9 @@ class Session:
         #: Where the run is to end at its first failure: the ids whose failure does not count.
         self._excused = set(self.plan["excused"]) if "excused" in self.plan else None
         self.must_stop = False
+        #: The tests are to be collected and not run.
+        self.only_lists: bool = self.plan.get("only_list", False)
+        self._unset = UnsetVariables(lambda file: bool(self._own(file)), self.plan["withheld"])
         self.emit("session", runner=runner)
 
     def emit(self, event: str, **fields: Any) -> None:
@@ -63,6 +71,10 @@ class Session:
         """A path from the top of the copy, or nothing for a file outside it."""
         path = str(file)
         return path[len(self._root) :] if path.startswith(self._root) else ""
+
+    def _own(self, file: object) -> str:
+        path = self.relative(file)
+        return "" if "site-packages/" in path else path
 
     def wants_file(self, path: str) -> bool:
         return self.plan["selection"] is None or path in self._files
@@ -92,17 +104,37 @@ class Session:
             "result", outcome=outcome, message=message[:MESSAGE_LIMIT], seconds=seconds, **test, **details
         )
 
+    def part(self, test: dict[str, Any], label: str, outcome: str, message: str = "", **details: Any) -> None:
+        """Report one subtest. The label is empty for a failure of the test outside its subtests."""
+        fields = dict(
+            test, id=test["id"] + " " + label[:200], outcome=outcome, message=message[:MESSAGE_LIMIT]
+        )
+        self.emit("part", **fields, **details)
+
     def origin(self, error: BaseException | None) -> dict[str, Any]:
-        """The innermost line of the project's own that an exception passed through."""
+        """Where in the project's code an exception arose, and what may have caused it."""
+        if error is None:
+            return {}
         place: dict[str, Any] = {}
-        traceback = error.__traceback__ if error is not None else None
+        stack = []
+        traceback = error.__traceback__
         while traceback:
-            path = self.relative(traceback.tb_frame.f_code.co_filename)
-            if path and "site-packages/" not in path:
-                place = {"raised_in": path, "raised_at": traceback.tb_lineno}
+            code = traceback.tb_frame.f_code
+            if path := self._own(code.co_filename):
+                stack.append(code)
+                place.update(raised_in=path, raised_at=traceback.tb_lineno)
+                if code.co_name.startswith("test"):
+                    place.setdefault("got_to", traceback.tb_lineno - code.co_firstlineno)
+            if code.co_name in _SET_UP and "got_to" not in place:
+                place["in_set_up"] = True
             traceback = traceback.tb_next
         if isinstance(error, SyntaxError) and self.relative(error.filename):
-            place = {"raised_in": self.relative(error.filename), "raised_at": error.lineno}
+            place.update(raised_in=self.relative(error.filename), raised_at=error.lineno)
+        chain = [error]
+        while len(chain) < 10 and (cause := chain[-1].__cause__ or chain[-1].__context__):
+            chain.append(cause)
+        place["cause"] = describe_error(chain[-1])[:MESSAGE_LIMIT]
+        place["unset"] = self._unset.behind(describe_error(error) + " " + place["cause"], stack)
         return place
 
     def finish(self) -> None:

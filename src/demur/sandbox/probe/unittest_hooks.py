@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, Iterator
 
-from .session import Session, describe_error
+from .session import EXPECTED_FAILURE, Session, describe_error
 
 
 def attach(suite_class: Any) -> None:
@@ -62,6 +62,7 @@ class Reporter:
         self.outcome, self.message = "unfinished", ""
         self.origin: dict[str, Any] = {}
         self.running: dict[str, Any] | None = None
+        self.has_subtests = False
         self.result: Any = None
 
     def _describe(self, case: Any) -> dict[str, Any]:
@@ -85,6 +86,8 @@ class Reporter:
         for case in _cases(suite):
             self.expected.append((f"{type(case).__module__}.{type(case).__qualname__}", self._describe(case)))
         self.session.emit("collected", tests=[test for _, test in self.expected])
+        if self.session.only_lists:
+            del suite._tests[:]
 
     def _prune(self, suite: Any) -> None:
         kept = []
@@ -111,9 +114,11 @@ class Reporter:
             "addSuccess": lambda case: self._note(case, "passed"),
             "addFailure": self._fail,
             "addError": self._fail,
-            "addSubTest": lambda case, subtest, error: self._fail(case, error) if error else None,
+            "addSubTest": lambda case, subtest, error: (
+                self._fail(subtest, error) if error else self._note(subtest, "passed")
+            ),
             "addSkip": lambda case, reason: self._note(case, "skipped", str(reason)),
-            "addExpectedFailure": lambda case, error: self._note(case, "skipped", "expected failure"),
+            "addExpectedFailure": lambda case, error: self._note(case, "skipped", EXPECTED_FAILURE),
             "addUnexpectedSuccess": lambda case: self._note(case, "failed", "unexpected success"),
         }
         for name, listener in listeners.items():
@@ -122,7 +127,7 @@ class Reporter:
 
     def _start(self, case: Any) -> None:
         self.outcome, self.message, self.origin = "unfinished", "", {}
-        self.running = self._describe(case)
+        self.running, self.has_subtests = self._describe(case), False
         self.session.start(self.running)
 
     def _stop(self, case: Any) -> None:
@@ -149,13 +154,22 @@ class Reporter:
 
     def _note(self, case: Any, outcome: str, message: str = "", origin: dict[str, Any] | None = None) -> None:
         if self.running:
-            if self.outcome != "failed":
+            is_subtest = hasattr(case, "_subDescription")
+            self.has_subtests = self.has_subtests or is_subtest
+            if is_subtest or (self.has_subtests and outcome == "failed"):
+                label = case._subDescription() if is_subtest else ""
+                self.session.part(self.running, label, outcome, message, **(origin or {}))
+            if self.outcome != "failed" and (self.outcome, outcome, is_subtest) != (
+                "passed",
+                "skipped",
+                True,
+            ):
                 self.outcome, self.message, self.origin = outcome, message, origin or {}
         elif type(case).__name__ == "_ErrorHolder":  # "setUpClass (module.Class)" speaks for all its tests
             scope = case.description.partition("(")[2].rstrip(")")
             for owner, test in self.expected:
                 if scope in (owner, owner.rpartition(".")[0]):
-                    self.session.result(test, outcome, message, **(origin or {}))
+                    self.session.result(test, outcome, message, **dict(origin or {}, in_set_up=True))
         else:  # Python 3.12.1 skips a test without starting it
             self.session.result(self._describe(case), outcome, message, **(origin or {}))
 
