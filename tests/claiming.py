@@ -1,5 +1,6 @@
 """Claims about projects that exist only in memory."""
 
+import re
 import textwrap
 
 from demur.change.tree import tree_of
@@ -22,3 +23,9 @@ def decide(files, kind, target, **details):
     return with_control(
         code, verify(code, from_tables([{"kind": kind, "target": target, **details}], "test")[0])
     )
+
+
+def files_of(text, first):
+    """A line such as `# other.py` starts another file."""
+    main, *rest = re.split(r"# (\w+\.py)\n", textwrap.dedent(text).lstrip("\n"))
+    return {first: main, **dict(zip(rest[::2], rest[1::2], strict=True))}

@@ -39,6 +39,12 @@ def claims(repo, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.parametrize("start", ["", "# Bugs\n\n- "])
+def test_a_sentence_that_is_half_read_is_inconclusive(claims, start):
+    outcome = claims(f"{start}`Board.add` exists and never fails.\n", "--static")
+    assert outcome.status == 3 and '"never fails" was not read' in outcome.out
+
+
 def test_a_ticket_is_refuted_with_a_script_that_runs(claims, repo):
     outcome = claims(TICKET, "--format", "json", "--python", sys.executable)
     leak, sealed = outcome.report["claims"]

@@ -1,7 +1,7 @@
 import pytest
 from claiming import codebase
 
-from demur.claims.model import Claim
+from demur.claims.model import Claim, Unread
 from demur.claims.prose.markdown import blocks
 from demur.claims.prose.reading import Interpreter
 
@@ -245,3 +245,93 @@ def test_synonyms_padding_and_words_that_refer_back(text, meaning):
 )
 def test_what_is_hedged_wished_or_denied_is_no_claim(text):
     assert statements(text) == []
+
+
+def is_half_read(text):
+    return any(isinstance(reading, Unread) and reading.is_half_read for reading in read(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`add` is defined in `state.py` and returns nothing.",
+        "`add` is defined in `state.py` and takes two arguments.",
+        "`add` is defined in `state.py`, unused.",
+        "`add` is defined in `state.py`; it is dead code.",
+        "`add` is defined in `state.py` but unused.",
+        "`add` is defined in `state.py` but never used.",
+        "`add` is defined in `state.py`, so nothing else can see it.",
+        "`add` is defined in `state.py` (and nowhere used).",
+        "`add` (unused) is defined in `state.py`.",
+        "`add`, which nothing uses, is defined in `state.py`.",
+        "`add`, an unused helper, is defined in `state.py`.",
+        "`add` — dead code — is defined in `state.py`.",
+        "`add` exists and is thread-safe.",
+        "`add` exists, though unused.",
+        "`add` exists and nobody needs it.",
+        "`add` exists and the tests cover it.",
+        "`add` exists and covers the empty case.",
+        "`add` exists because the command line calls it.",
+        "`add` exists, as the command line needs it.",
+        "`add` exists and the command line needs it.",
+        "`add` exists, and it would raise on an empty store.",
+        "`add` exists, and it will return the plan.",
+        "`add` exists: it sorts the plan.",
+        "`add` is an unused helper that is only called from `remove`.",
+        "`_save` is a pure function that is only called from `add`.",
+        "Nothing uses `LIMIT`, which is defined in `state.py`.",
+        "Although unused, `add` is defined in `state.py`.",
+        "Since nothing uses it, `add` is defined in `state.py`.",
+        "Surprisingly, nothing uses it, and `add` exists.",
+        "The store is never written and `add` exists.",
+        "`Store` has an `add` method that nobody calls.",
+        "`Store` has an `add` method that sorts the plan.",
+        "`Store` has an `add` method for this that nobody calls.",
+        "There is an unused `add` method on `Store`.",
+        "There is a `Store.add` that takes no lock.",
+        "All 8 call sites of `_save` pass a flag.",
+        "All 8 call sites of `_save` hold the lock and `add` exists.",
+        "Update all 8 call sites of `_save`, none of which is in a test.",
+        "`add` always calls `_save` after taking the lock.",
+        "`add` always calls `_save` and then returns.",
+        "`add` always calls `_save`, holding the lock.",
+        "`add` always calls `_save` first.",
+        "`add` always calls `_save` as its first step.",
+        "`_plan` never escapes and is never written.",
+        "`_plan` never escapes and stays sorted.",
+        "`_plan` never escapes, so it is always sorted.",
+        "`_save` is only called from `add` and `remove`, both of which hold the lock.",
+        "`_save` is only called from `add` (which holds the lock).",
+        "`_save` is only called from `Store.add` and from nowhere in the tests.",
+        "Use the existing `add` to sort, which nothing calls today.",
+        "Reuse the existing `add` for the sorting that nobody does.",
+        "The fact that nothing uses it shows that `add` exists.",
+        "`add` exists in `state.py` only.",
+        "`add` is only defined in `state.py`.",
+        "The unused helper (`add`) is defined in `state.py`.",
+        "The dead function, `add`, is defined in `state.py`.",
+        "`Store.undo` was removed in v2 and nothing mentions it.",
+        "`add` exists (see above, nothing calls it).",
+    ],
+)
+def test_no_part_of_a_sentence_is_dropped_unmentioned(text):
+    assert is_half_read(text) or not statements(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`LIMIT` is only used in `state.py`, so it can be raised.",
+        "This is safe because `_plan` never escapes.",
+        "Since `_plan` never escapes, we can cache it.",
+        "`_save` is only called from `add` and `remove`, so put the lock in `_save`.",
+        "`_save` has two callers (`add`, `remove`).",
+        "Update all 8 call sites of `_save`.",
+    ],
+)
+def test_a_conclusion_or_a_request_leaves_a_sentence_whole(text):
+    assert statements(text) and not is_half_read(text)
+
+
+def test_a_sentence_that_refers_back_to_code_is_listed():
+    assert [each.sentence for each in read("`LIMIT` exists. Nobody needs it.")][1:] == ["Nobody needs it."]

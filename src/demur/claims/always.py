@@ -12,7 +12,7 @@ from demur.claims import conditions
 from demur.claims.codebase import Codebase, wrapping_decorators
 from demur.claims.conditions import Facts
 from demur.claims.decorators import wrapper_of
-from demur.claims.dispatch import Dispatch, Function
+from demur.claims.dispatch import Dispatch, Function, replacements
 from demur.claims.model import Claim, Evidence, Result, decided
 from demur.claims.targets import Target
 from demur.syntax.module import Module
@@ -85,6 +85,13 @@ def check(code: Codebase, claim: Claim, target: Target) -> Result:
         if is_undecided:
             doubts.append(frame.at(decorator, f"`@{module.excerpt(decorator)}` decides what a call does."))
             against = []
+    if not against:
+        leading = [each for each in walk.entered if walk.dispatch.may_call(each.module, each.node.body)]
+        if wanted := walk.dispatch.wanted:
+            leading.append(Function(code.module(wanted.path), wanted.node))
+        doubts += (doubt for each in leading for doubt in replacements(code, each))
+    elif hooks := [doubt for each in walk.entered for doubt in walk.dispatch.unseen_operators(each)]:
+        against, doubts = [], hooks
     if module.problem:
         against, doubts = [], [target.at("Part of this file cannot be parsed.")]
     return decided(claim, against, doubts, walk.made)
@@ -105,11 +112,13 @@ class _Walk:
         self.made: list[Evidence] = []
         self.thrown: list[Thrown] = []
         self.active: list[Node] = []
+        self.entered: dict[Function, None] = {}
         self.steps = self.unfollowed = 0
 
     def run(self, frame: Frame, paths: list[Path]) -> list[tuple[Path, Node]]:
         """The paths that leave a function normally, each with its `return`."""
         self.active.append(frame.function)
+        self.entered[Function(frame.module, frame.function)] = None
         fell = self.block(frame, frame.function.body, paths)
         self.active.pop()
         return frame.returned + [(path, EMPTY) for path in fell]

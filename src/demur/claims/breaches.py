@@ -141,7 +141,8 @@ def _definitions(code: Codebase, claim: Claim) -> Iterator[Breach]:
     file, parts = targets.split(claim.target)
     if file and not parts:
         yield Breach(file, None, "\n")
-    for owner in owners if len(rest) == 1 else ():
+    for named in owners if len(rest) == 1 else ():
+        owner = targets.aliased(code, named) or named
         module = code.module(owner.path)
         body = ["pass" if module.language == "python" else "return"]
         yield from _add_function(module, owner.node or module.root, rest[0], body)

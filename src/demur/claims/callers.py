@@ -10,12 +10,11 @@ from demur.claims import targets
 from demur.claims.codebase import (
     Codebase,
     class_symbol,
-    is_private,
-    is_special,
     wrapping_decorators,
 )
 from demur.claims.computed import computed_lookups
 from demur.claims.decorators import wrapper_of
+from demur.claims.implicit import implicit_callers
 from demur.claims.model import Claim, Evidence, Result, decided
 from demur.claims.references import References, Use, stands_called
 from demur.claims.targets import Target
@@ -40,7 +39,9 @@ _CALL_AT_ONCE = {
         "flatMap",
     },
 }
+_CONSUMERS = "list tuple set frozenset dict sorted sum min max any all next".split()
 _ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "callable", "repr", "id")
+_STILL_THE_FUNCTION = ("__call__", "__func__", "__get__", "__wrapped__")
 _MOST_ALIASES = 4
 
 
@@ -52,26 +53,33 @@ class Calls:
         self.sites: list[Use] = []
         #: Places where it is handed on, so that anyone may call it.
         self.loose: list[Evidence] = []
-        self.references = self._gather(target, 0)
+        self._under_each_name: list[References] = []
+        self._gather(target, 0)
 
-    def _gather(self, target: Target, depth: int) -> References:
+    def _gather(self, target: Target, depth: int) -> None:
         references = References(self.code, target, with_tests=self.with_tests)
+        self._under_each_name.append(references)
         self.loose += references.unread
         for use in references.uses:
             if use.node.kind == "pair" or (use.node.kind != "alias" and not is_stored(use.node)):
                 self._sort(use, depth)
-        return references
 
     def _sort(self, use: Use, depth: int) -> None:
         node, parent = use.node, use.node.parent or EMPTY
         if "get" in self.target.node.flags or stands_called(use) or _is_called_at_once(use):
             self.sites.append(use)
+            if _is_called_later(use):
+                self.loose.append(use.at(f"`{use.module.excerpt(parent)}` calls it for whoever iterates."))
+        elif parent.kind == "attribute" and parent.value in _STILL_THE_FUNCTION:
+            self._sort(use._replace(node=parent), depth)
         elif parent.kind == "cast" or (parent.kind == "attribute" and parent.value == "bind"):
             self._sort(use._replace(node=parent if parent.kind == "cast" else parent.parent or parent), depth)
         elif parent.callee.last_name == "partial" and parent.arguments[0] is node:
             self._sort(use._replace(node=parent), depth)
         elif parent.kind == "assign" and parent.source is node and depth < _MOST_ALIASES:
             self._follow_alias(use, parent.target, depth + 1)
+            if parent.value == ":=":
+                self._sort(use._replace(node=parent), depth)
         elif node.kind == "pair" and node.source.kind == "name":
             if depth < _MOST_ALIASES:
                 self._follow_alias(use, node.source, depth + 1)
@@ -130,13 +138,10 @@ class Calls:
             if "cache" not in decorator.last_name and not wrapper_of(self.code, module, decorator):
                 message = f"`@{module.excerpt(decorator)}` gets the function, and may call it or hand it on."
                 yield Evidence(target.path, decorator.line, message)
-        if is_special(target.word) or target.word == "constructor":
-            yield target.at(f"The language itself calls `{target.word}`, with no name in the text.")
-        elif target.owner and not is_private(target.word, target.node.flags):
-            for home, base in self.code.foreign_bases(target.owner):
-                if base.last_name not in ("Exception", "NamedTuple", "Enum"):
-                    yield Evidence(home.path, base.line, f"The base `{home.excerpt(base)}` may call it.")
-        yield from islice(computed_lookups(self.references, calls_only=True), 1)
+        for references in self._under_each_name:
+            yield from implicit_callers(references)
+        for references in self._under_each_name:
+            yield from islice(computed_lookups(references, calls_only=True), 1)
 
 
 def _is_called_at_once(use: Use) -> bool:
@@ -144,6 +149,17 @@ def _is_called_at_once(use: Use) -> bool:
     callee = (given.parent or EMPTY).callee
     is_built_in = use.module.language == "typescript" or callee.kind == "name" or callee.value == "sort"
     return is_built_in and callee.last_name in _CALL_AT_ONCE[use.module.language]
+
+
+def _is_called_later(use: Use) -> bool:
+    """Python's `map` and `filter` call nothing until their result is used, which may be in other hands."""
+    call = use.node.parent or EMPTY
+    if use.module.language != "python" or call.callee.dotted not in ("map", "filter"):
+        return False
+    user = call.parent or EMPTY
+    is_consumed = user.callee.dotted in _CONSUMERS or user.callee.last_name in ("join", "extend", "update")
+    is_looped_over = user.kind == "loop" and (user.parent or EMPTY).value != "generator"
+    return not (is_consumed or is_looped_over or user.kind == "spread")
 
 
 def caller_of(use: Use) -> str:

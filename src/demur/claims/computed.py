@@ -42,16 +42,28 @@ def computed_lookups(references: References, *, calls_only: bool) -> Iterator[Ev
     """Lazy, since one is enough to withhold `holds`."""
     for path, is_near in _suspect_files(references):
         module = references.code.module(path)
-        for node, receiver, name in _lookups(module, with_listings=not references.target.owner):
-            pattern = _pattern(module, name)
+        for node, receiver, name in lookups(module, with_listings=not references.target.owner):
+            pattern = name_pattern(module, name)
             if not re.fullmatch(pattern, references.target.word) or _is_spelt(references, node):
                 continue
-            is_vague = bool(re.fullmatch(pattern, "anything"))
+            is_vague = bool(re.fullmatch(pattern, "anything")) and not _quotes(references, module)
             if _may_reach(references, module, node, receiver, is_vague, is_near, calls_only):
                 message = (
                     f"`{module.excerpt(node)}` computes a name, which may be `{references.target.word}`."
                 )
                 yield Evidence(path, node.line, message)
+
+
+def _quotes(references: References, module: Module) -> bool:
+    """Whether a file holds the target's name as a text, as a table of names does."""
+    word = references.target.word
+    texts = (node for node in module.nodes("constant") if node.value == word and node.parent)
+    return any(
+        not _is_spelt(references, node.parent or EMPTY)
+        and (node.parent or EMPTY).index is not node
+        and node.enclosing("assign").target.dotted not in ("__all__", "__slots__")
+        for node in texts
+    )
 
 
 def _is_spelt(references: References, node: Node) -> bool:
@@ -68,13 +80,14 @@ def _suspect_files(references: References) -> Iterator[tuple[str, bool]]:
     pattern = "" if target.owner else _IMPORTS_WHOLE_MODULE
     naming = set(filter(references.counts, code.paths_with(holder, pattern, references.language)))
     naming |= {use.module.path for use in references.uses if use.node.kind == "alias"}
+    naming |= {use.module.path for use in references.module_uses} if not target.owner else set()
     spelt = _spellings(target.word)
     is_plug_in = target.node.kind in ("function", "class") and not is_private(target.word)
     is_python = references.language == "python"
     paths = (path for path in _files_with_lookups(code, references.language) if path not in homes)
     for path in filter(references.counts, paths):
         data = code.project.tree.read(path)
-        may_hold_it = target.owner or (is_plug_in and _loads_modules(data))
+        may_hold_it = target.owner or references.is_module_handed_on or (is_plug_in and _loads_modules(data))
         is_called = may_hold_it and (_calls_a_lookup(data) if is_python else _TYPESCRIPT_CALLED.search(data))
         if path in naming or is_called or spelt.search(data):
             yield path, path in naming
@@ -120,11 +133,11 @@ def _calls_a_lookup(data: bytes) -> bool:
     return False
 
 
-def _lookups(module: Module, *, with_listings: bool) -> Iterator[tuple[Node, Node, Node]]:
+def lookups(module: Module, *, with_listings: bool) -> Iterator[tuple[Node, Node, Node]]:
     """The expression, what it looks in, and the name that it looks for. A listing gives every name."""
     for call in module.nodes("call"):
-        name, arguments = call.callee.dotted, call.arguments
-        last = call.callee.last_name
+        name, arguments = _called(module, call), call.arguments
+        last = name.rpartition(".")[2] or call.callee.last_name
         if (name in ("getattr", "Reflect.get") or last in _GETTERS) and len(arguments) > 1:
             yield call, arguments[0], arguments[1]
         elif last == "__getattribute__" and arguments:
@@ -137,7 +150,7 @@ def _lookups(module: Module, *, with_listings: bool) -> Iterator[tuple[Node, Nod
             and (holder := _namespace(module, call.callee.source))
         ):
             yield call, holder, EMPTY
-        elif call.callee.last_name in ("methodcaller", "attrgetter") and arguments:
+        elif last in ("methodcaller", "attrgetter") and arguments:
             yield call, EMPTY, arguments[0]
         elif name in ("eval", "exec"):
             yield call, module.root, EMPTY
@@ -151,6 +164,13 @@ def _lookups(module: Module, *, with_listings: bool) -> Iterator[tuple[Node, Nod
         holder = node.source if module.language == "typescript" else _namespace(module, node.source)
         if holder and (node.parent or EMPTY).target is not node:
             yield node, holder, node.index
+
+
+def _called(module: Module, call: Node) -> str:
+    """The name of what is called, through imports and plain aliases."""
+    if module.language != "python":
+        return call.callee.dotted
+    return (module.expand(module.follow(call.callee)) or call.callee.dotted).removeprefix("builtins.")
 
 
 def _namespace(module: Module, node: Node) -> Node:
@@ -183,6 +203,8 @@ def _may_reach(
     if is_foreign(code, module, receiver) or module.follow(receiver).kind == "dict":
         return False
     if not target.owner:
+        if references.is_module_handed_on and _is_called(module, node):
+            return True
         return not is_vague or (
             _may_load(references, module, receiver) and (is_near or _is_called(module, node))
         )
@@ -204,7 +226,7 @@ def _may_load(references: References, module: Module, receiver: Node) -> bool:
         return references.code.names.member(Symbol(module.path), references.target.word) is not None
     # A package may export it again, and a relative name is the end of one in full.
     starts = (home.rsplit(".", count)[0] for count in range(home.count(".") + 1))
-    return any(re.search(f"(?:{_pattern(module, name)})$", start) for start in starts)
+    return any(re.search(f"(?:{name_pattern(module, name)})$", start) for start in starts)
 
 
 def _is_called(module: Module, node: Node) -> bool:
@@ -222,15 +244,15 @@ def _may_be_called(module: Module, node: Node) -> bool:
     return not is_shown and parent.kind not in ("compare", "template", "binary", "unary")
 
 
-def _pattern(module: Module, name: Node) -> str:
+def name_pattern(module: Module, name: Node) -> str:
     """A regular expression for all that an expression may come to."""
     node = module.follow(name)
     if node.kind == "constant":
         return re.escape(str(node.value))
     if node.kind == "template" or (node.kind, node.value) == ("binary", "+"):
-        return "".join(_pattern(module, part) for part in node)
+        return "".join(name_pattern(module, part) for part in node)
     if node.kind == "conditional":
-        return f"(?:{_pattern(module, node.body)}|{_pattern(module, node.orelse)})"
+        return f"(?:{name_pattern(module, node.body)}|{name_pattern(module, node.orelse)})"
     form = node.callee.source if node.callee.last_name == "format" else EMPTY
     form = node.children[0] if (node.kind, node.value) == ("binary", "%") else form
     if form.is_string:

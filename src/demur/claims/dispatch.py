@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from demur.claims import targets
-from demur.claims.codebase import Codebase, class_symbol, is_callee, wrapping_decorators
-from demur.claims.references import is_foreign
+from demur.claims.codebase import Codebase, class_symbol, is_callee, is_special, wrapping_decorators
+from demur.claims.model import Evidence
+from demur.claims.references import References, is_foreign
 from demur.claims.targets import Target
 from demur.roles import belongs_to_tests
 from demur.syntax.members import is_stored
-from demur.syntax.module import Module
+from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Symbol
 
 _SELF = ("self", "this", "cls")
 _CONTEXT_HOOKS = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 _BUILT_IN_METHODS = {name for kind in (list, dict, set, str) for name in dir(kind)}
+_MAKERS = ("__init__", "__new__", "__post_init__")
 _MOST_FILES = 30
 
 
@@ -74,6 +76,8 @@ class Dispatch:
         if len(functions) == 1 and _is_dropped(module, call, functions[0].node):
             return Answer()
         if self._is_wanted(module, callee, functions):
+            if self.wanted and _may_be_another_module(self.code, module, callee.source):
+                return Answer(doubt=f"`{callee.source.dotted}` is bound more than once.")
             if functions and not _runs_now(module, call, functions[0].node):
                 return Answer(doubt=f"`{excerpt}` is called, but nothing here makes its body run.")
             return Answer(is_wanted=True)
@@ -193,6 +197,26 @@ class Dispatch:
         """Whether some code names the wanted function, or one that leads to it."""
         return any(part.value in self._leading_names for part in node.find("name", "attribute"))
 
+    def unseen_operators(self, function: Function) -> Iterator[Evidence]:
+        """Uses of an object whose special methods may make the call, as `self[key] = value` does."""
+        module = function.module
+        for node in function.node.body.find("name", "attribute") if module.language == "python" else ():
+            if (node.parent or EMPTY).kind in ("attribute", "item", "return"):
+                continue
+            symbol = self.code.project.resolve(module, node)
+            if node.dotted == "self" and (around := node.enclosing("class")):
+                symbol = self._class_at(module, around)._replace(instance=True)
+            if symbol and symbol.instance and (hook := self._leading_hook(symbol)):
+                yield Evidence(module.path, node.line, f"`{hook}` may run here, and make the call.")
+
+    def _leading_hook(self, owner: Symbol) -> str:
+        for each in self.code.lineage(owner):
+            for name, member in self.code.project.own_members(each).items():
+                is_operator = is_special(name) and name not in _MAKERS
+                if is_operator and self.may_call(self.code.module(each.path), member):
+                    return name
+        return ""
+
     def _is_handed_on(self, module: Module) -> bool:
         scopes = module.scopes
         uses = (
@@ -216,6 +240,36 @@ class Dispatch:
         while more := {name for name, words in mentions if name not in names and not names.isdisjoint(words)}:
             names |= more
         return names
+
+
+def replacements(code: Codebase, function: Function) -> Iterator[Evidence]:
+    """Places in the source that put something else under a method's name, so that it may not be what runs."""
+    module, node = function
+    around = (node.parent or EMPTY).parent or EMPTY
+    if around.kind != "class":
+        return
+    owner, message = class_symbol(module.path, around), f"`{node.value}` may be replaced here."
+    for each in (owner, *(heir for heir in code.subclasses(owner) if not belongs_to_tests(heir.path))):
+        bindings = code.module(each.path).scopes.bound_in(each.node).get(node.value, ())
+        yield from (Evidence(each.path, b.node.line, message) for b in bindings if b.node.source)
+    if not node.flags & {"get", "set"}:
+        method = Target(node.value, module.path, node, owner, owner, node.value)
+        for use in References(code, method, with_tests=False).uses:
+            is_bound_anew = (use.node.parent or EMPTY).source.callee.last_name == "bind"
+            is_set = (is_stored(use.node) and not is_bound_anew) or use.node.callee.dotted == "setattr"
+            if is_set and use.certainty != "possible":
+                yield use.at(message)
+
+
+def _may_be_another_module(code: Codebase, module: Module, holder: Node) -> bool:
+    """Whether a name for a module is also given another meaning."""
+    symbol = code.project.resolve(module, holder) if holder.kind == "name" else None
+    bindings = module.lookup(holder) if symbol and not symbol.name else []
+    is_package = all(
+        (origin := import_origin(b)) and not origin[1] and origin[0].startswith(holder.value)
+        for b in bindings
+    )
+    return len({import_origin(binding) or binding for binding in bindings}) > 1 and not is_package
 
 
 def _is_callable(module: Module, argument: Node) -> bool:

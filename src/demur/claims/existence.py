@@ -84,6 +84,7 @@ def _may_be_gone(code: Codebase, target: Target) -> Iterator[Evidence]:
 
 def _may_have(code: Codebase, holder: Target, word: str) -> Iterator[Evidence]:
     """Ways in which it could get a member that its text does not show."""
+    holder = targets.aliased(code, holder) or holder
     module = code.module(holder.path)
     if module.problem and (not module.parsed or word in module.text):
         yield unreadable(module)

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["never-escapes", "only-called-from", "only-referenced-in", "always-calls", "exists", "absent"]
 Status = Literal["holds", "refuted", "unknown"]
+#: How the reason starts for a sentence of which only a part was read.
+IN_PART = "in part: "
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,15 @@ class Result:
 
 
 class Unread(NamedTuple):
-    """A sentence that names code and gave no claim."""
+    """A sentence about code that gave no claim, or that says more than its claims do."""
 
     line: int
     sentence: str
     reason: str
+
+    @property
+    def is_half_read(self) -> bool:
+        return self.reason.startswith(IN_PART)
 
 
 class NamedCode(NamedTuple):
@@ -106,8 +112,9 @@ class ClaimsReport:
 
     @property
     def status(self) -> Status:
-        """With no claim at all, nothing is known."""
+        """With no claim at all, nothing is known. Nor is a sentence known to be true from a part of it."""
         statuses = {result.status for result in self.results}
+        statuses |= {"unknown" for each in self.unread if each.is_half_read}
         return "refuted" if "refuted" in statuses else "holds" if statuses == {"holds"} else "unknown"
 
     @property

@@ -107,6 +107,8 @@ class References:
             base.last_name == "Protocol" or base.source.last_name == "Protocol" for base in symbol.node.bases
         ):
             return "possible"
+        if not self.code.member(symbol, self.target.word) and self.code.member(symbol, "__getattr__"):
+            return "possible"  # a proxy
         made = self.code.project.resolve(module, module.follow(receiver).callee)
         if not symbol.instance or (made and made.node is symbol.node and not made.instance):
             return None  # exactly this class, and so no subclass of it
@@ -180,7 +182,41 @@ class References:
         yield from self._quoted(module, word)
 
     def _may_hold_module(self, module: Module) -> bool:
-        return bool(re.search(rf"\b{re.escape(stem(self.target.path))}\b", module.text))
+        return self.is_module_handed_on or bool(
+            re.search(rf"\b{re.escape(stem(self.target.path))}\b", module.text)
+        )
+
+    @cached_property
+    def module_uses(self) -> list[Use]:
+        """The expressions that stand for the target's module itself, under any alias, in Python."""
+        found: dict[Node, Use] = {}
+        words = [stem(self.target.path)] if self.language == "python" else []
+        for word in words:  # grows with each name that the module is given
+            paths = self.code.paths_with(word, r"\bimport\b.*\b@|^\s*@( as \w+)?,?\s*$|\.@", "python")
+            for module in map(self.code.module, filter(self.counts, paths)):
+                names = [
+                    word,
+                    *(
+                        a.target.value
+                        for a in module.nodes("alias")
+                        if a.value == word or (a.parent or EMPTY).value.endswith(word)
+                    ),
+                ]
+                nodes = [
+                    *module.scopes.attributes.get(word, ()),
+                    *(n for name in names for n in module.scopes.reads.get(name, ())),
+                ]
+                aliases = (a.target for a in module.nodes("alias") if a.target.value in names)
+                for node in (*nodes, *aliases):
+                    if self.code.project.resolve(module, node) == Symbol(self.target.path):
+                        found[node] = Use(module, node)
+                        words += [node.value] if node.value not in words else []
+        return list(found.values())
+
+    @cached_property
+    def is_module_handed_on(self) -> bool:
+        """Whether the target's module is used as a value, so that an object of unknown type may be it."""
+        return any(_is_handed_on(use.node) for use in self.module_uses)
 
     def _default_imports(self, module: Module) -> list[str]:
         """A default export has whatever name each importer gives it."""
@@ -236,6 +272,12 @@ class References:
                     rf"[\w.]*\b{re.escape(holder)}[.:]{re.escape(word)}", node.value
                 ):
                     yield Use(module, node, "possible")
+
+
+def _is_handed_on(node: Node) -> bool:
+    parent = node.parent or EMPTY
+    is_looked_into = parent.callee.last_name in (*_LOOKUPS, "object") and parent.arguments[0] is node
+    return parent.kind not in ("attribute", "alias", "compare") and not is_looked_into
 
 
 def _accesses(module: Module, word: str) -> Iterator[tuple[Node, Node]]:

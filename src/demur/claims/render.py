@@ -67,6 +67,8 @@ def as_text(report: ClaimsReport, *, colour: bool = False) -> str:
     )
     verdict = styled("INCONCLUSIVE" if report.status == "unknown" else report.status.upper(), report.status)
     found = f"{counted(len(report.results), 'claim')}: {tally}" if tally else "no claim was found"
+    if halves := sum(each.is_half_read for each in report.unread):
+        found += f"; {counted(halves, 'sentence')} read only in part"
     lines = [f"{verdict}  {printable(report.source)}: {found}"]
     for result in report.results:
         lines += ["", f"{styled(f'{result.status:7}', result.status)}  {printable(result.claim.statement)}"]
@@ -102,6 +104,8 @@ def _sections(report: ClaimsReport) -> Iterator[str]:
     if report.unread:
         yield from ("", "Not understood, and so not checked")
     yield from (f'  line {each.line}: "{each.sentence}" ({each.reason})' for each in report.unread)
+    if any(each.is_half_read for each in report.unread):
+        yield "  Give each claim a sentence of its own, or state it as a [[claim]] table."
     if report.notes:
         yield from ("", "Notes", *(f"  {note}" for note in report.notes))
     if any(result.claim.sentence and result.status == "holds" for result in report.results):

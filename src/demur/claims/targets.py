@@ -133,6 +133,8 @@ def member_of(code: Codebase, holder: Target, word: str) -> Target | None:
                 return Target(name, member.owner.path, member.node, owner, member.owner, spelling)
         return None
     module = code.module(holder.path)
+    if original := aliased(code, holder):
+        return member_of(code, original, word)
     if holder.node:
         inner = (d for d in module.definitions if d.name == f"{qualified_name(holder.node)}.{word}")
         keys = (pair for pair in holder.node.source if pair.kind == "pair" and pair.index.value == word)
@@ -144,6 +146,20 @@ def member_of(code: Codebase, holder: Target, word: str) -> Target | None:
         origin = import_origin(bindings[-1])
         if not (origin and code.project.find_import(holder.path, origin[0])):
             return Target(name, holder.path, bindings[-1].node, word=word)
+    return None
+
+
+def aliased(code: Codebase, holder: Target) -> Target | None:
+    """The module or class that a variable is another name for, as after `storage = db`."""
+    module = code.module(holder.path)
+    is_alias = (
+        holder.node.kind == "assign"
+        and holder.node.source.dotted
+        and len(module.top.get(holder.word, ())) == 1
+    )
+    symbol = code.project.resolve(module, holder.node.source) if is_alias else None
+    if symbol and not symbol.instance and symbol.node.kind in ("empty", "class"):
+        return Target(holder.name, symbol.path, symbol.node)
     return None
 
 

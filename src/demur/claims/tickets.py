@@ -55,7 +55,9 @@ def read_ticket(code: Codebase, history: History, text: str) -> Ticket:
                 claims = claims or [
                     Claim("exists", each.name, line=block.line, sentence=block.text) for each in named
                 ]
-                ticket.unread = [each for each in ticket.unread if each.line < block.line]
+                ticket.unread = [
+                    each for each in ticket.unread if each.line < block.line or each.is_half_read
+                ]
         ticket.claims += claims
     firsts = {replace(claim, line=None, sentence=""): claim for claim in reversed(ticket.claims)}
     ticket.claims = [claim for claim in ticket.claims if any(claim is first for first in firsts.values())]

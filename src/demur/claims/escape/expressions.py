@@ -24,7 +24,10 @@ from demur.claims.escape.narrowing import merged
 from demur.claims.escape.statements import Statements
 from demur.syntax.node import Node
 
-_OPERATORS = {"+": "__add__", "|": "__or__", "-": "__sub__", "*": "__mul__", "&": "__and__"}
+_CONTAINER_OPERATORS = {"+": "add", "|": "or", "-": "sub", "*": "mul", "&": "and"}
+_BIT_OPERATORS = {"<<": "lshift", ">>": "rshift", "^": "xor"}
+_NUMBER_OPERATORS = {"/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "@": "matmul"}
+_OPERATORS = _CONTAINER_OPERATORS | _BIT_OPERATORS | _NUMBER_OPERATORS
 
 
 class Expressions(Statements):
@@ -174,7 +177,11 @@ class Expressions(Statements):
         left, right = (self.evaluate(frame, operand) for operand in node)
         if node.value not in _OPERATORS or frame.module.language == "typescript":
             return ATOM
-        found, left = self.special(frame, node, left, _OPERATORS[node.value], right)
+        found, others = self.special(frame, node, left, f"__{_OPERATORS[node.value]}__", right)
+        found = join([found, self.special(frame, node, right, f"__r{_OPERATORS[node.value]}__", left)[0]])
+        left = others
+        if node.value not in _CONTAINER_OPERATORS:
+            return join([found, ATOM])
         if node.value != "*" and any(side and all(t.kind in INERT for t in side) for side in (left, right)):
             self.note_use(frame, node, join([left, right]), "scalar")
             return join([found, ATOM])
@@ -228,6 +235,9 @@ class Expressions(Statements):
         held = self.evaluate(frame, node.target)
         if frame.module.language == "typescript":
             return ATOM
+        word = _OPERATORS.get(node.value.removesuffix("="))
+        for name in (f"__i{word}__", f"__{word}__"):
+            held = join([held, self.special(frame, node, held, name, value)[0]])
         growing = {t: ref for t, ref in held.items() if t.kind not in (*INERT, "tuple")}
         if node.value in ("+=", "|=", "^=") and not all(thing.kind in INERT for thing in value):
             self.write(frame, node, growing, [ANY], self.read(value))

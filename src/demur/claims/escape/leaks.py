@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from demur.claims.codebase import Codebase
+from demur.claims.escape.friends import Friends, friends_of, unfollowed_uses
 from demur.claims.escape.heap import INERT, Ref, Thing, TooMuchWork, Value, edges
 from demur.claims.escape.memory import Exit
 from demur.claims.escape.outsider import Outsider, closure, stores_of
@@ -14,6 +15,7 @@ from demur.claims.existence import unreadable
 from demur.claims.model import Evidence
 from demur.claims.targets import Target
 from demur.roles import belongs_to_tests
+from demur.syntax.node import Node
 from demur.syntax.project import Symbol
 
 #: For a class and its subclasses together: about a second.
@@ -53,19 +55,41 @@ def survey(code: Codebase, target: Target) -> Survey:
         if heirs[_MOST_SUBCLASSES:]:
             found.gaps.append(target.at(f"Only {_MOST_SUBCLASSES} of {len(heirs)} subclasses were followed."))
     else:
-        users = (
-            node
-            for node in code.module(target.path).scopes.reads.get(target.word, ())
-            if node.enclosing("class")
-        )
-        found.gaps += (
-            Evidence(target.path, node.line, "A class's use of it is not followed.") for node in users
-        )
+        found.gaps += unfollowed_uses(code, target)
+    aliases, followed = _play(code, target, owners, found, Friends())
+    if target.named_in and all(leak.doubt for leak in found.leaks):
+        _add_friends(code, target, owners, found, friends_of(code, target, aliases, followed))
+    return found
+
+
+def _add_friends(
+    code: Codebase, target: Target, owners: list[Symbol | None], found: Survey, friends: Friends
+) -> None:
+    """A second play, since a friend that may hold a namesake must not make a leak look certain."""
+    found.gaps += friends.gaps
+    if not friends.receivers:
+        return
+    second = Survey()
+    _play(code, target, owners, second, friends)
+    known = {leak.evidence[:2] for leak in found.leaks}
+    doubt = next(iter(friends.doubts), None)
+    fresh = (leak for leak in second.leaks if leak.evidence[:2] not in known)
+    found.leaks += (leak._replace(doubt=leak.doubt or doubt) for leak in fresh)
+    found.gaps += second.gaps
+
+
+def _play(
+    code: Codebase, target: Target, owners: list[Symbol | None], found: Survey, friends: Friends
+) -> tuple[set[str], set[Node]]:
+    """Add what an outsider finds in each class. Gives the attribute's aliases and the functions that ran."""
+    aliases: set[str] = set()
+    followed: set[Node] = set()
+    unmet = dict(friends.receivers)
     work_left = _MOST_WORK
     too_much = target.at("There is too much code behind this class to follow it all.")
     for owner in owners:
         outsider = _Judge(code, target, owner)
-        outsider.machine.heap.most_work = work_left
+        outsider.machine.heap.most_work, outsider.machine.friends = work_left, friends
         try:
             outsider.play()
         except TooMuchWork as stop:
@@ -76,6 +100,10 @@ def survey(code: Codebase, target: Target) -> Survey:
         known = {(leak.evidence[:2], sure) for leak in found.leaks for sure in (False, not leak.doubt)}
         found.leaks += (leak for leak in outsider.leaks() if (leak.evidence[:2], not leak.doubt) not in known)
         found.writers |= outsider.writers()
+        found.gaps += outsider.borrowed()
+        aliases |= outsider.aliases()
+        followed |= outsider.machine.followed
+        unmet = {node: use for node, use in unmet.items() if node not in outsider.machine.met}
         found.deepest = outsider.deepest_part()
         work_left -= outsider.machine.heap.work
         found.methods = max(found.methods, len(outsider.entries))
@@ -87,7 +115,8 @@ def survey(code: Codebase, target: Target) -> Survey:
             found.gaps.append(target.at(f"Nothing was seen to give `{target.word}` a value."))
     if work_left < 0 and not found.gaps:
         found.gaps.append(too_much)
-    return found
+    found.gaps += (use.at(f"`{use.module.excerpt(use.node)}` was not followed.") for use in unmet.values())
+    return aliases, followed
 
 
 class _Judge(Outsider):
@@ -103,20 +132,32 @@ class _Judge(Outsider):
     def leaks(self) -> Iterator[Leak]:
         subject = self.machine.subject
         owned = self._owned(subject)
-        twins = (
-            t
-            for t in self.machine.heap
-            if t.kind == "instance" and not t.is_open and self.machine.is_kin(t.symbol)
-        )
+        twins = [thing for thing in self.machine.heap if self.machine.is_twin(thing)]
         found = [leak for holder in (subject, *twins) for leak in self._kept(self._owned(holder))]
         holders = self._holders_of(owned)
         for exit in self._exits():
             found += self._through(exit, owned) if not holders.isdisjoint(exit.value) else ()
+        for twin in twins:  # `return made, made._items`
+            own = {t: ref for t, ref in self._owned(twin).items() if t not in owned and t.origin == "own"}
+            holders = self._holders_of(own) - {twin}
+            for exit in self._exits():
+                leaks = self._through(exit, own, twin) if not holders.isdisjoint(exit.value) else ()
+                found += (leak._replace(doubt=leak.doubt or leak.evidence) for leak in leaks)
         best = {
             leak.evidence[:2]: leak
             for leak in sorted(found, key=lambda leak: (not leak.doubt, not leak.is_kept))
         }
         yield from sorted(best.values(), key=lambda leak: leak.evidence)
+
+    def borrowed(self) -> Iterator[Evidence]:
+        """What a library gave and did not plainly make, so that others may have it."""
+        for thing in self.machine.subject.slots.get(self.target.word, {}):
+            if thing.kind == "library":
+                yield self.target.at(f"It may be `{thing.data}`, which anyone can reach.")
+            elif "lent" in thing.signs and thing in self._owned(self.machine.subject):
+                yield thing.made._replace(
+                    message="A library gives this object, and may give it to others too."
+                )
 
     def _holders_of(self, owned: Value) -> set[Thing]:
         """All from which a part may be reached. Most of what is handed out is not among it."""
@@ -156,9 +197,9 @@ class _Judge(Outsider):
             entry = thing.made.message.rpartition(" of ")[2].strip("`")
             yield Leak(place._replace(message=message), doubt, self.owner, entry, is_kept=True)
 
-    def _through(self, exit: Exit, owned: Value) -> Iterator[Leak]:
-        roots = self.machine.subject.slots.get(self.target.word, {})
-        for thing, ref in self._reach(exit.value, owned).items():
+    def _through(self, exit: Exit, owned: Value, twin: Thing | None = None) -> Iterator[Leak]:
+        roots = (twin or self.machine.subject).slots.get(self.target.word, {})
+        for thing, ref in self._reach(exit.value, owned, twin).items():
             if thing not in owned or self._mutability(thing) is False:
                 continue
             if thing.origin != "own" and not any(self.target.word in step.message for step in ref.trail):

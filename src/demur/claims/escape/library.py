@@ -77,7 +77,10 @@ class Library(Containers):
             return self._new(call, "tuple", call.everything)
         if name in ("operator.itemgetter", "operator.attrgetter"):
             return one(self.heap.thing(call.node, "getter", data=keys_of(call.everything)))
-        return self.call_unknown(call, {})
+        result = self.call_unknown(call, {})
+        for thing in result if not name.rpartition(".")[2][:1].isupper() else ():  # a class makes a new one
+            thing.signs.add("lent")
+        return result
 
     def _atom(self, call: Call, name: str) -> Value:
         if name == "len":

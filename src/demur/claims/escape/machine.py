@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import chain
 
 from demur.analysis import bodies
@@ -35,6 +36,7 @@ from demur.syntax.project import Symbol
 _DEEPEST_CALL = 7
 #: Beyond this, a function that is given nothing of the attribute is not followed.
 _DEEPEST_IDLE_CALL = 2
+_CACHES = ("functools.cache", "functools.lru_cache", "functools.cached_property")
 _RECORD_DECORATORS = ("dataclass", "define", "frozen", "mutable", "s", "attrs")
 
 
@@ -194,6 +196,9 @@ class Machine(Objects):
         if thing.kind == "callback" or (thing.origin == "caller" and thing.kind == "unknown"):
             self.note_use(frame, node, others, "scalar")
             return self._call_back(call, others)
+        # What a library made of a function may be a cache, whose results every caller shares.
+        if "wraps" in thing.signs:
+            call = call._replace(frame=replace(frame, origin="hidden"))
         return self.call_unknown(call, others)
 
     def _follow(self, call: Call, function: Thing) -> Value:
@@ -202,13 +207,14 @@ class Machine(Objects):
         watched = {t: ref for t, ref in receiver.items() if t is not self.subject or self.is_relevant(node)}
         is_idle = (
             outer is None
+            and node not in self.friends.functions
             and caller.function is not node
             and not self._concerns_subject(join([call.everything, watched]))
         )
         if not node.body.children or len(caller.context) > (_DEEPEST_IDLE_CALL if is_idle else _DEEPEST_CALL):
             inner = (
                 self.subject.slots.get(self.word, {})
-                if self.subject in watched and self._names_it(node)
+                if (self.subject in watched and self._names_it(node)) or node in self.friends.functions
                 else {}
             )
             return self._declared(
@@ -232,7 +238,20 @@ class Machine(Objects):
         self.run(frame, node.body)
         result = self.result_of(frame)
         self.heap.put(memo, "result", result)
-        return self.through_decorators(frame, self._declared(module, node, result))
+        self.followed.add(node)
+        result = self._declared(module, node, result)
+        self.note_keepers(frame, result)
+        return self.through_decorators(frame, result)
+
+    def note_keepers(self, frame: Frame, result: Value) -> None:
+        """A cache gives the next caller the very same result, and any decorator may be a cache."""
+        for decorator in wrapping_decorators(frame.function):
+            wrapper = wrapper_of(self.code, frame.module, decorator)
+            is_cache = frame.module.expand(decorator.callee or decorator) in _CACHES
+            if not (wrapper and wrapper.only_forwards):
+                how = f"{'is' if is_cache else 'may be'} kept by `@{frame.module.excerpt(decorator)}`"
+                how += f", for whoever else calls `{frame.name}`"
+                self.hand_out(frame, decorator, result, how, is_sure=False)
 
     def _concerns_subject(self, value: Value) -> bool:
         """Whether it is the object, comes from the attribute, or directly holds something that does."""
@@ -311,13 +330,18 @@ class Machine(Objects):
                 doubt = call.frame.at(
                     call.node, "Which parameter gets which of the spread arguments is unclear."
                 )
-                default = self.evaluate(frame, param.default) if param.default else {}
+                default = self._default(frame, param) if param.default else {}
                 value = join([default, doubted(call.rest, doubt)])
             matched[param] = value
         if not frame.receiver and frame.function.params.children and frame.module.language == "python":
             first = frame.function.params.children[0]
             frame.receiver = matched.get(first, {}) if first.value in ("self", "cls") else {}
         return matched
+
+    def _default(self, frame: Frame, param: Node) -> Value:
+        """Python evaluates a default once, so every call shares it."""
+        is_shared = frame.module.language == "python"
+        return self.evaluate(replace(frame, origin="hidden") if is_shared else frame, param.default)
 
     def _blank(self, call: Call, symbol: Symbol) -> Value:
         made = self.new(call.frame, call.node, "instance", symbol.node)

@@ -82,6 +82,8 @@ class Memory:
         self.code = code
         self.heap = Heap()
         self.annotations = Annotations(code, self.heap)
+        #: The project's functions that were called and run.
+        self.followed: set[Node] = set()
         self.exits: dict[Hashable, Exit] = {}
         #: For each thing that is written to, the public methods that do so.
         self.writers: dict[tuple[Thing, Hashable], dict[str, None]] = {}
@@ -106,6 +108,7 @@ class Memory:
         """The result of code that cannot be followed. It may be, or hold, anything that went in."""
         thing = self.new(frame, node, "unknown")
         thing.is_open = True
+        thing.signs |= {"wraps" for part in made_from if part.kind == "function"}
         doubt = frame.at(node, f"What `{frame.module.excerpt(node)}` gives cannot be followed.")
         inputs = {part: ref for part, ref in made_from.items() if part.kind not in (*_NOT_COPIED, "self")}
         self.heap.put(thing, ANY, doubted(inputs, doubt))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 
-from demur.claims.codebase import Codebase, is_private
+from demur.claims.codebase import Codebase, Member, is_private
+from demur.claims.computed import name_pattern
 from demur.claims.escape import typed
 from demur.claims.escape.containers import METHODS, Call
+from demur.claims.escape.friends import Friends
 from demur.claims.escape.heap import (
     ANY,
     ATOM,
@@ -39,6 +42,26 @@ class Objects(Library):
         self._initialised: set[Hashable] = set()
         #: The members that may have to do with the attribute. None where all are taken to.
         self.relevant: set[str] | None = None
+        self.friends = Friends()
+        #: Of the friends' receivers, those that were evaluated.
+        self.met: set[Node] = set()
+
+    def evaluate(self, frame: Frame, node: Node) -> Value:
+        """A friend's receiver may be the watched object, unless it is another whose making was seen."""
+        value = super().evaluate(frame, node)
+        if node not in self.friends.receivers:
+            return value
+        self.met.add(node)
+        if value and all(thing is self.subject or self.is_twin(thing) for thing in value):
+            return value
+        # What the annotations make up of an object of the class would only blur what is known of it.
+        others = {t: ref for t, ref in value.items() if t.origin == "own" and t.kind == "instance"}
+        return join([others, one(self.subject)])
+
+    def is_twin(self, thing: Thing) -> bool:
+        """Whether it is another object of the class, which a call has made."""
+        is_made = thing.kind == "instance" and not thing.is_open and thing.origin == "own"
+        return is_made and self.is_kin(thing.symbol)
 
     def is_relevant(self, method: Node) -> bool:
         return self.relevant is None or method.value in self.relevant
@@ -76,15 +99,20 @@ class Objects(Library):
         module = self.code.module(symbol.path)
         if not symbol.name:
             return one(self._module(symbol.path))
-        if symbol.node.kind == "function":
+        name = symbol.name.rpartition(".")[2]  # one that a function assigns is named after that function
+        bindings = module.top.get(name, ())
+        if symbol.node not in (binding.node for binding in bindings):
+            name, bindings = symbol.name, module.top.get(symbol.name, ())
+        is_rebound = any(binding.node.kind == "assign" for binding in bindings)
+        if symbol.node.kind == "function" and not is_rebound:
             return self.function(module, symbol.node, {})
         if symbol.node.kind in ("class", "type"):
             return self.class_of(symbol)
         holder = self._module(symbol.path)
-        for binding in module.top.get(symbol.name, ()):
+        for binding in bindings:
             if not binding.node.enclosing("function"):
-                self.initialise(holder, module, symbol.name, binding.value or binding.node)
-        return self._watched(frame, node, holder, symbol.name, holder.slots.get(symbol.name, {}))
+                self.initialise(holder, module, name, binding.value or binding.node)
+        return self._watched(frame, node, holder, name, holder.slots.get(name, {}))
 
     def initialise(self, holder: Thing, module: Module, name: str, value: Node) -> None:
         """Evaluate what a module or a class assigns when it is loaded."""
@@ -164,8 +192,12 @@ class Objects(Library):
                 node, f"`{frame.module.excerpt(node)}` computes a name, which may be any attribute."
             )
             fields = join(self._field(frame, node, thing, ref, key) for key in list(thing.slots))
-            return doubted(join([fields, self.unknown(frame, node, {})]), doubt)
+            methods = (
+                self._of_object(frame, node, thing, ref, n) for n in self._methods_named(frame, node, thing)
+            )
+            return doubted(join([fields, *methods, self.unknown(frame, node, {})]), doubt)
         member = self.code.member(thing.symbol, str(name), thing.data if thing.kind == "super" else EMPTY)
+        member = self._behind_alias(member)
         if member and member.node.kind == "function":
             module = self.code.module(member.owner.path)
             if any(decorator.last_name == "classmethod" for decorator in member.node.decorators):
@@ -187,6 +219,30 @@ class Objects(Library):
         if member is None and name not in holder.slots and not holder.is_open:
             return self.unknown(frame, node, {} if holder is self.subject else {holder: ref})
         return self._field(frame, node, holder, ref, name)
+
+    def _behind_alias(self, member: Member | None) -> Member | None:
+        """After `get = _find` in a Python class, `get` is that function, bound as any method is."""
+        if member is None or member.node.kind != "assign" or not member.node.source.dotted:
+            return member
+        module = self.code.module(member.owner.path)
+        named = self.code.names.resolve(module, member.node.source) if module.language == "python" else None
+        if named is None or named.node.kind != "function":
+            return member
+        return Member(member.owner._replace(path=named.path), named.node)
+
+    def _methods_named(self, frame: Frame, lookup: Node, thing: Thing) -> list[str]:
+        """The private methods that a computed name may spell. The public ones are run in any case."""
+        assert thing.symbol
+        name = lookup.arguments[1] if len(lookup.arguments) > 1 else lookup.index
+        pattern = name_pattern(frame.module, name)
+        members = (
+            m for each in self.code.lineage(thing.symbol) for m in self.code.project.own_members(each).items()
+        )
+        return [
+            word
+            for word, node in members
+            if node.kind == "function" and is_private(word, node.flags) and re.fullmatch(pattern, word)
+        ]
 
     def _field(self, frame: Frame, node: Node, holder: Thing, ref: Ref, name: Hashable) -> Value:
         if holder.is_open and name == self.word and self.is_kin(holder.symbol):
@@ -215,8 +271,9 @@ class Objects(Library):
                 holder = self.subject
             if setter := self._setter(holder, ref, name):
                 self.invoke(Call(frame, node, [value], {}, {}), setter)
-            elif holder.kind in ("class", "module", "library"):
+            elif holder.kind in ("class", "module", "library", "function"):
                 self.hand_out(frame, node, value, f"is stored in `{name}`, outside the object", is_sure=False)
+                self.heap.put(holder, name, value)
             elif holder is self.subject:
                 self._set_own(frame, node, name, value)
             else:
@@ -256,7 +313,7 @@ class Objects(Library):
         results, others = [], {}
         for thing, ref in list(value.items()):
             member = self.code.member(thing.symbol, name) if thing.symbol and thing.kind in _OBJECTS else None
-            if member and member.node.kind == "function":
+            if (member := self._behind_alias(member)) and member.node.kind == "function":
                 method = self.function(self.code.module(member.owner.path), member.node, {thing: ref})
                 results.append(self.invoke(Call(frame, node, list(arguments), {}, {}), method))
             elif thing.kind != "self" or name.endswith("copy__"):

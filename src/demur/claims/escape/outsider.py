@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from demur.claims.codebase import Codebase, is_private
+from demur.claims.codebase import Codebase, class_symbol, is_private
 from demur.claims.escape import typed
 from demur.claims.escape.containers import CHANGES, METHODS, TEXT_METHODS, Call
+from demur.claims.escape.friends import COPY_HOOKS
 from demur.claims.escape.heap import (
     ANY,
     CONTAINERS,
@@ -26,15 +27,13 @@ from demur.claims.escape.machine import Machine, is_hidden
 from demur.claims.escape.memory import Exit, Frame
 from demur.claims.escape.relevance import Relevance
 from demur.claims.targets import Target
-from demur.syntax.module import Module
+from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Symbol
 
 _MOST_ROUNDS = 12
 _MOST_LEVELS = 5
 _MOST_METHODS_RUN_IN_FULL = 20
-#: They serve `copy` and `pickle`, and no caller is meant to use them.
-_PROTOCOL = ("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__getnewargs__", "__deepcopy__")
 _READING_BASES = ("Mapping", "Sequence", "Set", "Collection", "Iterable", "Sized", "Container")
 _READING_FUNCTIONS = {
     *"len iter list tuple dict set frozenset sorted reversed sum min max any all".split(),
@@ -91,26 +90,29 @@ class Outsider:
         aliases: set[str] = set()
         for _ in range(_MOST_ROUNDS):
             before = machine.heap.version
-            if relevance and aliases != (aliases := aliases | self._aliases()):
+            if relevance and aliases != (aliases := aliases | self.aliases()):
                 machine.relevant = relevance.members(aliases)
             machine.start_round()
             self._initialise()
             for module, function in entries:
                 if machine.is_relevant(function):
                     self._enter(module, function)
+            for function, (module, is_open) in machine.friends.functions.items():
+                self._enter_friend(module, function, is_open=is_open)
             self._use_what_was_handed_out()
             if machine.heap.version == before:
                 return
         raise TooMuchWork(self.target.at("What the attribute may hold did not settle."))
 
-    def _aliases(self) -> set[str]:
+    def aliases(self) -> set[str]:
+        """The attribute, and the fields that share a part with it."""
         owned, fields = self._owned(self.machine.subject), self.machine.subject.slots
         return {self.target.word, *(str(name) for name in fields if owned.keys() & closure(fields[name]))}
 
     def _is_open(self, module: Module, function: Node) -> bool:
         if not self.owner and module.language == "typescript":
             return "export" in function.flags
-        return not is_hidden(module, function.value, function) and function.value not in _PROTOCOL
+        return not is_hidden(module, function.value, function) and function.value not in COPY_HOOKS
 
     def _is_followed(self, function: Node) -> bool:
         """A private method that the class never uses is run too, for what it puts into the attribute."""
@@ -119,7 +121,7 @@ class Outsider:
         is_used = any(
             module.scopes.attributes.get(name) or module.scopes.reads.get(name) for module in modules
         )
-        return is_used or name in _PROTOCOL
+        return is_used or name in COPY_HOOKS
 
     def _initialise(self) -> None:
         machine, subject = self.machine, self.machine.subject
@@ -172,18 +174,34 @@ class Outsider:
         elif "static" in function.flags and module.language == "python":
             receiver = {}
         frame = Frame(module, function, (function,), alias or function.value, receiver=receiver)
-        is_open = bool(alias) or self._is_open(module, function)
+        self._call(frame, alias or frame.name, is_open=bool(alias) or self._is_open(module, function))
+
+    def _enter_friend(self, module: Module, function: Node, *, is_open: bool) -> None:
+        """The `self` of another class's method is an object that the caller holds."""
+        frame = Frame(module, function, (function,), qualified_name(function))
+        if (around := function.enclosing("class")) and "static" not in function.flags:
+            made = frame.at(function, f"an object of `{around.value}`")
+            holder = self.machine.heap.thing(around, "instance", origin="caller", made=made, is_open=True)
+            holder.symbol = class_symbol(module.path, around)
+            frame.receiver = one(holder)
+        self._call(frame, frame.name, is_open=is_open)
+
+    def _call(self, frame: Frame, name: str, *, is_open: bool) -> None:
+        """Run a function on whatever a caller may pass. If it is open, its results go to that caller."""
+        machine, function = self.machine, frame.function
         for param in machine.own_params(frame):
             passed = machine.from_caller(frame, param, param.value)
             if not is_open:
                 passed = machine.deep_copy(frame, param, passed)
             machine.bind_param(frame, param, passed)
         machine.run(frame, function.body)
+        if not is_open:  # its decorator may have registered it
+            machine.note_keepers(frame, machine.result_of(frame))
         for ends, verb in ((frame.returned, "returned"), (frame.yielded, "yielded")) if is_open else ():
             for node, value in ends:
                 if function.annotation.last_name in typed.IMMUTABLE:
                     value = {thing: ref for thing, ref in value.items() if thing.kind != "unknown"}
-                how = f"is {verb} by `{alias or frame.name}`"
+                how = f"is {verb} by `{name}`"
                 machine.hand_out(frame, node, machine.through_decorators(frame, value), how)
 
     def _use_what_was_handed_out(self) -> None:
@@ -293,11 +311,13 @@ class Outsider:
                 )
         return owned
 
-    def _reach(self, value: Value, owned: Value) -> Value:
+    def _reach(self, value: Value, owned: Value, holder: Thing | None = None) -> Value:
         """All that the holder of a value can get at. It stops at a part that can be changed."""
         reached: Value = {}
         queue = list(value.items())
         for thing, ref in queue:
+            if thing is holder:
+                continue
             if thing.kind in ("self", *INERT) or (thing in reached and reached[thing].rank <= ref.rank):
                 continue
             reached[thing] = ref

@@ -124,6 +124,8 @@ class Statements(Memory, ABC):
             self.set_variable(frame, variable, value)
         else:
             self.heap.put(self.cell(home), ("from inside", variable), value)
+            if home.origin not in ("own", frame.origin):
+                self.hand_out(frame, statement, value, "is stored in a closure of the module", is_sure=False)
 
     def _bind_item(self, frame: Frame, target: Node, value: Value, statement: Node) -> None:
         holders, index = self.evaluate(frame, target.source), self.evaluate(frame, target.index)

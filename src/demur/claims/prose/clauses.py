@@ -30,6 +30,15 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _MUTATES = re.compile(r"\b(?:mutat|modif|chang|alter|corrupt|tamper)", re.IGNORECASE)
+#: Words that a clause loses when it is put in a plainer form, and that add nothing to its claim.
+_RESTATED = re.compile(
+    rf"(?:{NOUNS})s?|an?|the|that|is|are|we|neither|following|these|private|internal|or|indirectly"
+    r"|of|in|any|kind|way|form|relies|rely|depends|on|this|(?:call|leav|escap|be)ing|exists",
+    re.IGNORECASE,
+)
+_ORDER = re.compile(
+    r"\b(?<!without )(?:first|last|final|at the (?:very )?(?:end|start)|(?:start|begin|end)s? (?:by|with))\b"
+)
 _FINITE = {"calling": "calls", "leaving": "leaves", "escaping": "escapes", "being": "be"}
 #: How a docstring starts a clause when it leaves out its subject.
 _WITHOUT_SUBJECT = (
@@ -52,6 +61,30 @@ class Clause(NamedTuple):
     topic: str
     #: In the docstring of a method, it speaks of that method alone.
     is_local: bool = False
+    #: With no reading: it draws a conclusion or asks for something, and states no fact of its own.
+    is_comment: bool = False
+
+
+def _with_skipped(reading: Reading, text: str, form: str) -> Reading:
+    """Note the words of `text` that `form`, the part that was read, goes without. Asides are noted apart."""
+    read = set(re.findall(r"[\w§]+", form.lower()))
+    rest = joints.without_lead_in(text)
+    words = re.findall(r"[\w§]+", joints.without_parentheses(rest))
+    skipped = [word for word in words if word.lower() not in read and not _RESTATED.fullmatch(word)]
+    # Nor does a lead-in, a claim that something exists, or one that a call is made, cover these.
+    skipped += joints.sweeping_words(text if reading.kind == "exists" else text.removesuffix(rest))
+    skipped += _ORDER.findall(rest) if reading.kind == "always-calls" else []
+    return Reading(reading.kind, reading.parts | {"skipped": " ".join(skipped)}) if skipped else reading
+
+
+def _leaves_out(clause: Clause, aside: str) -> bool:
+    """Whether a clause was read without one of its asides."""
+    if clause.reading is None or f"({aside})" not in clause.text:
+        return False
+    rest = aside
+    for part in clause.reading.parts.values():
+        rest = rest.replace(part, "")
+    return bool(re.sub(r"\W|\b(?:in|from|and|nothing else)\b", "", rest))
 
 
 class Reader:
@@ -76,13 +109,23 @@ class Reader:
             self._last = None
             yield Clause(text, None, "")
             return
-        yield from self._series(sentence, text.rstrip(".!:"))
+        series = list(self._series(sentence, text.rstrip(".!:")))
+        yield from series
+        kept = joints.sweeping_words(text)
+        yield from (
+            Clause(word, None, "") for word in joints.sweeping_words(sentence.masked) if word not in kept
+        )
+        unread = [
+            aside for aside in joints.parentheses(text) if any(_leaves_out(each, aside) for each in series)
+        ]
         for name, aside in joints.asides(text):
             topic, last = self.referents.topic, self._last
             self.referents.topic = sentence.names[int(name)] if name else ""
             if reading := self._read(sentence, re.sub(r"^which ", "it ", aside)):
                 yield Clause(aside, reading, self.referents.topic, is_local=self._is_remark)
+                unread = [other for other in unread if other != aside]
             self.referents.topic, self._last = topic, last
+        yield from (Clause(aside, None, "") for aside in unread if not joints.only_supports(aside))
 
     def _renumbered(self, reading: Reading, sentence: Sentence) -> Reading:
         def mask(match: re.Match[str]) -> str:
@@ -98,7 +141,10 @@ class Reader:
             if joint in ("which", "that"):
                 last = None if was_read else re.search(r"§(\d+)§$", previous)
                 self.referents.topic = sentence.names[int(last[1])] if last else ""
-                text = "it " + joints.without_main_clause(text)
+                relative = joints.without_main_clause(text)
+                if main := text.removeprefix(relative).strip(" ,"):
+                    yield Clause(main, None, "", is_comment=joints.is_comment(main, is_drawn=False))
+                text = "it " + relative
             text, reading, rest = self._first_clause(sentence, text)
             pending[:0] = rest
             next_joint, next_text = pending[0] if pending else ("", "")
@@ -116,7 +162,12 @@ class Reader:
             if is_wished or joints.hedges(next_text) or is_taken_back:
                 reading = None
             is_local = bool(reading and (follows or "implied_holder" in reading.parts))
-            yield Clause(text, reading, self.referents.topic, is_local)
+            is_drawn = joints.is_consequence(joint) or next_joint in ("because", "since", "as")
+            yield Clause(
+                text, reading, self.referents.topic, is_local, joints.is_comment(text, is_drawn=is_drawn)
+            )
+            if reading and (skipped := reading.parts.get("skipped", "").strip()):
+                yield Clause(skipped, None, "")
             is_embedded = is_wished or (not reading and joints.embeds(text, is_remark=self._is_remark))
             was_read, previous, self._last = reading is not None, text, reading
             self.referents.note(sentence, text, reading)
@@ -131,7 +182,10 @@ class Reader:
             if reading and joints.leaves_standing(reading, head, rest):
                 return head, reading, [rest]
         if reading := grammar.read_count(text):
-            return text, reading, []
+            around = text.replace(reading.parts["counted"], "it")
+            if around.startswith("it need") or joints.is_comment(around, is_drawn=False):
+                return text, reading, []
+            return text, Reading(reading.kind, reading.parts | {"skipped": around.removeprefix("it")}), []
         for head, rest in cuts:
             if joints.stands_alone(head, rest, is_remark=self._is_remark):
                 return head, None, [rest]
@@ -151,6 +205,8 @@ class Reader:
         if "none" in reading.parts:
             is_general = re.search(r"anywhere|any ?more|at all|no call|nothing|nobody|no one|no code", said)
             return "directly" not in said and bool(is_general or ("never" in said and not self._is_remark))
+        if reading.kind == "absent" and re.search(r"\b(is|are) never\b", form):
+            return False  # "is never written" speaks of something that is there
         if "existing" in reading.parts:
             return f"existing {reading.parts['subject']}" in said
         if "documented" in reading.parts:
@@ -176,7 +232,7 @@ class Reader:
                     and (variant == form or self.referents.fits(sentence, reading))
                     and self._is_meant(sentence, variant, reading)
                 ):
-                    return reading
+                    return _with_skipped(reading, text, form)
         return None
 
     def _with_referents(self, sentence: Sentence, form: str) -> Iterator[str]:

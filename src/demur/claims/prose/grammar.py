@@ -20,7 +20,7 @@ _PIECES = {
     "S": rf"(?:both |each of |all of |either )?(?P<subject>{_NAME}(?:(?:,? and |,? or |,? nor |, ){_NAME})*)",
     "L": rf"(?:both |either )?(?P<list>{_ITEM}(?:(?:,? and |,? or |, | & |/)(?:from |by |in )?{_ITEM})*)",
     "M": rf"(?P<list>{_NAME}(?:(?:,? and |, ){_NAME})*)",
-    "PURPOSE": r"(?: (?:for (?:exactly )?(?:this|that)|(?:that|and) (?!is )\w+s)\b[^§]*)?",
+    "PURPOSE": r"(?: (?:for (?:exactly )?(?:this|that)\b|(?=(?:that|and) (?!is )\w+s\b))(?P<skipped>[^§]*))?",
     "CALLING": r"(?:(?:that|which) calls?|calling)",
     "NOWHERE": r"(?:nothing|nobody|no one|no (?:other )?(?:code|file|module))",
     "HOME": r"(?P<home>(?:its own|its defining) (?:module|file)|this (?:module|file)|the (?:module"
@@ -257,7 +257,7 @@ def read(clause: str) -> Reading | None:
 
 def read_count(clause: str) -> Reading | None:
     match = next(filter(None, (_pattern(wording).search(clause) for wording in _COUNT_IN_PASSING)), None)
-    return Reading("only-called-from", _filled(match)) if match else None
+    return Reading("only-called-from", _filled(match) | {"counted": match[0]}) if match else None
 
 
 def _filled(match: re.Match[str]) -> dict[str, str]:

@@ -104,6 +104,21 @@ _PAST = re.compile(
     r"|v?\d|#|PR|commit"
     r"|version)|last |during |as part of |[\w ]* ago|recently|earlier)[^§]*$"
 )
+_SWEEPING = re.compile(
+    r"\b(no|not|cannot|never|none|nothing|nobody|nowhere|neither|nor|only|sole(ly)?|alone|always|all|every\w*"
+    r"|each|else|unused|unreferenced|uncalled|dead)\b",
+    re.IGNORECASE,
+)
+_ABOUT_CODE = r"(?:calls|called|uses|used|referenc\w+|escap\w+|exists?|defined|imported|returns|returned)\b"
+_ASKS = re.compile(
+    r"^(?:we|you|I) (?:can|may|could|will|would|want|need)\b"
+    r"|\b(?:should|must|needs?|ha(?:s|ve) to|let us|let's|please)\b(?! (?:it|the|an?|§))",
+    re.IGNORECASE,
+)
+_SUPPORT = re.compile(
+    r"(?:see [^,;]*|(?:I|we) (?:have )?(?:checked|grepped|looked|verified)|§\d+§ is (?:private|internal))?",
+    re.IGNORECASE,
+)
 _PARENTHESIS = re.compile(r"(?:(?<=§)|(?<=\w)|(?<=,)) \(([^()]*)\)")
 
 
@@ -195,6 +210,36 @@ def is_consequence(joint: str) -> bool:
 
 def is_wish(text: str, *, is_remark: bool) -> bool:
     return bool(_WISH.search(text)) or not (is_remark or _STATEMENT.match(without_lead_in(text)))
+
+
+def is_comment(text: str, *, is_drawn: bool) -> bool:
+    """Whether a clause beside a claim only wishes, commands or concludes, so that there is nothing to check.
+
+    `is_drawn` says that it is joined to the claim as what follows from it.
+    """
+    text = without_lead_in(text)
+    if sweeping_words(text):
+        return False
+    is_asked = bool(_ASKS.search(text)) or (_is_command(text) and not re.match(r"\w+(ing|ed) ", text))
+    is_verdict = is_drawn and not re.match(rf"§\d+§ (?!can\b|may\b)|.*\b{_ABOUT_CODE}", text)
+    return is_asked or is_verdict or only_supports(text)
+
+
+def sweeping_words(text: str) -> list[str]:
+    """The words by which a statement excludes something, as every claim but `exists` does."""
+    return [match[0].lower() for match in _SWEEPING.finditer(text.replace(" at all", ""))]
+
+
+def only_supports(text: str) -> bool:
+    return bool(_SUPPORT.fullmatch(text))
+
+
+def parentheses(text: str) -> list[str]:
+    return _PARENTHESIS.findall(text)
+
+
+def without_parentheses(text: str) -> str:
+    return _PARENTHESIS.sub("", text)
 
 
 def hedges(text: str) -> bool:

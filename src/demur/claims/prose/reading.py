@@ -10,8 +10,8 @@ from itertools import zip_longest
 
 from demur.claims import targets
 from demur.claims.codebase import Codebase
-from demur.claims.model import Claim, Unread, quoted
-from demur.claims.prose import grammar
+from demur.claims.model import IN_PART, Claim, Unread, quoted
+from demur.claims.prose import grammar, joints
 from demur.claims.prose.clauses import Clause, Reader
 from demur.claims.prose.markdown import NAME, Block, Sentence, sentences
 from demur.claims.targets import Target
@@ -37,6 +37,11 @@ _NO_WORDING = "no wording of a claim fits it"
 
 def _bare(name: str) -> str:
     return re.sub(r"^(self|this|cls)\.|^\.(?=\w)|\(.*\)$", "", name)
+
+
+def _speaks_of_it(text: str) -> bool:
+    """Whether a sentence with no name in it may make a claim of the code before it: "Nothing uses it"."""
+    return bool(joints.sweeping_words(text)) and bool(re.search(r"\b(it|they|them)\b", text, re.IGNORECASE))
 
 
 class NotUnderstood(Exception):
@@ -81,6 +86,7 @@ class Interpreter:
         reader = self._reader_for(block, topic)
         found = list(sentences(block))
         is_among_wishes = block.is_open_task or any(map(_WISHES.search, (block.heading, block.lead_in)))
+        is_about_code = False
         for sentence, following in zip_longest(found, found[1:]):
             names_code = bool(NAME.search(sentence.masked))
             is_among_wishes = is_among_wishes or (not names_code and bool(_WISHES.search(sentence.masked)))
@@ -92,17 +98,28 @@ class Interpreter:
             if following and _EXCEPTION.match(following.masked):
                 yield from [Unread(sentence.line, sentence.text, "an exception follows")] * names_code
                 continue
-            reason, has_claim = "", False
-            for clause in reader.clauses(sentence):
-                try:
-                    claims = list(self._claims(sentence, clause))
-                except NotUnderstood as unclear:
-                    claims, reason = [], str(unclear)
-                yield from (replace(claim, line=sentence.line, sentence=sentence.text) for claim in claims)
-                has_claim = has_claim or bool(claims)
-                reason = reason or (_NO_WORDING if not claims and NAME.search(clause.text) else "")
-            if reason:
-                yield Unread(sentence.line, sentence.text, f"in part: {reason}" if has_claim else reason)
+            yield from self._sentence(reader, sentence, follows_code=is_about_code)
+            is_about_code = is_about_code or names_code
+
+    def _sentence(
+        self, reader: Reader, sentence: Sentence, *, follows_code: bool
+    ) -> Iterator[Claim | Unread]:
+        """Its claims, and what is left of it. Beside a claim, each clause is read or is no statement."""
+        reason, has_claim, left = "", False, []
+        for clause in reader.clauses(sentence):
+            try:
+                claims = list(self._claims(sentence, clause))
+            except NotUnderstood as unclear:
+                claims, reason = [], str(unclear)
+            yield from (replace(claim, line=sentence.line, sentence=sentence.text) for claim in claims)
+            has_claim = has_claim or bool(claims)
+            left += [] if claims else [clause]
+        if has_claim:
+            if stated := [clause.text for clause in left if clause.reading or not clause.is_comment]:
+                words = NAME.sub(lambda match: f"`{sentence.names[int(match[1])]}`", stated[0])
+                yield Unread(sentence.line, sentence.text, IN_PART + (reason or f'"{words}" was not read'))
+        elif reason or NAME.search(sentence.masked) or (follows_code and _speaks_of_it(sentence.masked)):
+            yield Unread(sentence.line, sentence.text, reason or _NO_WORDING)
 
     def _claims(self, sentence: Sentence, clause: Clause) -> Iterator[Claim]:
         if clause.reading is None:
