@@ -88,6 +88,22 @@ def test_a_back_end_that_fails_its_canary_is_passed_over(backend, monkeypatch, s
     assert fault in obstacle
 
 
+@on_linux
+def test_a_new_test_that_writes_to_the_shared_temporary_folder_is_not_blamed(backend, repo):
+    test = """
+        import tempfile, unittest
+
+        class Export(unittest.TestCase):
+            def test_it_is_written(self):
+                with tempfile.NamedTemporaryFile(dir="/tmp") as file:
+                    self.assertEqual(file.write(b"row"), 3)
+        """
+    outcome = repo.run(UNITTEST, {"tests/test_export.py": test}, "--test-cmd", *DISCOVER)
+    assert not outcome.findings("failing-tests")
+    assert outcome.verdict == ("accept" if backend == "bubblewrap" else "inconclusive")
+    assert ("use TMPDIR" in outcome.out) == (backend == "landlock")
+
+
 @each_backend
 def test_a_file_outside_cannot_be_changed_even_where_it_can_be_read(backend, tmp_path):
     (kept := tmp_path / "kept").write_text("as it was")

@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:
     from demur.sandbox.results import TestResult
 
-Kind = Literal["disk", "variable", "service", "package", "file", "set-up"]
+Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "set-up"]
 
 #: The system's own words, which a mock's exception seldom has.
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|\bENOSPC\b|database or disk is full")
+#: Isolation without namespaces closes the shared temporary folders, since it cannot replace them.
+_CLOSED_FOLDER = re.compile(
+    r"(Permission denied|Operation not permitted|\bE(ACCES|PERM)\b)[^'\n]*'(/private)?(/var)?/tmp[/']"
+)
 _NO_SERVICE = re.compile(
     r"\[Errno -?\d+\] (Connect call failed|Network is|No route|Name or service|Temporary fail|nodename"
     r"|Cannot assign|No address)|Connection refused|\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b"
@@ -40,6 +44,7 @@ class Obstacle(NamedTuple):
         listed = ", ".join(f'"{name}"' for name in self.names)
         return {
             "disk": "Free some space in the temporary folder, or point TMPDIR at another",
+            "isolation": "Make it use TMPDIR, or install bubblewrap, which gives tests a /tmp of their own",
             "variable": f"Set {' and '.join(self.names)}, and add `allow-env = [{listed}]` to the settings",
             "service": "Start the service, and add `allow-network = true` to the settings",
             "package": "Install what it imports, or name an interpreter that has it with --python",
@@ -55,6 +60,8 @@ def obstacle_of(result: TestResult) -> Obstacle | None:
     text = f"{result.message}\n{result.cause}"
     if _FULL_DISK.search(text):
         return Obstacle("disk")
+    if _CLOSED_FOLDER.search(text):
+        return Obstacle("isolation")
     if package := _NO_PACKAGE.search(text):
         return Obstacle("package", tuple(filter(None, (package["python"], package["script"]))))
     if _NO_SERVICE.search(text):

@@ -165,7 +165,7 @@ def _is_not_to_blame(result: TestResult, is_new: bool, neighbours: set[str]) -> 
     obstacle = obstacle_of(result)
     if obstacle is None or result.kind == "command":
         return False
-    if obstacle.kind == "disk":
+    if obstacle.kind in ("disk", "isolation"):
         return True
     if is_new:
         return obstacle.kind in ("variable", "service") or gist(result) in neighbours
