@@ -7,6 +7,7 @@ import hashlib
 import json
 import platform
 import zlib
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from typing import Any
 from demur import __version__, attestation, installation, settings_file
 from demur.change.model import Change
 from demur.change.patch.paths import path_fault
-from demur.change.tree import Blob
+from demur.change.tree import Blob, SubmoduleEdits
 from demur.errors import InputError
 from demur.findings import Check, Report
 from demur.report.as_json import as_object
@@ -31,6 +32,7 @@ def write(change: Change, settings: Settings, report: Report) -> str:
     table = _portable_settings(settings, change.root)
     attachments = {name: _packed(data) for name, data in settings.attachments.items()}
     outcome = as_object(report)
+    paths = [path for file in change.files for path in file if path]
     document = {
         "schema": f"{FORMAT}/{VERSION}",
         "verdict": report.verdict,
@@ -49,7 +51,7 @@ def write(change: Change, settings: Settings, report: Report) -> str:
             "already_in_base": change.already_in_base,
             "messages": list(change.messages),
             # No clone has work that was never committed, so it travels with the receipt.
-            "files": None if change.head_commit else _packed_files(change),
+            "files": None if change.head_commit else _packed_files({p: change.head.blob(p) for p in paths}),
         },
         "settings": {"digest": settings_digest(table, attachments), "values": table},
         "attachments": attachments,
@@ -102,16 +104,22 @@ def settings_digest(table: dict[str, Any], attachments: dict[str, str]) -> str:
 
 
 def files_of(document: dict[str, Any], name: str) -> dict[str, Blob | None]:
-    for path in document["patch"]["files"] or {}:
+    try:
+        return _unpacked_files(document["patch"]["files"] or {}, name)
+    except (ValueError, TypeError, KeyError, AttributeError, zlib.error):
+        raise InputError(f"{name} is damaged: the files under `patch.files` cannot be unpacked.") from None
+
+
+def _unpacked_files(files: dict[str, Any], name: str) -> dict[str, Blob | None]:
+    def blob(packed: dict[str, Any]) -> Blob:
+        edits = packed.get("edits")
+        inner = edits and SubmoduleEdits(str(edits["commit"]), _unpacked_files(edits["files"], name))
+        return Blob(_unpacked(packed["data"]), packed["mode"], inner or None)
+
+    for path in files:
         if fault := path_fault(path):
             raise InputError(f"{name} is damaged: the path {path[:200]!r} {fault}.")
-    try:
-        return {
-            path: packed and Blob(_unpacked(packed["data"]), packed["mode"])
-            for path, packed in (document["patch"]["files"] or {}).items()
-        }
-    except (ValueError, TypeError, KeyError, zlib.error):
-        raise InputError(f"{name} is damaged: the files under `patch.files` cannot be unpacked.") from None
+    return {path: blob(packed) if packed else None for path, packed in files.items()}
 
 
 def _packed(data: bytes) -> str:
@@ -122,12 +130,14 @@ def _unpacked(text: str) -> bytes:
     return zlib.decompressobj().decompress(base64.b64decode(text), MAX_BYTES)
 
 
-def _packed_files(change: Change) -> dict[str, dict[str, str] | None]:
-    blobs = {path: change.head.blob(path) for file in change.files for path in file if path}
-    return {
-        path: {"mode": blob.mode, "data": _packed(blob.data)} if blob else None
-        for path, blob in blobs.items()
-    }
+def _packed_files(blobs: Mapping[str, Blob | None]) -> dict[str, Any]:
+    def packed(blob: Blob) -> dict[str, Any]:
+        fields: dict[str, Any] = {"mode": blob.mode, "data": _packed(blob.data)}
+        if blob.edits:
+            fields["edits"] = {"commit": blob.edits.commit, "files": _packed_files(blob.edits.files)}
+        return fields
+
+    return {path: packed(blob) if blob else None for path, blob in blobs.items()}
 
 
 def _portable_settings(settings: Settings, root: Path | None) -> dict[str, Any]:

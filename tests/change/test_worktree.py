@@ -137,7 +137,7 @@ def test_submodules_and_nested_repositories_are_their_commit(repo):
     repo.commit({})
     inner.commit({"a.py": "b\n"})
     Repo.create(repo.path / "nested").commit({"b.py": "b\n"})
-    assert "inner, nested" in read(repo)[1]
+    assert read(repo)[0].keys() == {"inner", "nested"}
     assert_same_as_git(repo)
     shutil.rmtree(inner.path)
     inner.path.mkdir()

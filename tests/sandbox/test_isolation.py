@@ -20,7 +20,7 @@ from sandbox.projects import (
     Answer,
 )
 
-from demur.change.tree import SUBMODULE, SYMLINK, Blob
+from demur.change.tree import SYMLINK, Blob
 from demur.rules.failing_tests import RULE
 from demur.sandbox.process import OUTPUT_LIMIT, Processes
 from support import DEMUR
@@ -89,11 +89,11 @@ def test_a_changed_module_from_outside_the_copy_is_no_proof(tmp_path, isolation)
 
 
 def test_generated_files_are_copied_and_private_or_stale_ones_are_not(repo):
-    base = {".gitignore": "_version.py\n.env\n*.egg-info\nsecrets.py\n*.so\n__pycache__\n", "vendor/lib": Blob(b"1" * 40, SUBMODULE)}  # fmt: skip
-    wanted = ["pkg/_version.py", "pkg.egg-info/PKG-INFO", "pkg/fast.abi3.so", "vendor/lib/data.txt"]
+    base = {".gitignore": "_version.py\n.env\n*.egg-info\nsecrets.py\n*.so\n__pycache__\n"}
+    wanted = ["pkg/_version.py", "pkg.egg-info/PKG-INFO", "pkg/fast.abi3.so"]
     unwanted = [".env", "pkg/secrets.py", "calc.abi3.so", "__pycache__/calc.cpython-311.pyc"]
     repo.commit({".gitignore": base[".gitignore"], "pkg/__init__.py": ""})
-    repo.write(dict.fromkeys(wanted + unwanted, ""))
+    repo.write(dict.fromkeys(wanted + unwanted, '__version__ = "1.2"\n'))
     assert passes(
         f"assert [p for p in {wanted + unwanted} if os.path.exists(p)] == {wanted}", base, root=repo.path
     )

@@ -186,6 +186,7 @@ class Repository:
         self._contents = _Batch("--batch", self._directory, self._environment)
         self._headers = _Batch("--batch-check", self._directory, self._environment)
         self._trees: dict[str, Tree] = {}
+        self._nested: dict[str, Repository] = {}
         self.corpus = Corpus(self.root, self.hash_name, self._read_objects)
 
     @classmethod
@@ -216,6 +217,8 @@ class Repository:
     def close(self) -> None:
         self._contents.close()
         self._headers.close()
+        for inner in self._nested.values():
+            inner.close()
 
     def _try(self, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         return _run(arguments, self._directory, self._environment, feed)
@@ -436,8 +439,34 @@ class Repository:
                 found[path][name] = value
         return found
 
-    def nested_head(self, path: str) -> str | None:
-        """The commit that a submodule or a nested repository has checked out."""
-        git_dir = self._directory / path / ".git"
-        question = [f"--git-dir={git_dir}", "rev-parse", "--quiet", "--verify", "HEAD"]
-        return _run(question, self._directory, _environment()).stdout.decode().strip() or None
+    # Submodules
+
+    def nested(self, path: str) -> Repository | None:
+        """The submodule or nested repository that is checked out at a path. It is closed with this one."""
+        if path not in self._nested and self.root and os.path.lexists(self.root / path / ".git"):
+            with contextlib.suppress(InputError):
+                if (inner := Repository.open(self.root / path)).root == self.root / path:
+                    self._nested[path] = inner
+        return self._nested.get(path)
+
+    def submodule_tree(self, path: str, commit: str) -> Tree | None:
+        """A submodule's files at a commit, from its checkout or from what git keeps of any submodule."""
+        if (inner := self.nested(path)) and inner.has_commit(commit):
+            return inner.tree(commit)
+        kept = self._kept_submodules()
+        return kept.tree(commit) if kept.has_commit(commit) else None
+
+    def _kept_submodules(self) -> Repository:
+        """This repository, with the objects of those under `modules` as its own."""
+        if "" not in self._nested:
+            shared = self._directory / os.fsdecode(self._git("rev-parse", "--git-common-dir")).rstrip("\n")
+            stores = []
+            for top in (shared / "modules", *shared.glob("worktrees/*/modules")):
+                for folder, folders, names in os.walk(top):
+                    if "HEAD" in names and "objects" in folders:
+                        stores.append(f"{folder}/objects")
+                        folders[:] = {"modules"}.intersection(folders)
+            answer = os.fsencode(f"false\nfalse\n{self.hash_name}\n{self.git_dir}\n")
+            alternates = {"GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(stores)}
+            self._nested[""] = Repository(self.git_dir, answer, _environment() | alternates)
+        return self._nested[""]

@@ -30,6 +30,9 @@ class StoredTree(Tree):
         size = None if mode == SUBMODULE else self.repository.object_size(oid)
         return len(self.read(path)) if size is None else size
 
+    def submodule_at(self, path: str, commit: str) -> Tree | None:
+        return self.repository.submodule_tree(path, commit)
+
 
 class CommitTree(StoredTree):
     def __init__(self, repository: Repository, commit: str) -> None:

@@ -27,6 +27,15 @@ class Entry(NamedTuple):
 class Blob(NamedTuple):
     data: bytes
     mode: str = FILE
+    #: For a submodule with uncommitted work, whose `data` then names no commit.
+    edits: SubmoduleEdits | None = None
+
+
+class SubmoduleEdits(NamedTuple):
+    #: Empty where `files` are all that it holds.
+    commit: str
+    #: None for a deleted file.
+    files: Mapping[str, Blob | None]
 
 
 class Tree(ABC):
@@ -68,6 +77,24 @@ class Tree(ABC):
     def blob(self, path: str) -> Blob | None:
         entry = self.entries.get(path)
         return Blob(self.read(path), entry.mode) if entry else None
+
+    def submodule(self, path: str) -> Tree | None:
+        """The files of the submodule at this path. None if its commit is not on this machine."""
+        blob = self.blob(path)
+        if blob is None or blob.edits is None:
+            return blob and self.submodule_at(path, blob.data.decode())
+        committed = self.submodule_at(path, blob.edits.commit) if blob.edits.commit else EmptyTree()
+        return committed and committed.overlay(blob.edits.files)
+
+    def submodule_at(self, path: str, commit: str) -> Tree | None:
+        return None
+
+    def whole_blob(self, path: str) -> Blob | None:
+        """Like `blob`, with a submodule's files inside it, so that it outlives the repository."""
+        blob = self.blob(path)
+        if blob and blob.mode == SUBMODULE and (inner := self.submodule(path)):
+            return blob._replace(edits=SubmoduleEdits("", {p: inner.whole_blob(p) for p in inner.entries}))
+        return blob
 
     def overlay(self, files: Mapping[str, Blob | None]) -> Tree:
         """This tree with some files replaced, added or, for None, deleted."""
@@ -132,6 +159,12 @@ class OverlayTree(Tree):
         if (blob := self.files[path]) is None:
             raise KeyError(path)
         return blob.data
+
+    def blob(self, path: str) -> Blob | None:
+        return self.files[path] if path in self.files else self.below.blob(path)
+
+    def submodule_at(self, path: str, commit: str) -> Tree | None:
+        return self.below.submodule_at(path, commit)
 
     def size(self, path: str) -> int:
         return len(self.read(path)) if path in self.files else self.below.size(path)

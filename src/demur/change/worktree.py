@@ -14,9 +14,20 @@ from typing import NamedTuple
 from demur.change import conversion
 from demur.change.git import IndexEntry, Repository
 from demur.change.left_out import LeftOut, find_left_out
-from demur.change.own_output import Identity
+from demur.change.own_output import Identity, redirections
 from demur.change.stored import StoredTree
-from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Blob, Entry, Tree, object_id
+from demur.change.tree import (
+    EXECUTABLE,
+    FILE,
+    SUBMODULE,
+    SYMLINK,
+    Blob,
+    Entry,
+    SubmoduleEdits,
+    Tree,
+    differing_paths,
+    object_id,
+)
 from demur.errors import InputError
 
 MAX_UNTRACKED_FILES = 200_000
@@ -58,6 +69,7 @@ class UncommittedTree(StoredTree):
         self.files: dict[str, Entry] = {}
         #: Contents that the object store lacks.
         self.unstored: dict[str, bytes | Path] = {}
+        self.submodules: dict[str, Blob] = {}
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -68,6 +80,9 @@ class UncommittedTree(StoredTree):
         if isinstance(content, Path):
             return b"".join(self.chunks(path))
         return super().read(path) if content is None else content
+
+    def blob(self, path: str) -> Blob | None:
+        return self.submodules.get(path) or super().blob(path)
 
     def chunks(self, path: str) -> Iterator[bytes]:
         content = self.unstored.get(path)
@@ -125,6 +140,15 @@ def read_work_tree(
     scan.leave_out(left_out)
     notes = [f"{remark}: {listed(sorted(paths))}" for remark, paths in scan.remarks.items()]
     return WorkTree(scan.tree, notes, left_out)
+
+
+def _submodule_blob(commit: str, committed: Tree, on_disk: Tree) -> Blob:
+    """The commit itself if the two trees are alike, and otherwise an id that stands for the edited files."""
+    files = {path: on_disk.blob(path) for path in differing_paths(committed, on_disk)}
+    if not files:
+        return Blob(commit.encode(), SUBMODULE)
+    stand_in = hashlib.new(committed.hash_name, on_disk.digest().encode()).hexdigest()
+    return Blob(stand_in.encode(), SUBMODULE, SubmoduleEdits(commit, files))
 
 
 class _Scan:
@@ -265,10 +289,12 @@ class _Scan:
     def _take_repository(self, path: str, item: IndexEntry | None) -> None:
         is_submodule = item is not None and item.entry.mode == SUBMODULE
         is_checked_out = os.path.lexists(self.root / path / ".git")
-        commit = self.repository.nested_head(path) if is_checked_out else None
-        if commit:
-            self.tree.files[path] = Entry(SUBMODULE, commit)
-            self.remarks["submodules and nested repositories were compared by their commit alone"].add(path)
+        inner = self.repository.nested(path)
+        if inner and (commit := inner.find_commit("HEAD")):
+            committed = inner.tree(commit)
+            on_disk = read_work_tree(inner, self.root / path, committed, redirections()).tree
+            blob = self.tree.submodules[path] = _submodule_blob(commit, committed, on_disk)
+            self.tree.files[path] = Entry(SUBMODULE, blob.data.decode())
         elif item and is_submodule:
             self.tree.files[path] = item.entry
         elif is_checked_out:

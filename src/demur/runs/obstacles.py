@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from demur.sandbox.results import TestResult
 
-Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "set-up"]
+Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "ignored", "set-up"]
 
 #: The system's own words, which a mock's exception seldom has.
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|\bENOSPC\b|database or disk is full")
@@ -35,7 +36,7 @@ _NO_FILE = re.compile(
 
 class Obstacle(NamedTuple):
     kind: Kind
-    #: The variables or the package that it lacks.
+    #: The variables, the package or the ignored file that it lacks.
     names: tuple[str, ...] = ()
 
     @property
@@ -49,6 +50,8 @@ class Obstacle(NamedTuple):
             "service": "Start the service, and add `allow-network = true` to the settings",
             "package": "Install what it imports, or name an interpreter that has it with --python",
             "file": "Install the program that it needs, or make the file with setup-cmd",
+            "ignored": f"Git does not track {listed}. Pass `--lend {shlex.join(self.names)}`, or name it in "
+            "the setting `lend`. If it is part of the change, `git add --force` it",
             "set-up": "Mend its set-up, or give it what it needs with setup-cmd, allow-env or allow-network",
         }[self.kind]
 
@@ -62,6 +65,8 @@ def obstacle_of(result: TestResult) -> Obstacle | None:
         return Obstacle("disk")
     if _CLOSED_FOLDER.search(text):
         return Obstacle("isolation")
+    if result.lacks:
+        return Obstacle("ignored", (result.lacks,))
     if package := _NO_PACKAGE.search(text):
         return Obstacle("package", tuple(filter(None, (package["python"], package["script"]))))
     if _NO_SERVICE.search(text):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from demur.runs.borrowed import borrowing_doubts
 from demur.runs.lab import Lab
 from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Comparison, Triage
+from demur.sandbox.generated import EXTENSION_SUFFIXES
 from demur.sandbox.results import Run, TestResult
-from demur.sandbox.untracked import EXTENSION_SUFFIXES
 
 _REQUIREMENTS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements[^/]*\.(txt|in))$"
@@ -40,6 +41,7 @@ def review_suite(lab: Lab, head: Run) -> SuiteReview:
         f"the change needs {name}, which is not installed. Install it, or set setup-cmd"
         for name in sorted(set(uninstalled.values()))
     )
+    review.doubts += borrowing_doubts(lab, head, review.triage)
     review.doubts += _gaps(lab, head, review.triage)
     if not review.triage.broken and not review.doubts:
         _check_planted_failure(lab, head, review)

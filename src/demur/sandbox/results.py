@@ -51,6 +51,8 @@ class TestResult:
     cause: str = ""
     #: The environment variables that it looked for in vain, and that may be why it failed.
     unset: tuple[str, ...] = ()
+    #: The file that it missed, which the user has and git does not track.
+    lacks: str = ""
     #: Its subtests, or the tests that share its id.
     parts: tuple[TestResult, ...] = ()
 

@@ -106,7 +106,10 @@ class Scratch:
         """By checkout. What a linked work tree lacks comes from the main one."""
         own = self.change.root and self.change.root.resolve()
         checkouts = filter(None, (own, own and main_checkout(own)))
-        return {top: find_untracked(replace(self.change, root=top), self.processes) for top in checkouts}
+        return {
+            top: find_untracked(replace(self.change, root=top), self.processes, self.settings.lend)
+            for top in checkouts
+        }
 
     @cached_property
     def folder(self) -> Path:
@@ -148,6 +151,7 @@ class Scratch:
         # At the checkout's own path, editable installs and absolute paths lead into the copy.
         over = self.root if self.has_namespaces and self.root != Path("/") else None
         workspace = Workspace(self.folder / self.fresh_name(), tree, over)
+        workspace.require_submodules(self.change)
         (workspace.home / ".gitconfig").write_text(_GIT_IDENTITY)
         if workspace.calls_git:
             script = "git init -q --template= && git add -Af && git -c gc.auto=0 commit -qm 'Scratch copy'"

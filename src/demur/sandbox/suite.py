@@ -14,6 +14,7 @@ from demur.change.tree import Tree
 from demur.roles import language_of
 from demur.sandbox.commands import Command, import_roots
 from demur.sandbox.events import Events
+from demur.sandbox.lacking import with_what_it_lacks
 from demur.sandbox.probe import startup
 from demur.sandbox.process import Finished
 from demur.sandbox.reach import Reach, Watch, Watching
@@ -155,7 +156,10 @@ class Suite:
             text, done, results, complete=reported or status_only, status_only=status_only
         )
         return Run(
-            results=merge([*results, whole]),
+            results=merge(
+                with_what_it_lacks(result, self.scratch.change, self.scratch.untracked)
+                for result in (*results, whole)
+            ),
             commands=(text,),
             unprobed=() if probed else (text,),
             status_only=(text,) if status_only else (),

@@ -5,9 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shlex
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
+from demur.change.model import Change
 from demur.change.tree import EXECUTABLE, SUBMODULE, SYMLINK, Tree
 from demur.errors import Inconclusive
 from demur.sandbox import files
@@ -20,6 +23,9 @@ _CALLS_GIT = re.compile(
 )
 #: What tools write into node_modules.
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
+_HIDDEN = "<private>"
+#: What a runner leaves of a long value on either side of its dots.
+_CUT_SHORT = re.compile(r"(?<![\w+/=-])[\w+/=-]{6,}(?=\.\.\.)|(?<=\.\.\.)[\w+/=-]{6,}")
 
 
 class Workspace:
@@ -34,38 +40,66 @@ class Workspace:
         self.mounts = [Mount(self.copy, self.location, writable=True)]
         self.mounts += [Mount(place, place, writable=True) for place in (self.tmp, self.home, self.out)]
         self.calls_git = False
+        #: Submodules that stayed empty, because their commits are not on this machine.
+        self._absent: list[str] = []
+        #: When each copy of an untracked file was last written.
+        self._lent: dict[str, int] = {}
+        self._secrets: list[str] = []
         for mount in self.mounts:
             mount.source.mkdir(parents=True)
+        self._write(tree, "")
+
+    def _write(self, tree: Tree, top: str) -> None:
         for path, entry in tree.entries.items():
             # Bytecode that was committed could be run in place of its source.
-            if "__pycache__/" not in path:
-                self._create(path, entry.mode)
+            if "__pycache__/" in path:
+                continue
+            self._create(tree, path, top + path)
+            if entry.mode == SUBMODULE and (inner := tree.submodule(path)):
+                self._write(inner, f"{top}{path}/")
+            elif entry.mode == SUBMODULE:
+                self._absent.append(top + path)
 
-    def _create(self, path: str, mode: str) -> None:
+    def _create(self, tree: Tree, path: str, place: str) -> None:
+        mode = tree.entries[path].mode
         try:
-            target = files.vacant(self.copy, path)
+            target = files.vacant(self.copy, place)
             if target is None:
-                raise Inconclusive(f"{path} cannot be copied: it lies under a symlink, a file or .git")
+                raise Inconclusive(f"{place} cannot be copied: it lies under a symlink, a file or .git")
             if mode == SUBMODULE:
                 target.mkdir()
             elif mode == SYMLINK:
-                target.symlink_to(os.fsdecode(self.tree.read(path)))
+                target.symlink_to(os.fsdecode(tree.read(path)))
             else:
-                data = self.tree.read(path)
+                data = tree.read(path)
                 target.write_bytes(data)
                 if mode == EXECUTABLE:
                     target.chmod(0o755)
                 if not self.calls_git and path.endswith(_CODE) and b"git" in data:
                     self.calls_git = bool(_CALLS_GIT.search(data))
         except (OSError, ValueError) as error:
-            raise Inconclusive(f"{path} cannot be written to scratch space: {error}") from None
+            raise Inconclusive(f"{place} cannot be written to scratch space: {error}") from None
+
+    def require_submodules(self, change: Change) -> None:
+        """Raises `Inconclusive` for an empty submodule that the change moves, or that the user has filled."""
+        for path in self._absent:
+            commit, old, new = (_commit_at(tree, path) for tree in (self.tree, change.base, change.head))
+            is_checked_out = change.root and os.path.lexists(change.root / path / ".git")
+            if is_checked_out or (new and new != old):
+                fetch = f"git -C {shlex.quote(path)} fetch origin {commit}"
+                start = "" if is_checked_out else "`git submodule update --init --recursive`, and then "
+                raise Inconclusive(
+                    f"the submodule {path} lacks the commit {commit[:7]}. Run {start}`{fetch}`"
+                )
 
     def borrow(self, root: Path, untracked: Untracked, isolated: bool) -> None:
         """Add what the user's work tree has beside its tracked files. The tree's own files come first."""
+        self._secrets = sorted({*self._secrets, *untracked.secrets}, key=len, reverse=True)
         for path in untracked.files:
             if target := files.vacant(self.copy, path):
                 with contextlib.suppress(OSError):
                     shutil.copy2(root / path, target, follow_symlinks=False)
+                    self._lent[path] = target.lstat().st_mtime_ns
         for path in untracked.environments:
             if not isolated and (target := files.vacant(self.copy, path)):
                 target.symlink_to(root / path)
@@ -75,10 +109,42 @@ class Workspace:
                 self.mounts.append(Mount(root / path, lent))
                 _mirror(root / path, target, lent)
 
+    def is_as_lent(self, path: str) -> bool:
+        """Whether this is a copy of an untracked file that no command has written since."""
+        file = self.copy / path
+        with contextlib.suppress(OSError):
+            is_inside = file.parent.resolve().is_relative_to(self.copy)
+            return is_inside and file.lstat().st_mtime_ns == self._lent.get(path)
+        return False
+
+    def take_back(self, paths: Iterable[str]) -> bool:
+        """Delete those of these files that are as they were lent. False if none is."""
+        untouched = list(filter(self.is_as_lent, paths))
+        for path in untouched:
+            (self.copy / path).unlink(missing_ok=True)
+        return bool(untouched)
+
     def scrub(self, text: str) -> str:
-        """Text without scratch paths, so that it reads the same for every run."""
+        """Text without scratch paths, so that it reads the same for every run, and without secrets."""
+        for secret in self._secrets:
+            text = text.replace(secret, _HIDDEN)
+        if self._secrets and "..." in text:
+            text = _CUT_SHORT.sub(
+                lambda piece: _HIDDEN if any(piece[0] in secret for secret in self._secrets) else piece[0],
+                text,
+            )
         text = text.replace(f"file://{self.location}/", "").replace(f"{self.location}/", "")
         return text.replace(str(self.folder), "<scratch>")
+
+
+def _commit_at(tree: Tree, path: str) -> str:
+    """The commit of a submodule, which may lie inside another. Empty if there is none."""
+    if path in tree:
+        return tree.entries[path].oid
+    for top, entry in tree.entries.items():
+        if entry.mode == SUBMODULE and path.startswith(f"{top}/") and (inner := tree.submodule(top)):
+            return _commit_at(inner, path.removeprefix(f"{top}/"))
+    return ""
 
 
 def _mirror(original: Path, target: Path, lent: Path) -> None:

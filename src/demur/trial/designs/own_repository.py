@@ -123,7 +123,7 @@ def _held(repository: Repository, commit: str, secret: Iterable[Path]) -> Tree:
         path.resolve().relative_to(root) for path in secret if root and path.resolve().is_relative_to(root)
     ]
     kept = (path for path in tree.entries if not any(map(Path(path).is_relative_to, inside)))
-    return EmptyTree().overlay({path: tree.blob(path) for path in kept})
+    return EmptyTree().overlay({path: tree.whole_blob(path) for path in kept})
 
 
 def _before(repository: Repository, commit: str, secret: Iterable[Path], after: Tree) -> Tree:
