@@ -101,6 +101,8 @@ def claim_with(head):
         ('"""\npost:\n  _ == x\n    - 1\n"""', ["_ == x - 1"]),
         ('"""\npost: _ > 0\nIt requires care, and is a post office.\n\n>>> f(1)\n1\n"""', ["_ > 0"]),
         ('"""post: _ > 0"""\n# post: tidy up', ["_ > 0"]),
+        ('"""post: _ > 0"""\n# invariant: x > 0\n# inv: x > 0', ["_ > 0"]),
+        ('"""post[]: _ > 0"""', ["_ > 0", "[x] == [__old__.x]"]),
     ],
 )
 def test_each_clause_is_read_wherever_it_starts(head, post):
@@ -119,6 +121,9 @@ def test_each_clause_is_read_wherever_it_starts(head, post):
         "@ensures _ < 9",
         "inv: x < 9",
         "psot: __return__ < 9",
+        "returns: _ < 9",
+        "post2: x < 9",
+        '"""  # post:\n#   x < 9\n"""',
         "It is small. post: _ < 9",
         "# post: _ < 9",
         "and _ < 9",
@@ -140,6 +145,12 @@ def test_a_line_that_looks_like_a_clause_is_refused_with_its_line(line):
 def test_exceptions_are_read_as_docstrings_list_them(text):
     contract = claim_with(f'"""\npost: _ > 0\n\n{text}\n"""').contract
     assert ([each.text for each in contract.raises], contract.unread) == (["KeyError", "ValueError"], ())
+
+
+@pytest.mark.parametrize("rest", ["def inner():\n        pass", ""])
+def test_a_clause_in_a_comment_belongs_to_the_function_that_it_stands_in(rest):
+    subject = api.from_text(f'def f(x: int):\n    """post: True"""\n    # post: x > 0\n    {rest}\n')
+    assert [each.line for each in subject.claims[0].contract.unread] == [3]
 
 
 def test_a_clause_that_is_not_read_fails_its_own_claim_only(tmp_path):

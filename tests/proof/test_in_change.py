@@ -7,6 +7,7 @@ import pytest
 from demur.analysis.edits import Edits
 from demur.change.model import Change
 from demur.change.tree import tree_of
+from demur.errors import Inconclusive
 from demur.proof import in_change
 from demur.sandbox.scratch import Scratch
 from demur.settings import Settings
@@ -65,6 +66,13 @@ def test_a_harmless_change_and_an_old_fault_are_not_reported():
     assert (
         refuted("price - share(price)", "-share(price) + price", BASE.replace("RATE = 10", "RATE = -1")) == []
     )
+
+
+def test_a_line_that_is_not_read_does_not_let_a_broken_contract_pass():
+    old = '"""\n    return price - share(price)'
+    assert refuted(old, 'Post: price > 0\n    """\n    return -1')
+    with pytest.raises(Inconclusive, match=r"prices\.py:15: `Pre: price > 0`"):
+        refuted(old, 'Pre: price > 0\n    """\n    return -1')
 
 
 def test_only_a_function_that_the_change_reaches_is_looked_at():

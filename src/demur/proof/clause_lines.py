@@ -9,21 +9,21 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_START = re.compile(r"(pre|post|raises)(?:\[[\w\s,.]*\])?\s*::?(.*)")
+_START = re.compile(r"(pre|post|raises)(?:\[([\w\s,.]*)\])?\s*::?(.*)")
 _DOCUMENTED_RAISES = re.compile(r"Raises\s*:(.*)|:raises?[ :]\s*(.*)")
 _EXCEPTIONS = re.compile(r"[-*\s]*`*([A-Z]\w*(?:, *[A-Z]\w*)*)`*\s*(?:$|[:.(-]|(?:if|when|on|for)\b)")
 _CONDITION = r"(?:pre|post)(?:[-_ ]?cond(?:ition)?s?)?"
 _MARK = r"(?:\s*[\[(][^\])]*[\])])?[*_`\s]*:"
 _HEADING = re.compile(rf"[\W\d_]*{_CONDITION}{_MARK}", re.IGNORECASE)
 _KEYWORD = re.compile(
-    rf"(?<![a-z])(?:{_CONDITION}|requires?|ensures?|inv(?:ariants?)?)(?![a-z])(?:{_MARK}|\s*[-=;>]+)?",
+    rf"(?<![a-z])(?:{_CONDITION}s?\d*|requires?|ensures?|inv)(?![a-z])(?:{_MARK}|\s*[-=;>]+)?",
     re.IGNORECASE,
 )
 _EXCUSE = re.compile(
-    r"(?<![a-z])(?:pre(?:[-_ ]?cond\w*)?|requires?|inv(?:ariants?)?)(?![a-z])|^(?:(?:or|if)\b|[-+*/%] *\w+$)",
+    r"(?<![a-z])(?:pre(?:[-_ ]?cond\w*)?|requires?|inv)(?![a-z])|^(?:(?:or|if)\b|[-+*/%] *\w+$)",
     re.IGNORECASE,
 )
-_SPECIAL_NAME = re.compile(r"\b__(?:return|old)__\b")
+_SPECIAL_NAME = re.compile(r"\b__(?:return|old)__\b|\b_ *(?:[=!]=|[<>])|(?:[=!]=|[<>]=?) *_\b")
 _GOES_ON = re.compile(r"(?:and|or|if|else|for|in|is|not\s+in)\b|[<>=!*/%&|^.]")
 
 
@@ -141,7 +141,7 @@ def entries(docstring: str, column: int) -> Iterator[Entry]:
             section.follows_gap = True
         elif start := _START.fullmatch(text):
             yield from section.entries if section else ()
-            section = _Section(Entry(start[1], start[2].strip(), number, indent))
+            section = _Section(Entry(start[1], start[3].strip(), number, indent))
         elif text.startswith("#"):
             yield from [Entry("", text, number)] if _looks_like_clause(text) else []
         elif not (section and not _DOCUMENTED_RAISES.match(text) and section.takes(text, number, indent)):
@@ -154,6 +154,13 @@ def entries(docstring: str, column: int) -> Iterator[Entry]:
         if section and not text.startswith("#") and has_stray_clause(text.partition("#")[2]):
             yield Entry("", text, number)
     yield from section.entries if section else ()
+
+
+def changeable(docstring: str) -> tuple[int, set[str]] | None:
+    """The line of the first `post[x, y]:`, and the arguments that all such lines allow to change."""
+    starts = {number: _START.fullmatch(text) for number, _, text in _lines(docstring, 0)}
+    lists = {n: each[2] for n, each in starts.items() if each and each[1] == "post" and each[2] is not None}
+    return (min(lists), set(re.findall(r"(?<![\w.])\w+", ",".join(lists.values())))) if lists else None
 
 
 def documented_exceptions(docstring: str, column: int) -> Iterator[Entry]:

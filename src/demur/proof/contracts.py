@@ -91,6 +91,11 @@ def contract_of(function: ast.FunctionDef | ast.AsyncFunctionDef, path: str) -> 
             raise InputError(f"{path}:{line}: `{keyword}: {text}` is not a Python expression.")
         else:
             unread.append(Unread(line, entry.text, entry.may_excuse))
+    if declared := clause_lines.changeable(docstring):
+        parameters = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
+        for name in (each.arg for each in parameters if each.arg not in declared[1]):
+            # Inside a list, a NaN equals itself.
+            found["post"].append(clause(f"[{name}] == [{OLD}.{name}]", first.lineno + declared[0]))
     return Contract(tuple(found["pre"]), tuple(found["post"]), tuple(found["raises"]), tuple(unread))
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import io
+import itertools
+import re
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from demur.proof.clause_lines import has_stray_clause, may_excuse
 from demur.proof.contracts import Unread
@@ -14,26 +16,38 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def stray_clauses(text: str, tree: ast.Module) -> dict[Definition | None, list[Unread]]:
-    """By the function that they stand in or just above, if any."""
+    """By each function that they stand in or just above. None is for the rest."""
     functions = [node for node in ast.walk(tree) if isinstance(node, Definition)]
     lines, found = text.split("\n"), dict[Definition | None, list[Unread]]()
     for line, stray in sorted([*_comments(text), *_strings(tree, functions)]):
         if has_stray_clause(stray):
-            below = next((n for n in range(line, len(lines) + 1) if not _leads_up(lines[n - 1])), line)
-            around = [each for each in functions if each.lineno <= below <= (each.end_lineno or 0)]
-            unread = Unread(line, stray.strip(), may_excuse(stray))
-            found.setdefault(around[-1] if around else None, []).append(unread)
+            for owner in _owners(line, lines, functions) or [None]:
+                found.setdefault(owner, []).append(Unread(line, stray.strip(), may_excuse(stray)))
     return found
 
 
-def _leads_up(line: str) -> bool:
-    return line.lstrip().startswith(("#", "@"))
+def _owners(line: int, lines: list[str], functions: list[Definition]) -> Sequence[Definition | None]:
+    def is_comment(number: int) -> bool:
+        return lines[number - 1].lstrip().startswith("#")
+
+    above = next((n for n in range(line, 0, -1) if lines[n - 1].strip() and not is_comment(n)), 0)
+    below = next((n for n in range(line, len(lines) + 1) if not is_comment(n)), 0)
+    indent = len(lines[line - 1]) - len(lines[line - 1].lstrip())
+    around = [
+        each
+        for each in functions
+        if each.lineno <= above <= (each.end_lineno or 0) and (above == line or indent > each.col_offset)
+    ]
+    under = [each for each in functions if below in [x.lineno for x in (each, *each.decorator_list[:1])]]
+    return list(dict.fromkeys([*around[-1:], *under]))
 
 
 def _comments(text: str) -> Iterator[tuple[int, str]]:
-    if "#" in text:
-        tokens = tokenize.generate_tokens(io.StringIO(text, newline=None).readline)
-        yield from ((each.start[0], each.string) for each in tokens if each.type == tokenize.COMMENT)
+    tokens = tokenize.generate_tokens(io.StringIO(text, newline=None).readline) if "#" in text else ()
+    comments = {each.start[0]: each.string for each in tokens if each.type == tokenize.COMMENT}
+    for line, comment in comments.items():
+        if not re.match(r"\W*inv\b", comment, re.IGNORECASE):  # in a comment, it is about a loop
+            yield line, _with_first_entry(comment, comments.get(line + 1, "").lstrip("#"))
 
 
 def _strings(tree: ast.Module, functions: list[Definition]) -> Iterator[tuple[int, str]]:
@@ -42,10 +56,10 @@ def _strings(tree: ast.Module, functions: list[Definition]) -> Iterator[tuple[in
         if isinstance(node, ast.Expr) and node not in docstrings and not isinstance(node.value, ast.Call):
             for part in ast.walk(node):
                 if isinstance(part, ast.Constant) and isinstance(part.value, str):
-                    yield from _clause_candidates(part.value.split("\n"), part.lineno)
+                    lines = itertools.pairwise([*part.value.split("\n"), ""])
+                    yield from enumerate(itertools.starmap(_with_first_entry, lines), part.lineno)
 
 
-def _clause_candidates(lines: list[str], first: int) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(lines):
-        is_block = line.rstrip().endswith(":")
-        yield first + number, " ".join(each.strip() for each in lines[number : number + 1 + is_block])
+def _with_first_entry(line: str, following: str) -> str:
+    """A bare keyword has its condition on the next line."""
+    return f"{line} {following.strip()}" if line.rstrip().endswith(":") else line

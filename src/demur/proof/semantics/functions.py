@@ -117,7 +117,7 @@ def _extreme(
         if default is None:
             raise v.Raised(ValueError)
         return default
-    watched, seen = m.watch(), list[Value]()
+    watched, seen = [] if key is v.NONE else m.watch(), list[Value]()
 
     def key_of(item: Value) -> Value:
         """Python calls it between the steps of the iteration, and between the comparisons."""
