@@ -167,6 +167,13 @@ def test_a_fresh_generated_file_leaves_an_unrelated_old_failure_excused(repo, ge
     assert failing_tests(repo)[0] == "passed"
 
 
+def test_a_fix_is_not_blamed_for_passing_on_an_old_source_that_has_its_generated_file(repo, generated):
+    generated(4, 4)
+    repo.write({"tests/test_four.py": "from rates import RATE\n\n\ndef test_four():\n    assert RATE == 4\n"})
+    check = repo.check(*QUICK, "--intent", "fix").check("never-red")
+    assert check["status"] == "inconclusive" and "ran with your rates.py" in check["reason"]
+
+
 def test_a_stale_file_that_no_test_uses_is_no_obstacle(repo, generated):
     repo.commit({"tests/test_rate.py": None})
     generated(6, 5)

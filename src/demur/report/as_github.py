@@ -17,6 +17,7 @@ def render(report: Report, change: Change) -> str:
             lines.append(_command("warning", [text], title="demur could not check this"))
         else:
             lines.append(_logged(f"{status}: {text}"))
+    lines += (_logged(f"note: {note}") for note in report.notes)
     verdict = _logged(f"{report.verdict.upper()}  {report.description}: {tally(report)}")
     return "".join(line + "\n" for line in (verdict, *lines))
 

@@ -171,7 +171,7 @@ RULE = Rule(
     why="What an author made along the way is merged with the work, and later mistaken for part of it.",
     remedy="Delete it, or add it to .gitignore.",
     method="Judges each new file by its name and place, by whether it only calls and prints, and by whether "
-    "anything else mentions it.",
+    "anything else mentions it. An untracked `.env` or key that git does not ignore is named too.",
     oracle="The tree.",
     limitation="A scratch file with a respectable name in a respectable folder passes.",
     check=check,

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from demur.change.tree import Tree
+from demur.change.worktree import listed
+from demur.errors import Inconclusive
 from demur.runs.lab import Lab
 from demur.runs.obstacles import Obstacle
 from demur.runs.old_failures import gist
@@ -26,17 +28,31 @@ def borrowing_doubts(lab: Lab, head: Run, triage: Triage) -> Iterator[str]:
     if stale and _turns_on(lab, lab.change.head, stale, head.tests, None):
         path, source = min(stale.items())
         yield f"{source} changed, and {path} was not made from it. Generate it again, or in setup-cmd"
-    unfit = [path for found in checkouts for path in found.not_of_the_base]
+    unfit = _not_of_the_base(lab)
     failures = [result for result in (*triage.already_red, *triage.blocked) if result.outcome != "hung"]
     if (
         unfit
         and failures
         and (test := _turns_on(lab, lab.change.base, unfit, failures, Selection.of(failures)))
     ):
-        yield (
-            f"{test.id} is red on the base too, but the base ran with your {unfit[0]}, which may have been "
-            "made from the change. Name the step that generates it in setup-cmd"
-        )
+        yield f"{test.id} is red on the base too, but the base {_ran_with(unfit)}"
+
+
+def require_an_old_build(lab: Lab, old: Tree, green: Sequence[TestResult]) -> None:
+    """Raises `Inconclusive` where tests may pass on the old source only through a file made from the new."""
+    if (unfit := _not_of_the_base(lab)) and (test := _turns_on(lab, old, unfit, green, Selection.of(green))):
+        raise Inconclusive(f"{test.id} passes on the old source, but it {_ran_with(unfit)}")
+
+
+def _not_of_the_base(lab: Lab) -> list[str]:
+    return [path for found in lab.scratch.untracked.values() for path in found.not_of_the_base]
+
+
+def _ran_with(paths: Sequence[str]) -> str:
+    return (
+        f"ran with your {listed(paths)}, which may have been made from the change. "
+        "Name the step that generates it in setup-cmd"
+    )
 
 
 def _turns_on(

@@ -10,6 +10,7 @@ from functools import cache
 from demur.analysis.supply import supply_new_names
 from demur.change.tree import Tree
 from demur.roles import belongs_to_tests, role_of
+from demur.runs.borrowed import require_an_old_build
 from demur.runs.lab import Lab
 from demur.sandbox.commands import steers_tests
 from demur.sandbox.results import Run, Selection, TestResult
@@ -48,6 +49,8 @@ def try_on_old_source(lab: Lab, head: Run, is_edited: Callable[[TestResult], boo
     for candidates in groups:
         if candidates and not trial.red:
             _Attempt(lab, head, source, is_edited, trial).judge(candidates)
+    if trial.green and not trial.red:
+        require_an_old_build(lab, lab.put_back(source), trial.green)
     return trial
 
 
