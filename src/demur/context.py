@@ -126,6 +126,10 @@ class Context:
     def notes(self) -> list[str]:
         return [*self.change.notes, *(self._experiments.notes if self._experiments else ())]
 
+    @property
+    def secrets(self) -> set[str]:
+        return self._experiments.lab.scratch.secrets if self._experiments else set()
+
     def close(self) -> None:
         if self._experiments:
             self._experiments.close()

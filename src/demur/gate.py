@@ -17,6 +17,7 @@ from demur.controls import untrusted_rules
 from demur.errors import Inconclusive, InputError, MissingContent, Skipped
 from demur.evidence import gather
 from demur.findings import Check, Finding, Report, Severity, Status, Unanalysed
+from demur.report.secrets import without_secrets
 from demur.rule import Rule
 from demur.rules import all_rules
 from demur.settings import Settings
@@ -41,7 +42,7 @@ def check(change: Change, settings: Settings, progress: Callable[[str], None] = 
             else:
                 checks.append(_apply(rule, context))
         findings, evidence = sorted(context.findings, key=_importance), gather(context)
-        return Report(
+        report = Report(
             verdict=verdict_of(findings, checks, evidence, settings),
             description=change.description,
             changed_files=len(change.files),
@@ -54,6 +55,7 @@ def check(change: Change, settings: Settings, progress: Callable[[str], None] = 
             line_status=context.line_status,
             evidence=tuple(evidence),
         )
+        return without_secrets(report, context.secrets)
 
 
 def _reason_to_skip(rule: Rule, context: Context) -> str:

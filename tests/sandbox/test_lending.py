@@ -198,6 +198,18 @@ def test_a_test_that_lacks_an_ignored_file_names_the_step_that_lends_it(repo, pa
     assert failing_tests(repo, "--lend", path)[0] == "passed"
 
 
+def test_a_witness_does_not_show_what_a_lent_env_file_holds(repo):
+    source = """
+        def token(level: int):
+            return open(".env").read() if level > 5 else ""
+        """
+    repo.commit({"vault.py": source, "tests/test_other.py": PASSING, ".gitignore": ".env\n"})
+    repo.write({".env": f"TOKEN={SECRET}\n", "vault.py": source.replace("5", "6")})
+    outcome = repo.check("--python", sys.executable, "--jobs", "1", "--intent", "refactor", "--lend", ".env")
+    assert "<private>" in outcome.findings("behaviour-changed")[0]["message"]
+    assert SECRET[:10] not in outcome.out
+
+
 def test_what_a_lent_env_file_holds_is_in_no_output_and_no_replay_lends_it(repo, tmp_path):
     repo.commit({"tests/test_other.py": PASSING, ".gitignore": ".env\n"})
     test = """

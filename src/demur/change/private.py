@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Collection
 
 from demur.roles import language_of
 
@@ -19,6 +20,20 @@ _KEY = re.compile(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:,-]{8}|[:\n]_auth\w* *= *[^$\s]"
 )
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?["']?([\w./:@-]+)["']?\s*(?:=|:\s)\s*(.*)""")
+_HIDDEN = "<private>"
+#: What is left of a long value on either side of the dots that shorten it.
+_CUT_SHORT = re.compile(r"(?<![\w+/-])[\w+/-]{6,}(?=\.\.\.|…)|(?:(?<=\.\.\.)|(?<=…))[\w+/-]{6,}")
+
+
+def masked(text: str, secrets: Collection[str]) -> str:
+    """The text with each secret replaced, and what a runner leaves of one when it shortens it."""
+
+    def unless_public(piece: re.Match[str]) -> str:
+        return _HIDDEN if any(piece[0] in secret for secret in secrets) else piece[0]
+
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, _HIDDEN)
+    return _CUT_SHORT.sub(unless_public, text) if secrets else text
 
 
 def holds_variables(path: str) -> bool:

@@ -50,8 +50,8 @@ class Obstacle(NamedTuple):
             "service": "Start the service, and add `allow-network = true` to the settings",
             "package": "Install what it imports, or name an interpreter that has it with --python",
             "file": "Install the program that it needs, or make the file with setup-cmd",
-            "ignored": f"Git does not track {listed}. Pass `--lend {shlex.join(self.names)}`, or name it in "
-            "the setting `lend`. If it is part of the change, `git add --force` it",
+            "ignored": f"Tests get no file that git does not track. Pass `--lend {shlex.join(self.names)}`, "
+            f"or add `lend = [{listed}]` to the settings",
             "set-up": "Mend its set-up, or give it what it needs with setup-cmd, allow-env or allow-network",
         }[self.kind]
 

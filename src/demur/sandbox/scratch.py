@@ -61,6 +61,8 @@ class Scratch:
         #: The checkout that the copy stands in for, which is the one that editable installs lead to.
         self.root = work_tree and self.interpreter.checkout_for(work_tree)
         self.notes: list[str] = []
+        #: The values in the user's private files, once code has had a chance to read them.
+        self.secrets: set[str] = set()
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
         self._commands: dict[Tree, Commands] = {}
@@ -161,6 +163,7 @@ class Scratch:
             )
         for checkout, untracked in self.untracked.items():
             workspace.borrow(checkout, untracked, self.has_namespaces)
+            self.secrets |= untracked.secrets
         self._shut_out_pytest_settings_above(workspace)
         return workspace
 

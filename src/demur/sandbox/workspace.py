@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from demur.change.model import Change
+from demur.change.private import masked
 from demur.change.tree import EXECUTABLE, SUBMODULE, SYMLINK, Tree
 from demur.errors import Inconclusive
 from demur.sandbox import files
@@ -23,9 +24,6 @@ _CALLS_GIT = re.compile(
 )
 #: What tools write into node_modules.
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
-_HIDDEN = "<private>"
-#: What a runner leaves of a long value on either side of its dots.
-_CUT_SHORT = re.compile(r"(?<![\w+/=-])[\w+/=-]{6,}(?=\.\.\.)|(?<=\.\.\.)[\w+/=-]{6,}")
 
 
 class Workspace:
@@ -44,7 +42,7 @@ class Workspace:
         self._absent: list[str] = []
         #: When each copy of an untracked file was last written.
         self._lent: dict[str, int] = {}
-        self._secrets: list[str] = []
+        self._secrets: set[str] = set()
         for mount in self.mounts:
             mount.source.mkdir(parents=True)
         self._write(tree, "")
@@ -94,7 +92,7 @@ class Workspace:
 
     def borrow(self, root: Path, untracked: Untracked, isolated: bool) -> None:
         """Add what the user's work tree has beside its tracked files. The tree's own files come first."""
-        self._secrets = sorted({*self._secrets, *untracked.secrets}, key=len, reverse=True)
+        self._secrets |= untracked.secrets
         for path in untracked.files:
             if target := files.vacant(self.copy, path):
                 with contextlib.suppress(OSError):
@@ -126,13 +124,7 @@ class Workspace:
 
     def scrub(self, text: str) -> str:
         """Text without scratch paths, so that it reads the same for every run, and without secrets."""
-        for secret in self._secrets:
-            text = text.replace(secret, _HIDDEN)
-        if self._secrets and "..." in text:
-            text = _CUT_SHORT.sub(
-                lambda piece: _HIDDEN if any(piece[0] in secret for secret in self._secrets) else piece[0],
-                text,
-            )
+        text = masked(text, self._secrets)
         text = text.replace(f"file://{self.location}/", "").replace(f"{self.location}/", "")
         return text.replace(str(self.folder), "<scratch>")
 
