@@ -174,6 +174,15 @@ def test_only_a_proof_that_rests_on_recursion_names_the_stack(tmp_path):
             """
             return count(n - 1) + 1 if n else 0
 
+        def down(n: int) -> int:
+            """
+            pre: n >= 0
+            post: __return__ == 0
+            """
+            return again(n - 1) if n else 0
+
+        again = down
+
         def twice(n: int) -> int:
             """
             pre: n >= 0
@@ -184,8 +193,8 @@ def test_only_a_proof_that_rests_on_recursion_names_the_stack(tmp_path):
     )
     claims = demur("prove", file, "--format", "json").report["claims"]
     stack = [[each for each in claim["assumptions"] if "stack" in each] for claim in claims]
-    assert [len(each) for each in stack] == [0, 1, 1]
-    assert "count()" in stack[2][0]
+    assert [len(each) for each in stack] == [0, 1, 1, 1]
+    assert "count()" in stack[3][0]
     assert demur("prove", file, "--function", "count").out.count("stack") == 1
 
 

@@ -183,5 +183,5 @@ def documented_exceptions(docstring: str, column: int) -> Iterator[Entry]:
 
 def _lines(docstring: str, column: int) -> Iterator[tuple[int, int, str]]:
     for number, line in enumerate(docstring.split("\n")):
-        indent = len(line[: len(line) - len(line.lstrip())].expandtabs())
+        indent = len(line) - len(line.lstrip())
         yield number, indent if number else column, line.strip()

@@ -147,7 +147,12 @@ def recursion_behind(function: Function) -> list[str]:
     module = function.module
     reached = {function.name, *module.reached_from([function.node])}
     inner = {node for name in reached for each in module.definitions(name) for node in ast.walk(each)}
-    return sorted(name for name in _recursive(module) if module.helpers[name].node in inner)
+    recursive = _recursive(module) | {
+        name
+        for name in reached & set(module.functions)
+        if name in module.reached_from(module.definitions(name))
+    }
+    return sorted(name for name in recursive if module.helpers[name].node in inner)
 
 
 def _recursive(module: Module) -> set[str]:

@@ -116,8 +116,7 @@ class Module:
             case [ast.ClassDef() as node] if node.name == name:
                 return self._exception_class(node)
         if value := self.assigned(name):
-            if not isinstance(value, ast.Lambda):
-                self.require_defined_before(value, binders[0])
+            self.require_defined_before(value, binders[0])
             return value
         if imported := self.imported(name):
             return Const(imported)
@@ -152,7 +151,10 @@ class Module:
 
     def require_defined_before(self, node: ast.expr, statement: ast.stmt | ast.expr) -> None:
         """What is evaluated during loading does not see the definitions further down."""
-        for name in sorted(self.reached_from([node])):
+        evaluated, names = list(own_nodes([node])), self.reached_from([node])
+        if not any(isinstance(each, ast.Call) for each in evaluated):  # naming a function does not run it
+            names &= {each.id for each in evaluated if isinstance(each, ast.Name)}
+        for name in sorted(names):
             for later in (each for each in self.definitions(name) if _start(each) >= _start(statement)):
                 raise Unsupported(
                     f"`{ast.unparse(node)[:60]}` in {self._at(node.lineno)}, "
