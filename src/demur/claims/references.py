@@ -107,14 +107,21 @@ class References:
             base.last_name == "Protocol" or base.source.last_name == "Protocol" for base in symbol.node.bases
         ):
             return "possible"
-        if not self.code.member(symbol, self.target.word) and self.code.member(symbol, "__getattr__"):
-            return "possible"  # a proxy
+        if not self.code.member(symbol, self.target.word) and self._is_proxy(symbol):
+            return "possible"
         made = self.code.project.resolve(module, module.follow(receiver).callee)
         if not symbol.instance or (made and made.node is symbol.node and not made.instance):
             return None  # exactly this class, and so no subclass of it
         is_self = receiver.dotted in ("self", "this", "cls")
         heirs = (heir for heir in self._heirs if self.code.descends(heir, symbol))
         return ("sure" if is_self else "possible") if any(map(self._finds_target, heirs)) else None
+
+    def _is_proxy(self, symbol: Symbol) -> bool:
+        """Whether a class passes the names that it lacks on to another object."""
+        fallback = self.code.member(symbol, "__getattr__")
+        return fallback is not None and any(
+            c.callee.last_name in _LOOKUPS for c in fallback.node.find("call")
+        )
 
     def _through_super(self, around: Symbol) -> Certainty | None:
         heirs = (around, *(heir for heir in self._heirs if self.code.descends(heir, around)))

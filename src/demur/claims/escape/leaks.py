@@ -111,7 +111,8 @@ def _play(
         found.gaps += (unreadable(m) for m in (code.module(each.path) for each in lineage) if m.problem)
         if work_left < 0:
             break
-        if not outsider.machine.subject.slots.get(target.word) and owner is target.named_in:
+        is_empty = not outsider.machine.subject.slots.get(target.word)
+        if is_empty and owner is target.named_in and not friends.receivers:
             found.gaps.append(target.at(f"Nothing was seen to give `{target.word}` a value."))
     if work_left < 0 and not found.gaps:
         found.gaps.append(too_much)
