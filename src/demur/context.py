@@ -116,7 +116,7 @@ class Context:
     def untried(self) -> Untried:
         from demur.runs.untried import Untried
 
-        return Untried(self.edits, self.census, self.experiments.review.triage.blocked)
+        return Untried(self.edits, self.census, self.experiments.review.triage)
 
     @property
     def suite(self) -> SuiteSummary | None:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from demur.budget import Deadline
 from demur.change.model import FileChange
@@ -16,6 +17,9 @@ from demur.findings import FileEvidence
 from demur.roles import is_other_code, language_of, role_of
 from demur.syntax.module import MAX_BYTES
 from demur.syntax.node import Node
+
+if TYPE_CHECKING:
+    from demur.mutation.coverage import Coverage
 
 #: More unread files of one kind than this are tried together, since each try costs a run.
 _TRIED_ONE_BY_ONE = 4
@@ -88,23 +92,27 @@ def _absences(context: Context) -> dict[str, str]:
     if context.settings.level_of("failing-tests") in ("off", "warning"):
         return {}
     try:
-        absences = context.untried.of_the_change
-        if functions := _unreached_functions(context):
-            absences = context.untried.of_unreached(functions) | absences
+        untried, coverage = context.untried, context.measured_coverage
+        passed = [test for test in context.experiments.head_run.tests if test.outcome == "passed"]
+        runners = _runners_by_function(coverage) if coverage else {}
+        absences = untried.of_unmeasured((function for function, _ in runners), passed)
+        evidence = {"", *(test.id for test in passed)}
+        if unreached := {node: path for (node, path), tests in runners.items() if not tests & evidence}:
+            never_run = {node: path for node, path in unreached.items() if not runners[node, path]}
+            absences |= untried.of_never_run(never_run, passed) | untried.of_unreached(unreached)
+        absences |= untried.of_the_change
     except (Skipped, Inconclusive):
         return {}  # failing-tests says why
     return {path: str(absence) for path, absence in absences.items()}
 
 
-def _unreached_functions(context: Context) -> dict[Node, str]:
-    """Those in which no passing test ran a changed line, with their files."""
-    coverage = context.measured_coverage
-    if coverage is None:
-        return {}
-    evidence = {"", *(test.id for test in coverage.baseline.tests if test.outcome == "passed")}
-    ran = {site.function for site, tests in coverage.tests.items() if tests & evidence}
-    known = (site for site in coverage.sites if site.function and site.path not in coverage.unknown)
-    return {site.function: site.path for site in known if site.function not in ran}
+def _runners_by_function(coverage: Coverage) -> dict[tuple[Node, str], set[str]]:
+    """For each changed function of which it is known, with its file: the tests that ran a changed line."""
+    runners: dict[tuple[Node, str], set[str]] = defaultdict(set)
+    for site in coverage.sites:
+        if site.function and (site in coverage.tests or site.path not in coverage.unknown):
+            runners[site.function, site.path] |= coverage.tests.get(site, set())
+    return dict(runners)
 
 
 def _tried_by_breaking(context: Context, unread: Sequence[FileEvidence]) -> Iterator[FileEvidence]:

@@ -34,6 +34,8 @@ class Dependence(Generic[T]):
         self.reached: dict[Node, T] = {}
         #: The changed files in which a test gets to something that changed.
         self.changed: dict[str, T] = {}
+        #: The changed pieces of source among `reached`, with their files.
+        self.edited: dict[Node, str] = {}
         #: The tests that also run code through a program, a request or a computed name.
         self.indirect: list[T] = []
         #: Attributes that are used, and the methods of reached classes whose names are not yet among them.
@@ -50,6 +52,8 @@ class Dependence(Generic[T]):
             self.reached[code] = test
             if self._has_changed(module, code):
                 self.changed.setdefault(module.path, test)
+                if module.role == "source" and code.kind not in ("import", "class"):
+                    self.edited[code] = module.path
             if code.kind == "class" and module.role != "test":
                 queue += self._members(module, code)
                 continue
@@ -159,5 +163,5 @@ def _effects(module: Module) -> list[int]:
 def _is_indirect(module: Module, call: Node) -> bool:
     if _BY_NAME.match(module.expand(call.callee)):
         return True
-    first = call.arguments[0] if call.arguments else call
+    first = module.follow(call.arguments[0]) if call.arguments else call
     return call.last_name in _REQUESTS and (not first.is_string or "/" in first.value)

@@ -58,8 +58,9 @@ class Experiments:
     def review(self) -> SuiteReview:
         review = review_suite(self._lab, self.head_run)
         review.doubts += self._obstacles(self._change.head)
+        excused = [result for result in review.triage.already_red if result.kind != "command"]
         for results, remark in (
-            (review.triage.already_red, "Red on the base too, and so not counted"),
+            (excused, "Red on the base too, and so not counted"),
             (review.triage.blocked, "Could not run"),
         ):
             if results:

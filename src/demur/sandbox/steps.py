@@ -18,10 +18,12 @@ _MAKE_VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]?=[ \t]*(.*)$", re.MULTILINE)
 _RUNS_PYTHON_TESTS = re.compile(r"\b(py\.?test|unittest|manage\.py\s+test)\b")
 _CHECKER = re.compile(
     r"(?<![\w.-])(mypy|pyright|pyrefly|ty check|ruff check|flake8|pylint|doctest|behave|robot|bats"
-    r"|(cargo|go) test)(?![\w.-])"
+    r"|(cargo|go) test|--check|diff|cmp)(?![\w.-])"
 )
 _LAUNCHER = re.compile(r"^((uv|poetry|pdm|pipenv|hatch) run\s+(--\S+\s+)*|\S*/bin/(?=\w))")
-_RUNS_A_FILE = re.compile(r"(?:(?:(?:ba)?sh|python3?|node)\s+)?(?:\./)?(?P<path>[\w./-]+)")
+_RUNS_A_FILE = re.compile(
+    r"(?:\w+=\S*\s+)*(?:(?:(?:ba)?sh|python[\d.]*|node)\s+(?:-\w\s+)*)?(?:\./)?(?P<path>[\w./-]+)"
+)
 #: A command, and the files that show that it runs the tests, each with a pattern for its text.
 _SUITES = {
     "npm test": ("package.json", rb'"test"\s*:\s*"(?!echo )'),
@@ -86,9 +88,20 @@ def _make_steps(rules: dict[str, tuple[list[str], str]], target: str, depth: int
 
 
 def _is_a_check(step: str, tree: Tree) -> bool:
-    if _RUNS_PYTHON_TESTS.search(step) or re.search(r"\b(install|echo|rm)\s", step):
+    if _RUNS_PYTHON_TESTS.search(step):
+        return "--doctest" in step
+    if re.search(r"\b(install|echo|rm|git)\s", step):
         return False
-    runs = _RUNS_A_FILE.match(step)
-    if runs and runs["path"] in tree:
-        return not _RUNS_PYTHON_TESTS.search(tree.read(runs["path"]).decode(errors="replace"))
+    if path := _own_program(step, tree):
+        return not _RUNS_PYTHON_TESTS.search(tree.read(path).decode(errors="replace"))
     return bool(_CHECKER.search(step))
+
+
+def _own_program(step: str, tree: Tree) -> str | None:
+    """The project's file that a step starts, by its path or as a Python module."""
+    runs = _RUNS_A_FILE.match(step)
+    paths = [runs["path"]] if runs else []
+    if runs and "-m" in runs[0].split():
+        module = runs["path"].replace(".", "/")
+        paths = [f"{root}{module}{end}" for root in ("", "src/") for end in (".py", "/__main__.py")]
+    return next((path for path in paths if path in tree), None)
