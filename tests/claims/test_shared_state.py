@@ -20,6 +20,34 @@ def status(text):
 
 
 LEAKS = {
+    "a mangled name": """
+        class Crate:
+            def __init__(self):
+                self._items = self.__rows = [[1]]
+        def rows(crate):
+            return crate._Crate__rows
+        """,
+    "a cached class": """
+        @functools.cache
+        class Start:
+            def __init__(self):
+                self.rows = [[1]]
+        class Crate:
+            def __init__(self):
+                self._items = Start().rows
+        """,
+    "a singleton": """
+        class Start:
+            _one = None
+            def __new__(cls):
+                cls._one = cls._one or super().__new__(cls)
+                return cls._one
+            def __init__(self):
+                self.rows = [[1]]
+        class Crate:
+            def __init__(self):
+                self._items = Start().rows
+        """,
     "a module's function": """
         def items_of(crate: Crate):
             return crate._items

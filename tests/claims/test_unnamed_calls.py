@@ -610,6 +610,26 @@ def test_a_call_that_an_operator_may_make_is_not_denied(hook, use):
     assert decide({"store.py": source}, "always-calls", "Store.go", calls="_save").status == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("reader", "status"),
+    [
+        ("return drawer", "holds"),
+        ("return '{0.total}'.format(drawer)", "unknown"),
+        ("match drawer:\n        case Drawer(total=0): pass", "unknown"),
+    ],
+)
+def test_a_property_may_be_read_by_a_format_or_a_pattern(reader, status):
+    text = """
+        class Drawer:
+            @property
+            def total(self): ...
+            def pay(self): return self.total
+        def show(drawer):
+        """
+    source = f"{textwrap.dedent(text)}    {reader}\n"
+    assert decide({"till.py": source}, "only-called-from", "Drawer.total", callers=["pay"]).status == status
+
+
 def test_a_modules_alias_that_is_bound_again_leaves_the_call_open():
     text = """
         import disk, null

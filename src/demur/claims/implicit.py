@@ -51,6 +51,7 @@ def implicit_callers(references: References) -> Iterator[Evidence]:
         yield from _bases(references, family)
         if references.language == "python":
             yield from _class_readers(references, family)
+            yield from _property_readers(references)
             if not is_private(target.word):
                 yield from _libraries_given_it(references, [target.owner, *heirs])
 
@@ -107,6 +108,29 @@ def _class_readers(references: References, family: list[Symbol]) -> Iterator[Evi
                 holder.last_name in ("cls", "type", "__class__") and node.enclosing("class") in classes
             ):
                 yield Evidence(module.path, node.line, f"`{module.excerpt(node)}` holds every method.")
+
+
+def _property_readers(references: References) -> Iterator[Evidence]:
+    """A property also runs for `"{0.name}".format(x)` and for `case Kind(name=...)`."""
+    code, word = references.code, references.target.word
+    paths = (
+        code.paths_with(word, r"\{\w*\.@|@\s*=(?!=)", "python")
+        if "get" in references.target.node.flags
+        else []
+    )
+    for module in map(code.module, filter(references.counts, paths)):
+        texts = (
+            n for n in module.nodes("constant") if n.is_string and re.search(rf"\{{\w*\.{word}\b", n.value)
+        )
+        patterns = (
+            n
+            for case in module.nodes("case")
+            for n in case.target.find("other")
+            if word in n.value.split()[1:]
+        )
+        yield from (
+            Evidence(module.path, node.line, f"This may read `{word}`.") for node in (*texts, *patterns)
+        )
 
 
 def _lists_members(code: Node) -> bool:

@@ -356,6 +356,7 @@ class Machine(Objects):
             return self.call_library(call, "dict")
         made = self._blank(call, symbol)
         thing = next(iter(made))
+        self._note_sharing(call, symbol, made)
         maker = self.code.member(symbol, "__init__") or self.code.member(symbol, "constructor")
         if maker and maker.node.kind == "function":
             self.invoke(call, self.function(self.code.module(maker.owner.path), maker.node, made))
@@ -371,6 +372,22 @@ class Machine(Objects):
             is_error = any(name.endswith(("Error", "Exception")) for name in bases)
             self.heap.put(thing, ANY, call.everything if is_error else self.call_unknown(call, {}))
         return made
+
+    def _note_sharing(self, call: Call, symbol: Symbol, made: Value) -> None:
+        """A class's decorator, or a `__new__` that stores something, may give every caller the one object."""
+        allocator = self.code.member(symbol, "__new__")
+        stores = (
+            (node for node in allocator.node.find("assign") if node.target.kind != "name")
+            if allocator
+            else ()
+        )
+        keeps = any(
+            node.target.kind == "subscript" or node.target.source.dotted in ("cls", symbol.node.value)
+            for node in stores
+        )
+        if (keeps or wrapping_decorators(symbol.node)) and not self.is_kin(symbol):
+            how = f"may be shared with whoever else calls `{symbol.node.value}`"
+            self.hand_out(call.frame, call.node, made, how, is_sure=False)
 
     def record_fields(self, symbol: Symbol) -> list[tuple[Module, Node]]:
         """The fields that a generated `__init__` takes."""

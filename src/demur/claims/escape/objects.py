@@ -147,7 +147,17 @@ class Objects(Library):
     # Attributes
 
     def get_attribute(self, frame: Frame, node: Node, holders: Value, name: Hashable) -> Value:
+        name = self._unmangled(name)
         return join(self._attribute(frame, node, thing, ref, name) for thing, ref in list(holders.items()))
+
+    def _unmangled(self, name: Hashable) -> Hashable:
+        """Outside its class, `__items` is spelt `_Crate__items`."""
+        for each in (
+            self.code.lineage(self.subject.symbol) if self.subject.symbol and "__" in str(name) else ()
+        ):
+            if str(name).startswith(prefix := f"_{each.node.value.lstrip('_')}__"):
+                return "__" + str(name).removeprefix(prefix)
+        return name
 
     def _attribute(self, frame: Frame, node: Node, thing: Thing, ref: Ref, name: Hashable) -> Value:
         if thing.kind == "library":
@@ -266,6 +276,7 @@ class Objects(Library):
         return one(view)
 
     def set_attribute(self, frame: Frame, node: Node, holders: Value, name: Hashable, value: Value) -> None:
+        name = self._unmangled(name)
         for holder, ref in list(holders.items()):
             if holder.kind == "class" and self.is_kin(holder.symbol):
                 holder = self.subject
