@@ -57,7 +57,7 @@ def survey(code: Codebase, target: Target) -> Survey:
     else:
         found.gaps += unfollowed_uses(code, target)
     aliases, followed = _play(code, target, owners, found, Friends())
-    if target.named_in and all(leak.doubt for leak in found.leaks):
+    if target.named_in and not found.gaps and all(leak.doubt for leak in found.leaks):
         _add_friends(code, target, owners, found, friends_of(code, target, aliases, followed))
     return found
 
