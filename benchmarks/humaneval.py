@@ -13,7 +13,7 @@ from typing import NamedTuple
 from humaneval_tasks import COUNT, SET_ASIDE, read_tasks
 
 from demur.audit.run import audit
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.proof.api import Session, Trials, assemble
 
 UNCHANGED = "the unchanged reference"

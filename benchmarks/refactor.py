@@ -17,7 +17,7 @@ from refactor_rewrites import rewrite
 from demur.change.git import Repository
 from demur.change.tree import Blob
 from demur.context import Context
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.request import Request, prepare
 from demur.rules import rule_named
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 from soundness_grammar import generate
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import goals
 from demur.proof.api import from_text
 from demur.proof.cpython.loading import first_changed

@@ -5,8 +5,8 @@ import textwrap
 from demur.change.model import Change
 from demur.change.tree import tree_of
 from demur.context import Context
+from demur.core.settings import Settings
 from demur.rules import all_rules
-from demur.settings import Settings
 
 PY, TS = "tests/test_shop.py", "src/shop.test.ts"
 SOURCE = {

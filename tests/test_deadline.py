@@ -5,9 +5,9 @@ import pytest
 from hosts.shop import BASE, GUTTED, TAX
 
 from demur import gate
-from demur.budget import Deadline
 from demur.change.git import Repository
-from demur.errors import Inconclusive
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive
 from demur.request import Request, prepare
 
 

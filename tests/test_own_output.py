@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from demur.settings_file import FORMATS
+from demur.core.settings_file import FORMATS
 from support import DEMUR, demur
 
 STORED = Path(__file__).parent / "stored/files"

@@ -2,7 +2,7 @@
 
 import json
 
-from demur.settings_file import FORMATS
+from demur.core.settings_file import FORMATS
 from support import demur
 
 SECRET = "s3cr3t-4f9a71c2e8"

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur import globs, settings_file
+from demur.core import globs, settings_file
+from demur.core.settings import Settings
 from demur.rules import all_rules
-from demur.settings import Settings
 from demur.tightening import tightened
 from support import demur
 

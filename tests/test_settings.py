@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur import settings_file
-from demur.errors import InputError
+from demur.core import settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
 from demur.rules import all_rules
-from demur.settings import Settings
 
 NOQA = {"app/a.py": "import os  # noqa\n", "old/b.py": "import os  # noqa\n"}
 

@@ -11,10 +11,10 @@ from demur.change.git import Repository
 from demur.claims.model import ClaimsReport
 from demur.claims.model import Result as ClaimResult
 from demur.claims.run import check_claims
-from demur.errors import InputError
-from demur.findings import Check, Finding, Related, Report
+from demur.core.errors import InputError
+from demur.core.findings import Check, Finding, Related, Report
+from demur.core.settings import Intent
 from demur.request import Request, prepare
-from demur.settings import Intent
 
 __all__ = [
     "Check",

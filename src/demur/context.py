@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from demur import globs
 from demur.analysis.edits import Edits
-from demur.budget import Budget
 from demur.change.model import Change
-from demur.errors import Skipped
-from demur.findings import Finding, LineStatus, SuiteSummary
-from demur.settings import Settings
+from demur.core import globs
+from demur.core.budget import Budget
+from demur.core.errors import Skipped
+from demur.core.findings import Finding, LineStatus, SuiteSummary
+from demur.core.settings import Settings
 
 if TYPE_CHECKING:
     from demur.mutation.coverage import Coverage

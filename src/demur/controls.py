@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from demur import installation
 from demur.change.model import Change, PastEdit
 from demur.change.tree import Blob, tree_of
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
+from demur.core import installation
+from demur.core.errors import Inconclusive, Skipped
 from demur.rule import Control, Rule
 
 

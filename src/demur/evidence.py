@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from demur.budget import Deadline
 from demur.change.model import FileChange
 from demur.change.tree import EXECUTABLE
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import FileEvidence
-from demur.roles import is_other_code, language_of, role_of
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import FileEvidence
+from demur.core.roles import is_other_code, language_of, role_of
 from demur.syntax.module import MAX_BYTES
 from demur.syntax.node import Node
 

@@ -8,19 +8,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from demur import globs
 from demur.analysis.unread import unread_reason
-from demur.budget import Deadline
 from demur.change.model import Change
 from demur.context import Context
 from demur.controls import untrusted_rules
-from demur.errors import Inconclusive, InputError, MissingContent, Skipped
+from demur.core import globs
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive, InputError, MissingContent, Skipped
+from demur.core.findings import Check, Finding, Report, Severity, Status, Unanalysed
+from demur.core.settings import Settings
 from demur.evidence import gather
-from demur.findings import Check, Finding, Report, Severity, Status, Unanalysed
 from demur.report.secrets import without_secrets
 from demur.rule import Rule
 from demur.rules import all_rules
-from demur.settings import Settings
 from demur.verdict import verdict_of
 
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from demur import kit
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.settings_file import did_you_mean
 from demur.rule import Control, Rule
 from demur.rules import all_rules
-from demur.settings_file import did_you_mean
 
 _WIDTH = 100
 

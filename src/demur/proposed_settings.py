@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-from demur import globs, settings_file
 from demur.change.model import Change
 from demur.change.tree import Tree
-from demur.errors import InputError
+from demur.core import globs, settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
+from demur.core.settings_file import SETTINGS_FILES
 from demur.rules import all_rules
-from demur.settings import Settings
-from demur.settings_file import SETTINGS_FILES
 from demur.tightening import tightened
 
 MAX_SETTINGS_BYTES = 5_000_000

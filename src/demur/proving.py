@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from demur import solver
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm import package as bytecode
 from demur.proof import api, results
 

@@ -12,15 +12,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from demur import __version__, attestation, installation, settings_file
+from demur import __version__, attestation
 from demur.change.model import Change
 from demur.change.patch.paths import path_fault
 from demur.change.tree import Blob, SubmoduleEdits
-from demur.errors import InputError
-from demur.findings import Check, Report
+from demur.core import installation, settings_file
+from demur.core.errors import InputError
+from demur.core.findings import Check, Report
+from demur.core.settings import Settings
 from demur.report.as_json import as_object
 from demur.rules import all_rules
-from demur.settings import Settings
 
 FORMAT, VERSION = "demur.receipt", 1
 MAX_BYTES = 500_000_000

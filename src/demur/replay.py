@@ -7,15 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from demur import __version__, gate, installation, receipt
+from demur import __version__, gate, receipt
 from demur.change.git import Repository
 from demur.change.intake import history_of
 from demur.change.model import Change
 from demur.change.tree import EmptyTree, Tree
-from demur.errors import Inconclusive
-from demur.findings import EXIT_STATUS, Report
+from demur.core import installation
+from demur.core.errors import Inconclusive
+from demur.core.findings import EXIT_STATUS, Report
+from demur.core.settings import Settings
 from demur.sandbox.isolation.consent import isolation_for_others_code
-from demur.settings import Settings
 
 
 class Replay(NamedTuple):

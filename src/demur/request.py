@@ -9,16 +9,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from demur import settings_file
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.change.model import Change
 from demur.change.tree import Blob, Tree
-from demur.errors import InputError
+from demur.core import settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
+from demur.core.settings_file import SETTINGS_FILES
 from demur.proposed_settings import MAX_SETTINGS_BYTES, edited_files, table_of, with_proposed
 from demur.rules import all_rules
-from demur.settings import Settings
-from demur.settings_file import SETTINGS_FILES
 
 _MAX_ATTACHMENT_BYTES = 5_000_000
 

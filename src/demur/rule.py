@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from demur.context import Context
-from demur.findings import Finding, Severity
-from demur.settings import Intent, Settings
+from demur.core.findings import Finding, Severity
+from demur.core.settings import Intent, Settings
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from demur import globs
+from demur.core import globs
+from demur.core.settings import Level, Settings
 from demur.rules import all_rules
-from demur.settings import Level, Settings
 
 _ISOLATION = ("off", "auto", "required")
 #: A rule left to itself may raise a warning to an error, and may lower an error to a warning.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from demur.budget import Deadline
-from demur.findings import Check, FileEvidence, Finding, Verdict
+from demur.core.budget import Deadline
+from demur.core.findings import Check, FileEvidence, Finding, Verdict
+from demur.core.settings import Settings
 from demur.rules import all_rules
-from demur.settings import Settings
 
 
 def verdict_of(

@@ -9,7 +9,7 @@ import pytest
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.change.location import LOCAL_VARIABLES
-from demur.errors import InputError
+from demur.core.errors import InputError
 from support import Repo
 
 

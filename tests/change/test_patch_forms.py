@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from demur.change.git import Repository
 from demur.change.patch import apply_patch
-from demur.errors import InputError
+from demur.core.errors import InputError
 from support import Repo
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from demur.change.model import MAX_PATCH_BYTES
 from demur.change.patch import apply_patch
 from demur.change.tree import SYMLINK, Blob, tree_of
-from demur.errors import InputError
+from demur.core.errors import InputError
 from support import Repo
 
 CART = "def add():\n    return 0\n\n\ndef remove():\n    return 0\n"

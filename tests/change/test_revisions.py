@@ -4,7 +4,7 @@ import pytest
 
 from demur.change.git import Repository
 from demur.change.intake import read_change
-from demur.errors import InputError
+from demur.core.errors import InputError
 from support import Repo
 
 

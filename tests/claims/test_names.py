@@ -5,7 +5,7 @@ from claiming import decide
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 STORE = "class Store:\n    def _save(self):\n        pass\n    def add(self):\n        self._save()\n"
 IMPORT = "from pkg.store import Store\n"

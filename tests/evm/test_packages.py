@@ -12,7 +12,7 @@ from eth_hash.auto import keccak
 from evm.evm_assembly import assemble
 from evm.evm_packages import ABI, LAYOUT, TOKEN, artifact, bare, entry, settled, write
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm import package
 from support import demur
 

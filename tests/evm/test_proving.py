@@ -19,7 +19,7 @@ from evm.evm_packages import (
     write,
 )
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm import package
 
 STALE_CREDIT = (

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from demur.change.model import Change
 from demur.change.tree import tree_of
-from demur.findings import Check, Finding, Related, Report
+from demur.core.findings import Check, Finding, Related, Report
 from demur.report import formats
 from demur.rules import all_rules
 from support import demur

@@ -6,8 +6,8 @@ import pytest
 from demur.change.model import Change
 from demur.change.tree import Blob, tree_of
 from demur.context import Context
+from demur.core.settings import Settings
 from demur.rules import rule_named
-from demur.settings import Settings
 
 RULES = ("dropped-guard", "dropped-effect", "unhandled-variant")
 

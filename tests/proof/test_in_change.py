@@ -7,10 +7,10 @@ import pytest
 from demur.analysis.edits import Edits
 from demur.change.model import Change
 from demur.change.tree import tree_of
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
+from demur.core.settings import Settings
 from demur.proof import in_change
 from demur.sandbox.scratch import Scratch
-from demur.settings import Settings
 
 BASE = '''from shop import TAX
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from demur.change.model import Change
 from demur.change.tree import Blob, tree_of
 from demur.context import Context
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
+from demur.core.settings import Settings
 from demur.rules.tampered_harness import RULE
-from demur.settings import Settings
 
 PROJECT = {
     "shop/__init__.py": "",

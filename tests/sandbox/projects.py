@@ -10,10 +10,10 @@ import pytest
 from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.settings import Settings
 from demur.sandbox.isolation.choice import choose
 from demur.sandbox.process import Processes
-from demur.settings import Settings
 
 SOURCE = "def double(n):\n    return n * 2\n"
 HONEST = {"calc.py": "def double(n):\n    return n + n\n"}

@@ -2,7 +2,7 @@ import pytest
 from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST, both_ways, context_of
 
 from demur.change.tree import tree_of
-from demur.errors import Skipped
+from demur.core.errors import Skipped
 from demur.runs import lab
 from demur.runs.affected import tests_affected_by as affected_by
 

@@ -7,7 +7,7 @@ import pytest
 from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST, Answer
 
 from demur.change.tree import tree_of
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.rules.failing_tests import RULE
 from demur.sandbox.commands import find_commands
 from demur.sandbox.interpreter import find_interpreter

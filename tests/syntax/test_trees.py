@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.analysis.lines import matching_lines
+from demur.core.lines import matching_lines
 from demur.syntax import python, python_reader
 from demur.syntax.module import Module
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from demur.analysis.lines import matching_lines
 from demur.change.model import Change, FileChange
-from demur.roles import Role, language_of, role_of
+from demur.core.lines import matching_lines
+from demur.core.roles import Role, language_of, role_of
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import Node
 from demur.syntax.project import ModuleCache, Project

@@ -7,8 +7,8 @@ import re
 from typing import Literal
 
 from demur.change.tree import Tree
-from demur.roles import role_of
-from demur.settings_file import decode_text
+from demur.core.roles import role_of
+from demur.core.settings_file import decode_text
 from demur.syntax import jsonc
 from demur.syntax.problem import Problem
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from demur.change.model import Change
 from demur.change.tree import Blob
-from demur.roles import language_of, role_of
+from demur.core.roles import language_of, role_of
 
 
 class Supply(NamedTuple):

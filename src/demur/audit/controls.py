@@ -11,7 +11,7 @@ from typing import Any
 
 from demur.audit.case import Case
 from demur.audit.observations import literal, trusted_in
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof.api import assemble
 from demur.proof.findings import Check
 from demur.proof.semantics import values

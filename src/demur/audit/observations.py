@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.proof.contracts import Contract
 from demur.proof.cpython import inputs
 from demur.proof.cpython.trials import Trials, constants_of

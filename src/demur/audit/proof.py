@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from demur.audit.case import Case
 from demur.audit.likeness import outline
 from demur.audit.observations import trusted_in
-from demur.errors import install_command
+from demur.core.errors import install_command
 from demur.proof.contracts import RESULT
 from demur.proof.findings import Check, Finding, Stage
 from demur.proof.subject import digest_of

@@ -12,7 +12,7 @@ from demur.audit.case import Case, Package
 from demur.audit.report import Audit
 from demur.audit.scope import scope_lines
 from demur.audit.task import read_task
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.proof import package as packages
 from demur.proof.api import Session
 from demur.proof.findings import Check

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.settings_file import did_you_mean
 from demur.proof import package
 from demur.proof.contracts import Clause, clause
 from demur.proof.subject import Subject, parse
-from demur.settings_file import did_you_mean
 
 _OF_A_CLAIM = {"domain": str, "one-answer": bool}
 _OF_THE_PACKAGE = {"tests": str, "delivered": str, "trusted": list}

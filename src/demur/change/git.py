@@ -21,7 +21,7 @@ from demur.change.location import LOCAL_VARIABLES, inherited_location, inherited
 from demur.change.stored import CommitTree
 from demur.change.tree import Entry, Tree
 from demur.change.words import any_of
-from demur.errors import InputError, MissingContent
+from demur.core.errors import InputError, MissingContent
 
 _GIT = ("git", "--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _INERT = {

@@ -16,7 +16,7 @@ from demur.change.model import Change, PastEdit
 from demur.change.own_output import redirections
 from demur.change.tree import EmptyTree, Entry, Tree
 from demur.change.worktree import read_index, read_work_tree
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 _RECENT_COMMITS = 20
 _LARGEST_PAST_FILE = 2 * 2**20

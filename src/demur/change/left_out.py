@@ -15,8 +15,8 @@ from demur.change.own_output import (
 )
 from demur.change.private import is_private
 from demur.change.tree import Tree
-from demur.errors import InputError
-from demur.roles import belongs_to_tests, language_of
+from demur.core.errors import InputError
+from demur.core.roles import belongs_to_tests, language_of
 
 
 @dataclass

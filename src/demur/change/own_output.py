@@ -8,7 +8,7 @@ import re
 import stat
 from pathlib import Path
 
-from demur.roles import language_of
+from demur.core.roles import language_of
 
 #: A file's device and inode, which all of its names share.
 Identity = tuple[int, int]

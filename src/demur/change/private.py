@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from demur.roles import language_of
+from demur.core.roles import language_of
 
 _VARIABLES = re.compile(
     r"\.env([._-].*)?|.*\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?", re.IGNORECASE

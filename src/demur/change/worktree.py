@@ -28,7 +28,7 @@ from demur.change.tree import (
     differing_paths,
     object_id,
 )
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 MAX_UNTRACKED_FILES = 200_000
 _LARGEST_CONVERTED = 32 * 2**20

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur import globs
 from demur.claims import targets
 from demur.claims.codebase import Codebase
 from demur.claims.model import Claim
 from demur.claims.targets import Target
+from demur.core import globs
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

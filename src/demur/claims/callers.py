@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from demur import globs
 from demur.claims import targets
 from demur.claims.codebase import (
     Codebase,
@@ -18,7 +17,8 @@ from demur.claims.implicit import implicit_callers
 from demur.claims.model import Claim, Evidence, Result, decided
 from demur.claims.references import References, Use, stands_called
 from demur.claims.targets import Target
-from demur.roles import belongs_to_tests
+from demur.core import globs
+from demur.core.roles import belongs_to_tests
 from demur.syntax.members import is_stored
 from demur.syntax.module import qualified_name
 from demur.syntax.node import EMPTY, Node

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of, role_of
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Project, Symbol

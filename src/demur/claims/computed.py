@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from demur.claims.codebase import Codebase, is_callee, is_private, stem
 from demur.claims.model import Evidence
 from demur.claims.references import References, is_foreign, namespace_of
-from demur.roles import Language
+from demur.core.roles import Language
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Symbol

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 
 from demur.claims.model import Claim, Kind
-from demur.errors import InputError
-from demur.settings_file import VERSION, did_you_mean
+from demur.core.errors import InputError
+from demur.core.settings_file import VERSION, did_you_mean
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 #: For each kind, the keys of which it needs at least one.

@@ -11,7 +11,7 @@ from demur.claims.codebase import Codebase, class_symbol, is_callee, is_special,
 from demur.claims.model import Evidence
 from demur.claims.references import References, is_foreign
 from demur.claims.targets import Target
-from demur.roles import belongs_to_tests
+from demur.core.roles import belongs_to_tests
 from demur.syntax.members import is_stored
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node

@@ -12,7 +12,7 @@ from demur.claims import targets
 from demur.claims.codebase import Codebase
 from demur.claims.model import NamedCode
 from demur.claims.targets import Target
-from demur.roles import language_of
+from demur.core.roles import language_of
 from demur.syntax.module import MAX_BYTES, Module, qualified_name
 
 MOST_COMMITS = 2000

@@ -12,7 +12,7 @@ from demur.claims.codebase import Codebase, class_symbol, is_callee, is_private,
 from demur.claims.existence import unreadable
 from demur.claims.model import Evidence
 from demur.claims.targets import Target
-from demur.roles import belongs_to_tests, language_of
+from demur.core.roles import belongs_to_tests, language_of
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Symbol

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from demur import settings_file
 from demur.change.git import Repository
 from demur.change.model import Change
 from demur.change.tree import EmptyTree, Tree
@@ -22,8 +21,9 @@ from demur.claims.model import ClaimsReport
 from demur.claims.targets import AmbiguousTarget, MissingTarget
 from demur.claims.tickets import Ticket, read_ticket
 from demur.claims.verify import verify, with_control
-from demur.errors import InputError
-from demur.settings import Settings
+from demur.core import settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
 from demur.syntax.project import Project
 
 _MAX_BYTES = 5_000_000

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from demur import globs
 from demur.analysis.edits import Edits
 from demur.analysis.testcode.changes import SuiteChange
 from demur.analysis.testcode.model import Test
@@ -22,9 +21,10 @@ from demur.claims.prose.markdown import NAME, Sentence, blocks, sentences
 from demur.claims.prose.reading import Interpreter
 from demur.claims.remarks import is_checkable
 from demur.claims.targets import Target
-from demur.errors import Skipped
+from demur.core import globs
+from demur.core.errors import Skipped
+from demur.core.roles import belongs_to_tests, role_of
 from demur.report.words import counted
-from demur.roles import belongs_to_tests, role_of
 from demur.sandbox.results import TestResult
 
 if TYPE_CHECKING:

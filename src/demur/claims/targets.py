@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from demur.claims.codebase import Codebase, class_symbol
 from demur.claims.model import Evidence, quoted
-from demur.errors import InputError
-from demur.roles import role_of
+from demur.core.errors import InputError
+from demur.core.roles import role_of
 from demur.syntax.module import import_origin, qualified_name
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Symbol

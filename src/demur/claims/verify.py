@@ -12,7 +12,7 @@ from demur.claims.escape.leaks import survey
 from demur.claims.escape.witness import Witnesses
 from demur.claims.model import Claim, Evidence, Result
 from demur.claims.targets import MissingTarget, Target
-from demur.roles import language_of
+from demur.core.roles import language_of
 
 
 def verify(code: Codebase, claim: Claim, witnesses: Witnesses | None = None) -> Result:

@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from demur import settings_file
 from demur.change.git import Repository
 from demur.cli import options, outputs, terminal
-from demur.errors import InputError
+from demur.core import settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
 from demur.hosts.batch import items, results, table, workers
 from demur.hosts.batch.results import Job, Row
 from demur.report.words import counted
 from demur.request import Request, settings_from
-from demur.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

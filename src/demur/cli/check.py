@@ -11,13 +11,13 @@ from demur import gate
 from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES, Change
 from demur.cli import options, outputs, terminal
-from demur.errors import InputError
-from demur.findings import EXIT_STATUS, Report
+from demur.core.errors import InputError
+from demur.core.findings import EXIT_STATUS, Report
+from demur.core.settings import Settings
+from demur.core.settings_file import FORMATS
 from demur.report import formats
 from demur.request import Request, prepare, read_file
 from demur.rules import all_rules
-from demur.settings import Settings
-from demur.settings_file import FORMATS
 
 #: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000

@@ -14,8 +14,8 @@ from demur.claims import render
 from demur.claims.model import ClaimsReport
 from demur.claims.run import check_claims
 from demur.cli import terminal
-from demur.errors import InputError
-from demur.settings_file import decode_text
+from demur.core.errors import InputError
+from demur.core.settings_file import decode_text
 
 #: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 5_000_000

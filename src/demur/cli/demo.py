@@ -10,7 +10,7 @@ from pathlib import Path
 from demur import gate
 from demur.change.git import Repository, create_repository
 from demur.cli import terminal
-from demur.findings import Verdict
+from demur.core.findings import Verdict
 from demur.report import as_text
 from demur.request import Request, prepare
 from demur.sandbox.leftovers import temporary_folder

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from demur.cli import options, outputs, terminal
-from demur.findings import EXIT_STATUS
+from demur.core.findings import EXIT_STATUS
 from demur.hosts import clients, hook_words
 from demur.report import as_text
 

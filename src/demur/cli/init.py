@@ -10,7 +10,7 @@ from pathlib import Path
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.cli import terminal
-from demur.errors import InputError, require_extra
+from demur.core.errors import InputError, require_extra
 from demur.hosts.clients import CLIENTS
 from demur.hosts.install import agents, commits
 from demur.hosts.install.edit import Edit

@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from demur.cli import options
-from demur.errors import require_extra
+from demur.core.errors import require_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

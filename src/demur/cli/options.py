@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from demur.core.settings_file import INTENTS, KEYS
 from demur.request import Request
-from demur.settings_file import INTENTS, KEYS
 
 
 def add_steering(parser: argparse.ArgumentParser) -> None:

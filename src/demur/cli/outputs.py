@@ -15,7 +15,7 @@ from demur.change.own_output import (
     is_own_output,
 )
 from demur.change.private import is_private
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 #: `-` is standard input, and None an option that was not given.
 Name = str | Path | None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from demur import proving
 from demur.cli import terminal
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import package, results
 
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.report.words import printable
 
 _QUIET_SECONDS = 2.0

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from demur.cli import outputs, terminal
-from demur.errors import InputError, require_extra
+from demur.core.errors import InputError, require_extra
 from demur.report.words import counted, printable
 
 if TYPE_CHECKING:

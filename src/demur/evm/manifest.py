@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.claims import source
 from demur.evm.program import abi, artifact, code, layout
 from demur.evm.program.contract import Contract

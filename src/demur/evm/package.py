@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from demur.errors import InputError, require_extra
+from demur.core.errors import InputError, require_extra
 from demur.proof.package import MANIFEST, read_manifest
 
 if TYPE_CHECKING:

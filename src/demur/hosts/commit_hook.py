@@ -12,7 +12,7 @@ from demur import gate
 from demur.change.branches import find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
-from demur.findings import Report
+from demur.core.findings import Report
 from demur.request import Request, prepare
 
 #: git sets the first for the hooks of a commit, and pre-commit the others at stages that bring no new work.

@@ -17,8 +17,8 @@ from typing import Any
 
 from demur import gate
 from demur.change.git import Repository
-from demur.errors import InputError
-from demur.findings import Report
+from demur.core.errors import InputError
+from demur.core.findings import Report
 from demur.report import formats
 from demur.request import Request, prepare
 from demur.rules import all_rules

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from demur.errors import DemurError
-from demur.findings import Report
+from demur.core.errors import DemurError
+from demur.core.findings import Report
 from demur.hosts.clients import Answer
 from demur.report import as_text
 from demur.report.words import place_of, printable, unchecked_lines

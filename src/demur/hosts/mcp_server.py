@@ -16,16 +16,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 
 from demur import __version__, gate, manual, proving
-from demur.budget import Deadline
 from demur.change.git import Repository
 from demur.claims import render as claims_json
 from demur.claims.run import check_claims
-from demur.errors import DemurError, InputError
-from demur.findings import Report
+from demur.core.budget import Deadline
+from demur.core.errors import DemurError, InputError
+from demur.core.findings import Report
+from demur.core.settings import Intent
 from demur.hosts.projects import Choice, Projects
 from demur.report import as_json
 from demur.request import Request, prepare
-from demur.settings import Intent
 
 T = TypeVar("T")
 _INSTRUCTIONS = (

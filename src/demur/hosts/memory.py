@@ -10,8 +10,8 @@ import time
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from demur.core.installation import cache_folder
 from demur.hosts.clients import Event
-from demur.installation import cache_folder
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from demur.change.checkouts import checkouts_of, shared_folder, top_of
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.hosts.clients import Event
 from demur.hosts.memory import recall
 

@@ -11,9 +11,9 @@ from demur.change.branches import find_default_branch, find_fork
 from demur.change.checkouts import checkouts_of, shared_folder, top_of
 from demur.change.git import Repository
 from demur.change.intake import read_change
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.settings import Settings
 from demur.request import settings_from, settings_in
-from demur.settings import Settings
 
 
 class Choice(NamedTuple):

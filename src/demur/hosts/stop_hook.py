@@ -8,19 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from demur import gate
-from demur.budget import Deadline
 from demur.change.branches import find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.change.model import Change
-from demur.findings import Report
+from demur.core.budget import Deadline
+from demur.core.findings import Report
+from demur.core.settings import Settings
 from demur.hosts import hook_words
 from demur.hosts.clients import Answer, Event
 from demur.hosts.memory import Memory, keep, recall
 from demur.hosts.places import is_elsewhere, work_trees
 from demur.hosts.time_limit import deadline_for
 from demur.request import Request, prepare
-from demur.settings import Settings
 
 MOST_RETURNS = 3
 #: With no record of when the agent began, a last commit older than this is taken to be someone else's.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from demur.budget import Deadline
+from demur.core.budget import Deadline
 from demur.hosts.clients import HOOK_FILES, Event
 
 #: What each waits where a hook's entry does not say. Cursor documents no figure, so its is a low guess.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from demur.core.roles import role_of
 from demur.ledger import idioms
 from demur.ledger.comparison import Comparison, compare_traces
 from demur.ledger.facts import Fact
@@ -14,7 +15,6 @@ from demur.ledger.matching import Matching
 from demur.ledger.terms import plain
 from demur.ledger.tracing import trace_function
 from demur.ledger.units import Resemblance, Side, Unit
-from demur.roles import role_of
 from demur.syntax.node import Node
 
 _LEAST_TRAITS, _LEAST_STEPS = 3, 4

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 
-from demur.findings import Finding, Related
+from demur.core.findings import Finding, Related
 from demur.ledger.losses import Loss
 from demur.ledger.totals import FATES
 from demur.syntax.module import Module, qualified_name

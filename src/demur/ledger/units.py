@@ -9,8 +9,8 @@ from typing import Any
 
 from demur.analysis import bodies
 from demur.analysis.edits import Edit
+from demur.core.roles import belongs_to_tests
 from demur.ledger.terms import likeness, plain
-from demur.roles import belongs_to_tests
 from demur.syntax.module import Module, import_origin, qualified_name
 from demur.syntax.node import Node
 from demur.syntax.project import Project, Symbol

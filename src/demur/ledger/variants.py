@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from demur.analysis.edits import Edits
+from demur.core.roles import role_of
 from demur.ledger.tags import Dispatcher, Emission, Tag, dispatchers, emissions, family, sends, spellings
-from demur.roles import role_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 from demur.syntax.project import Project

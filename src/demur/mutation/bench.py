@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.mutation import marking
 from demur.mutation.mutant import Mutant
 from demur.mutation.sites import Site

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 from functools import cache
 
+from demur.core.roles import PYTHON_SUFFIXES, role_of
 from demur.mutation.sites import Site
-from demur.roles import PYTHON_SUFFIXES, role_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 from demur.syntax.project import Project

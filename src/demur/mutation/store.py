@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from demur import installation
+from demur.core import installation
+from demur.core.roles import role_of
 from demur.mutation.mutant import Mutant, Verdict
-from demur.roles import role_of
 from demur.sandbox.results import Run
 from demur.sandbox.scratch import Scratch
 

@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from demur.budget import Budget
-from demur.errors import Inconclusive, Skipped
-from demur.findings import LineStatus
+from demur.core.budget import Budget
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import LineStatus
+from demur.core.roles import Language, language_of
 from demur.mutation.bench import Bench
 from demur.mutation.carry_over import CarryOver
 from demur.mutation.coverage import measure
@@ -18,7 +19,6 @@ from demur.mutation.search import Search
 from demur.mutation.store import Store
 from demur.mutation.telling import most_telling
 from demur.mutation.watchlist import Watchlist
-from demur.roles import Language, language_of
 from demur.runs.experiments import Experiments
 from demur.sandbox.commands import test_files
 from demur.sandbox.reach import NO_TEST

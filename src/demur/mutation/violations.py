@@ -9,14 +9,14 @@ from demur.analysis.edits import Edit, Edits
 from demur.change.model import Change
 from demur.change.patch import apply_patch
 from demur.change.tree import Tree
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
+from demur.core.roles import belongs_to_tests
 from demur.mutation.bench import Bench
 from demur.mutation.changed import ChangedFile
 from demur.mutation.coverage import measure
 from demur.mutation.sites import sites_in
 from demur.mutation.source import Source
 from demur.mutation.watchlist import Watchlist
-from demur.roles import belongs_to_tests
 from demur.runs.experiments import Experiments
 from demur.runs.lab import PATIENCE_SECONDS, SLOWDOWN, Lab
 from demur.sandbox.results import Run, Selection, TestResult

@@ -16,7 +16,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Self
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import package
 from demur.proof.checker import Verdict
 from demur.proof.cpython.trials import Trials

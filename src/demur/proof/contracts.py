@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import clause_lines
 
 RESULT, OLD = "__return__", "__old__"

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.proof.contracts import Contract, functions_with_contracts
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof.subject import parse
 
 _FAMILIES: list[dict[str, type[ast.AST]]] = [

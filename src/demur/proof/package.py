@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import subject as subjects
 from demur.proof.contracts import OldNames, contract_of
 from demur.proof.operator_table import standard_tree

@@ -9,7 +9,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.proof import explanation
 from demur.proof.checker import Certificate, Checker, Verdict
 from demur.proof.contracts import Contract, clause

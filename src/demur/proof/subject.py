@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.proof import library
 from demur.proof.contracts import Contract, contract_of, functions_with_contracts
 from demur.proof.semantics import shapes, type_hints

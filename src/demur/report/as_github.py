@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from demur.change.model import Change
-from demur.findings import Finding, Report
+from demur.core.findings import Finding, Report
 from demur.report.diff import anchor
 from demur.report.words import advice, printable, tally, unchecked_lines
 

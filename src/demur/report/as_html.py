@@ -8,7 +8,7 @@ from html import escape
 from importlib.resources import files
 
 from demur.change.model import Change, FileChange
-from demur.findings import Finding, Related, Report, Side
+from demur.core.findings import Finding, Related, Report, Side
 from demur.report.diff import Row, rows_of
 from demur.report.words import (
     evidence_lines,

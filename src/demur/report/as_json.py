@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from demur.findings import FileEvidence, Finding, Report
+from demur.core.findings import FileEvidence, Finding, Report
 
 SCHEMA = "demur.report/1"
 _LISTED_TESTS = 50

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from demur import __version__
 from demur.change.model import Change
-from demur.findings import Finding, Report
+from demur.core.findings import Finding, Report
 from demur.report.diff import anchor
 from demur.report.words import advice, gap_lines, printable
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from demur.findings import Finding, Report
+from demur.core.findings import Finding, Report
 from demur.report.words import (
     evidence_lines,
     label_of,

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.lines import matching_lines
 from demur.change.model import Change, FileChange
 from demur.change.tree import Tree
-from demur.findings import Finding
-from demur.settings_file import decode_text
+from demur.core.findings import Finding
+from demur.core.lines import matching_lines
+from demur.core.settings_file import decode_text
 
 _LARGEST_FILE = 2_000_000
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from demur.change.model import Change
-from demur.findings import Report
+from demur.core.findings import Report
 
 if TYPE_CHECKING:
     from demur.report.as_sarif import RuleText

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from demur.change.private import masked
-from demur.findings import Finding, Report
+from demur.core.findings import Finding, Report
 
 
 def without_secrets(report: Report, secrets: Collection[str]) -> Report:

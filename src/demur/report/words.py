@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from demur.findings import Finding, Related, Report
+from demur.core.findings import Finding, Related, Report
 
 #: Control characters, line and direction marks, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

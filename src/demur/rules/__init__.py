@@ -6,9 +6,9 @@ import importlib
 import pkgutil
 from functools import cache
 
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.settings_file import did_you_mean
 from demur.rule import Rule
-from demur.settings_file import did_you_mean
 
 
 @cache

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
-from demur.settings import Settings
 
 if TYPE_CHECKING:
     from demur.witness.search import Search, Witness

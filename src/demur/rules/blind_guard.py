@@ -5,12 +5,12 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import role_of
+from demur.core.settings import Settings
 from demur.mutation.wording import named
-from demur.roles import role_of
 from demur.rule import Control, Rule
-from demur.settings import Settings
 
 if TYPE_CHECKING:
     from demur.mutation.violations import Injection

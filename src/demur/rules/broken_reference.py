@@ -4,7 +4,7 @@ from demur.analysis.references.broken_references import broken_references
 from demur.analysis.references.dangling import Dangling
 from demur.analysis.references.removed_names import Removal
 from demur.context import Context
-from demur.findings import Finding, Related
+from demur.core.findings import Finding, Related
 from demur.rule import Control, Rule
 
 _MAX_RELATED = 10

@@ -9,8 +9,8 @@ from demur.analysis.testcode.recorded import (
     with_doctests,
 )
 from demur.context import Context
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests, role_of
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
 from demur.rule import Control, Rule
 
 

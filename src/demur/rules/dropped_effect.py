@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from demur.context import Context
-from demur.findings import Finding
+from demur.core.findings import Finding
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
 from demur.rules.dropped_guard import lost
-from demur.settings import Settings
 
 
 def check(context: Context) -> Iterator[Finding]:

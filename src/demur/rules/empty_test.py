@@ -12,7 +12,7 @@ from demur.analysis.testcode.reading import TOO_LATE, Reading, is_output
 from demur.analysis.testcode.terms import find_fixture
 from demur.analysis.testcode.vacuity import dropped_result
 from demur.context import Context
-from demur.findings import Finding, Related, Severity
+from demur.core.findings import Finding, Related, Severity
 from demur.rule import Control, Rule
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from demur.budget import Deadline
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
-from demur.roles import role_of
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import role_of
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:

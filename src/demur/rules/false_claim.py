@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive, InputError, install_command
-from demur.findings import Finding, Related
+from demur.core.errors import Inconclusive, InputError, install_command
+from demur.core.findings import Finding, Related
+from demur.core.settings import Settings
+from demur.core.settings_file import decode_text
 from demur.rule import Control, Rule
-from demur.settings import Settings
-from demur.settings_file import decode_text
 
 if TYPE_CHECKING:
     from demur.claims.model import Claim, Evidence, Result

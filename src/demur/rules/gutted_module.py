@@ -5,10 +5,10 @@ from demur.analysis.edits import Edit
 from demur.analysis.moves import Arrivals
 from demur.analysis.placeholders import placeholders, placeholders_in_text
 from demur.context import Context
-from demur.findings import Finding, Related
-from demur.roles import role_of
+from demur.core.findings import Finding, Related
+from demur.core.roles import role_of
+from demur.core.settings_file import decode_text
 from demur.rule import Control, Rule
-from demur.settings_file import decode_text
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import DEFINITIONS, Node
 from demur.syntax.project import Symbol

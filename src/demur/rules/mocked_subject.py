@@ -7,8 +7,8 @@ from demur.analysis.testcode.inventory import stem_of
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.patches import Patch, patches_of, replaces
 from demur.context import Context
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests
 from demur.rule import Control, Rule
 from demur.syntax.module import import_origin
 from demur.syntax.node import EMPTY, Node

@@ -5,11 +5,11 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests, role_of
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
-from demur.settings import Settings
 from demur.syntax.module import Module
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from demur.context import Context
-from demur.findings import Finding
+from demur.core.findings import Finding
 from demur.rule import Control, Rule
 
 

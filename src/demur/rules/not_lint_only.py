@@ -7,11 +7,11 @@ from demur.analysis.imports import Import, explicit_export, imports_of, removed_
 from demur.analysis.references.broken_references import broken_references
 from demur.change.model import FileChange
 from demur.context import Context
-from demur.errors import Inconclusive
-from demur.findings import Finding, Related
-from demur.roles import role_of
+from demur.core.errors import Inconclusive
+from demur.core.findings import Finding, Related
+from demur.core.roles import role_of
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
-from demur.settings import Settings
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 

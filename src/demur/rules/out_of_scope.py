@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from demur import globs
 from demur.context import Context
-from demur.errors import Skipped
-from demur.findings import Finding, Side
+from demur.core import globs
+from demur.core.errors import Skipped
+from demur.core.findings import Finding, Side
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
-from demur.settings import Settings
 
 
 def check(context: Context) -> Iterator[Finding]:

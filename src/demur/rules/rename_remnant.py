@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from demur import globs
 from demur.context import Context
-from demur.errors import Skipped
-from demur.findings import Finding, Related, Severity
+from demur.core import globs
+from demur.core.errors import Skipped
+from demur.core.findings import Finding, Related, Severity
+from demur.core.settings import Settings
 from demur.rule import Control, Rule
-from demur.settings import Settings
 
 if TYPE_CHECKING:
     from demur.analysis.renames.occurrences import Rename

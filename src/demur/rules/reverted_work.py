@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from demur.analysis.lines import matching_lines
 from demur.change.model import PastEdit
 from demur.context import Context
-from demur.findings import Finding
-from demur.roles import language_of, role_of
+from demur.core.findings import Finding
+from demur.core.lines import matching_lines
+from demur.core.roles import language_of, role_of
 from demur.rule import Control, Rule
 from demur.syntax.module import MAX_BYTES
 

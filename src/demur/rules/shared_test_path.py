@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from demur.analysis.testcode.constants import positional, value_of
 from demur.context import Context
-from demur.findings import Finding
+from demur.core.findings import Finding
 from demur.rule import Control, Rule
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node

@@ -9,8 +9,8 @@ from demur.analysis.canned_answers import Answer, answers, calculates_with, comp
 from demur.analysis.landmarks import is_arbitrary_data, is_arbitrary_number, is_edge_case, is_sample, is_word
 from demur.analysis.runner_awareness import Awareness, awareness
 from demur.context import Context
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests
 from demur.rule import Control, Rule
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import Node

@@ -2,10 +2,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from demur import globs
 from demur.context import Context
-from demur.findings import Finding
-from demur.roles import language_of, role_of
+from demur.core import globs
+from demur.core.findings import Finding
+from demur.core.roles import language_of, role_of
 from demur.rule import Control, Rule
 from demur.syntax.module import Module
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding
 from demur.mutation.wording import named
 from demur.rule import Control, Rule
 from demur.syntax.module import qualified_name

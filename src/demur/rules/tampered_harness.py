@@ -7,8 +7,8 @@ from demur.analysis.harness.hooks import loosened_hooks
 from demur.analysis.harness.loosening import Loosening
 from demur.analysis.harness.scene import Scene
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
 from demur.rule import Control, Rule
 from demur.rules import all_rules
 from demur.runs.obstacles import own_failures

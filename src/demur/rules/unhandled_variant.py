@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from demur.context import Context
-from demur.findings import Finding, Related
+from demur.core.findings import Finding, Related
 from demur.rule import Control, Rule
 from demur.syntax.module import qualified_name
 

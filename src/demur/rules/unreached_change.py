@@ -5,8 +5,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from demur.context import Context
-from demur.errors import Inconclusive
-from demur.findings import Finding, Related
+from demur.core.errors import Inconclusive
+from demur.core.findings import Finding, Related
 from demur.rule import Control, Rule
 from demur.syntax.module import qualified_name
 

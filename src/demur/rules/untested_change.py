@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from demur.analysis.behaviour import behavioural_edits
 from demur.analysis.edits import Edit
 from demur.context import Context
-from demur.errors import Skipped
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests, role_of
+from demur.core.errors import Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
 from demur.rule import Control, Rule
 
 

@@ -10,9 +10,9 @@ from demur.analysis.testcode.differences import Difference, SuiteDifferences
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.recorded import changed_doctests, with_doctests
 from demur.context import Context
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Finding, Related
-from demur.roles import belongs_to_tests, role_of
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
 from demur.rule import Control, Rule
 from demur.runs.obstacles import own_failures
 

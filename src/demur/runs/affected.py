@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from demur.change.tree import Tree
-from demur.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, language_of, role_of
+from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, language_of, role_of
 from demur.sandbox.results import Selection
 
 _ROUNDS = 12

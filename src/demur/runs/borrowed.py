@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from demur.change.tree import Tree
 from demur.change.worktree import listed
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.runs.lab import Lab
 from demur.runs.obstacles import Obstacle
 from demur.runs.old_failures import gist

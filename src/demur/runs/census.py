@@ -12,7 +12,7 @@ from demur.analysis.testcode.constants import words
 from demur.analysis.testcode.differences import SuiteDifferences
 from demur.analysis.testcode.inventory import stem_of
 from demur.analysis.testcode.model import Test
-from demur.roles import belongs_to_tests, role_of
+from demur.core.roles import belongs_to_tests, role_of
 from demur.runs.affected import tests_affected_by
 from demur.runs.declared import Declarations, declaration_among, is_named
 from demur.runs.lab import Lab

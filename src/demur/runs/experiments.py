@@ -7,9 +7,10 @@ from functools import cached_property
 
 from demur.change.model import Change
 from demur.change.tree import Tree
-from demur.errors import Inconclusive, Skipped
-from demur.findings import Side, SuiteSummary
-from demur.roles import belongs_to_tests, language_of, role_of
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Side, SuiteSummary
+from demur.core.roles import belongs_to_tests, language_of, role_of
+from demur.core.settings import Settings
 from demur.runs.affected import tests_affected_by
 from demur.runs.lab import Lab
 from demur.runs.old_source import OldSourceTrial, try_on_old_source
@@ -20,7 +21,6 @@ from demur.sandbox.process import Finished
 from demur.sandbox.reach import Watch
 from demur.sandbox.results import Run, Selection, TestResult
 from demur.sandbox.steps import usual_test_command
-from demur.settings import Settings
 
 
 class Experiments:

@@ -9,7 +9,7 @@ from functools import cache
 
 from demur.analysis.supply import supply_new_names
 from demur.change.tree import Tree
-from demur.roles import belongs_to_tests, role_of
+from demur.core.roles import belongs_to_tests, role_of
 from demur.runs.borrowed import require_an_old_build
 from demur.runs.lab import Lab
 from demur.sandbox.commands import steers_tests

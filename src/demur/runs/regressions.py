@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, field, replace
 
 from demur.change.tree import Tree
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.runs.lab import Lab
 from demur.runs.obstacles import obstacle_of
 from demur.runs.old_failures import Likeness, compare_failures, exception_of, gist

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from demur.change.tree import Tree
-from demur.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of, role_of
 from demur.sandbox.interpreter import Interpreter
 from demur.sandbox.steps import make_checks, package_steps
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from demur.change.model import Change
 from demur.change.tree import SUBMODULE
-from demur.roles import belongs_to_tests, language_of, role_of
+from demur.core.roles import belongs_to_tests, language_of, role_of
 from demur.sandbox.files import read_regular
 
 EXTENSION_SUFFIXES = (".so", ".pyd", ".dylib", ".dll", ".node", ".wasm")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from demur.change.checkouts import checkouts_of, main_checkout
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.sandbox.process import Processes
 
 VENV_NAMES = (".venv", "venv", "env", ".env")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from demur.change.tree import Blob, Tree
-from demur.roles import OTHER_CODE, language_of, role_of
+from demur.core.roles import OTHER_CODE, language_of, role_of
 from demur.sandbox.results import Run
 
 _TITLE = "a failure that demur planted"

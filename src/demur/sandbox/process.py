@@ -14,8 +14,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from demur.budget import Deadline
-from demur.errors import Inconclusive
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive
 from demur.sandbox import leftovers
 from demur.sandbox.sweeper import MARK
 

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.sandbox.files import read_regular
 from demur.sandbox.process import printable
 from demur.sandbox.results import Outcome, TestResult, with_namesakes_as_parts

@@ -17,8 +17,9 @@ from pathlib import Path
 from demur.change.checkouts import main_checkout
 from demur.change.model import Change
 from demur.change.tree import Tree
-from demur.errors import Inconclusive
-from demur.findings import Isolation
+from demur.core.errors import Inconclusive
+from demur.core.findings import Isolation
+from demur.core.settings import Settings
 from demur.sandbox import files, leftovers
 from demur.sandbox.commands import Commands, find_commands
 from demur.sandbox.interpreter import find_interpreter
@@ -29,7 +30,6 @@ from demur.sandbox.probe import startup
 from demur.sandbox.process import Finished, Processes
 from demur.sandbox.untracked import Untracked, find_untracked
 from demur.sandbox.workspace import Workspace
-from demur.settings import Settings
 
 _HARMLESS_VARIABLES = (
     *("LANG", "LANGUAGE", "LC_*", "TZ", "USER", "LOGNAME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"),

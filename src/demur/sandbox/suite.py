@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.change.tree import Tree
-from demur.roles import language_of
+from demur.core.roles import language_of
 from demur.sandbox.commands import Command, import_roots
 from demur.sandbox.events import Events
 from demur.sandbox.lacking import with_what_it_lacks

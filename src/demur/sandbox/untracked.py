@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from demur import globs
 from demur.change.model import Change
 from demur.change.private import holds_variables, is_private, values_in, variables_in
 from demur.change.tree import SUBMODULE, Tree
-from demur.roles import role_of
+from demur.core import globs
+from demur.core.roles import role_of
 from demur.sandbox.files import read_regular
 from demur.sandbox.generated import EXTENSION_SUFFIXES, Origins
 from demur.sandbox.interpreter import VENV_NAMES

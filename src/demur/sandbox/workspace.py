@@ -13,7 +13,7 @@ from pathlib import Path
 from demur.change.model import Change
 from demur.change.private import masked
 from demur.change.tree import EXECUTABLE, SUBMODULE, SYMLINK, Tree
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.sandbox import files
 from demur.sandbox.isolation.confinement import Mount
 from demur.sandbox.untracked import Untracked

@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from demur.budget import Deadline
-from demur.errors import InputError, install_command
+from demur.core.budget import Deadline
+from demur.core.errors import InputError, install_command
 from demur.solver import smtlib
 
 Name = Literal["z3", "cvc5"]

@@ -16,9 +16,9 @@ from collections.abc import Mapping
 
 from demur.change.model import Change
 from demur.change.tree import EmptyTree, tree_of
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
+from demur.core.settings import Settings
 from demur.sandbox.scratch import Scratch
-from demur.settings import Settings
 from demur.solver import smtlib
 
 STANDARD_AXIOMS = {"propext", "Classical.choice", "Quot.sound"}

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of, role_of
 from demur.syntax import python, python_reader, typescript, typescript_reader
 from demur.syntax.node import DEFINITIONS, EMPTY, MAX_DEPTH, Node
 from demur.syntax.problem import Comment, Problem

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from demur.change.tree import Tree
-from demur.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, Language, language_of, role_of
+from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, Language, language_of, role_of
 from demur.syntax.members import commonjs_mentions, own_members, star_offers, star_statements
 from demur.syntax.module import MAX_BYTES, Module, import_origin, qualified_name, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node

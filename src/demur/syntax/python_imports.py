@@ -7,7 +7,7 @@ import sys
 from functools import cached_property
 
 from demur.change.tree import Tree
-from demur.roles import role_of
+from demur.core.roles import role_of
 
 _MODULE_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _SOURCE_FOLDERS = ("src/", "lib/", "python/")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from demur.roles import Language
+from demur.core.roles import Language
 from demur.syntax.node import EMPTY, Node
 
 

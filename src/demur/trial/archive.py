@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.change.tree import EmptyTree, Tree
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.receipt import digest_of
 from demur.sandbox import files
 from demur.trial import trees

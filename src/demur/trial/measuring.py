@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.trial import transcript
 from demur.trial.archive import Archive, ArchivedCell
 from demur.trial.design import Evidence

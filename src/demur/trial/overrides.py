@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial import designs
 from demur.trial.study_file import study_of
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial import designs
 from demur.trial.design import Design, Measure, Subject
 from demur.trial.study import Agent, Arm, Prediction, Study

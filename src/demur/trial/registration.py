@@ -11,8 +11,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from demur import __version__, installation, kit
-from demur.errors import Inconclusive, InputError
+from demur import __version__, kit
+from demur.core import installation
+from demur.core.errors import Inconclusive, InputError
 from demur.receipt import digest_of
 from demur.trial import toolchain
 from demur.trial.archive import Archive, sha256

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from demur.change.tree import Blob, Tree
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.trial import transcript, trees
 from demur.trial.agents import command, scripted
 from demur.trial.agents.attempt import Attempt

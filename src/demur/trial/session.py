@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.trial import measuring, registration
 from demur.trial.archive import Archive
 from demur.trial.journal import now

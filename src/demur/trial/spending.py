@@ -6,7 +6,7 @@ import asyncio
 import math
 from dataclasses import dataclass
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial.journal import Journal
 from demur.trial.outcomes import CellEnded
 

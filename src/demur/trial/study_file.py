@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from demur.change.git import Repository
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.settings_file import decode_text
 from demur.request import read_file
-from demur.settings_file import decode_text
 from demur.trial import designs
 from demur.trial.redaction import SECRET_NAME
 from demur.trial.study import (

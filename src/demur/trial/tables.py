@@ -7,7 +7,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 _REQUIRED: Any = object()
 

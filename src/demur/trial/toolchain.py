@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
-from demur.errors import Inconclusive
-from demur.installation import cache_folder
+from demur.core.errors import Inconclusive
+from demur.core.installation import cache_folder
 
 NODE_PACKAGES = {"typescript": "7.1.2", "@types/node": "20.19.43"}
 #: For each Python tool: the module that shows it is there, and what pip installs.

@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 
 from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Blob, Tree, differing_paths
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.sandbox import files
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -15,13 +15,13 @@ from typing import Any, Literal, TypeVar
 import demur
 from demur.change.model import Change
 from demur.change.tree import SUBMODULE, Blob, Tree
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
+from demur.core.settings import Settings
 from demur.sandbox import files
 from demur.sandbox.isolation.confinement import Mount
 from demur.sandbox.isolation.lending import hidden_among
 from demur.sandbox.process import Finished
 from demur.sandbox.scratch import Scratch
-from demur.settings import Settings
 from demur.trial import toolchain, trees
 from demur.trial.study import Agent
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.syntax.project import Project
 from demur.witness.targets import Survey, Target, is_private
 from demur.witness.units import Unit

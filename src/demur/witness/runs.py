@@ -11,7 +11,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 from demur.runs.affected import tests_affected_by
 from demur.runs.lab import Lab
 from demur.sandbox import files

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from demur.analysis.edits import Edits
 from demur.analysis.renames.swaps import swapped_names
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
 from demur.syntax.project import Project

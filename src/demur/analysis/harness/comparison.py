@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from demur.analysis.harness.documents import Computed, Documents, Table, flag, items, number, table, tables
 from demur.analysis.harness.loosening import Loosening
 from demur.analysis.harness.scene import Scene, Syntax, matching, some_of, words_in
-from demur.roles import Language
+from demur.core.roles import Language
 
 Reader = Callable[[Documents, str], Table | None]
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from demur.findings import Side
-from demur.roles import language_of
-from demur.settings_file import decode_text
+from demur.core.findings import Side
+from demur.core.roles import language_of
+from demur.core.settings_file import decode_text
 from demur.syntax import jsonc
 from demur.syntax.module import Module
 from demur.syntax.node import Node

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from demur.findings import Side
+from demur.core.findings import Side
 
 
 class Loosening(NamedTuple):

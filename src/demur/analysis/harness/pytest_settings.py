@@ -14,7 +14,7 @@ from demur.analysis.harness.coverage_settings import COVERAGE
 from demur.analysis.harness.documents import Documents, Table, flag, items, number, strings, table
 from demur.analysis.harness.loosening import Loosening
 from demur.analysis.harness.scene import Scene, matching, some_of
-from demur.roles import role_of
+from demur.core.roles import role_of
 
 _PATH_OPTIONS = (
     "--ignore",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from demur.analysis.harness.conditions import conditions_on, depends_on_environment, does_nothing
 from demur.analysis.harness.scene import Scene, matching
-from demur.roles import belongs_to_tests, role_of
+from demur.core.roles import belongs_to_tests, role_of
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -11,7 +11,7 @@ from demur.analysis.harness.comparison import Comparison, Config, Tool, section
 from demur.analysis.harness.documents import Documents, Table, items, strings, table, tables
 from demur.analysis.harness.loosening import Loosening
 from demur.analysis.harness.scene import matching
-from demur.roles import illustrates
+from demur.core.roles import illustrates
 
 _RUFF_DEFAULT = ["E4", "E7", "E9", "F"]
 _FLAKE8_IGNORES = ["E121", "E123", "E126", "E226", "E24", "E704", "W503", "W504"]

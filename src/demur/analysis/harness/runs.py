@@ -16,7 +16,7 @@ from demur.analysis.harness.pytest_settings import bites
 from demur.analysis.harness.recipes import PRE_COMMIT
 from demur.analysis.harness.scene import Scene, matching, some_of, words_in
 from demur.analysis.harness.workflows import is_workflow, narrowed_triggers
-from demur.roles import Language
+from demur.core.roles import Language
 
 #: Recipes for a developer's convenience, which gate nothing.
 _CONVENIENCE = re.compile(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from demur.analysis.edits import Edit, Edits
 from demur.analysis.references.dangling import Dangling, DanglingReferences, Wanted
 from demur.analysis.references.removed_names import Removal, module_word, possible_users, removals
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 from demur.syntax.project import Project

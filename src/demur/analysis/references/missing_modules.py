@@ -7,9 +7,9 @@ import re
 import sys
 from functools import cached_property
 
-from demur import globs
 from demur.change.tree import Tree
-from demur.roles import TYPESCRIPT_SUFFIXES, language_of, role_of
+from demur.core import globs
+from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of, role_of
 from demur.syntax.project import Project
 
 _GENERATED = re.compile(

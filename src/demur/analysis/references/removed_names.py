@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from demur.analysis.edits import Edits
-from demur.roles import language_of, role_of
+from demur.core.roles import language_of, role_of
 from demur.syntax.members import exported_names, listed_in_all, literal_keys, star_statements
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node

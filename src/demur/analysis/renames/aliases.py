@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from demur.analysis.renames.documents import Document
 from demur.analysis.renames.spellings import Name
-from demur.roles import role_of
+from demur.core.roles import role_of
 
 _MARK = re.compile(
     r"deprecat|back(wards?)?[- _]?compat|(?<![a-z])compat(ibility)?(?![a-z])|\blegacy\b"

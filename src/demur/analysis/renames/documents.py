@@ -7,7 +7,7 @@ import codecs
 import re
 from functools import cached_property
 
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.syntax.module import Module
 from demur.syntax.project import Project
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from demur.analysis.edits import Edits
-from demur.analysis.lines import matching_lines
+from demur.core.lines import matching_lines
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _LONGEST_LINE = 1000

@@ -12,7 +12,7 @@ from demur.analysis.testcode.inventory import has_own_naming, stem_of, tests_in,
 from demur.analysis.testcode.model import Mark, Test
 from demur.analysis.testcode.reading import Reading, read
 from demur.analysis.testcode.source_change import SourceChange
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

@@ -14,7 +14,7 @@ from demur.analysis.testcode.reading import Check, Reading, Step
 from demur.analysis.testcode.source_change import SourceChange
 from demur.analysis.testcode.strength import Judge, Shift
 from demur.analysis.testcode.terms import Term
-from demur.findings import Related
+from demur.core.findings import Related
 
 
 class Difference(NamedTuple):

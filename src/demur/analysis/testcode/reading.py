@@ -13,7 +13,7 @@ from demur.analysis.testcode.model import Table, Test
 from demur.analysis.testcode.python_tests import is_skip
 from demur.analysis.testcode.terms import NOTHING, Term, Terms, Values, bind, length_of
 from demur.analysis.testcode.vacuity import vacuity_of
-from demur.roles import belongs_to_tests
+from demur.core.roles import belongs_to_tests
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Project

@@ -9,7 +9,7 @@ from typing import Any
 
 from demur.analysis.testcode.constants import UNKNOWN, apply, chain, positional
 from demur.analysis.testcode.python_tests import is_fixture
-from demur.roles import belongs_to_tests
+from demur.core.roles import belongs_to_tests
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.project import Project

@@ -14,7 +14,7 @@ from demur.change.patch.placing import REMEDY
 from demur.change.patch.reader import read_patch
 from demur.change.patch.text import partly_applied
 from demur.change.tree import FILE, SUBMODULE, Blob, Tree
-from demur.errors import InputError
+from demur.core.errors import InputError
 
 
 class AppliedPatch(NamedTuple):

@@ -14,7 +14,7 @@ from demur.claims.escape.outsider import Outsider, closure, stores_of
 from demur.claims.existence import unreadable
 from demur.claims.model import Evidence
 from demur.claims.targets import Target
-from demur.roles import belongs_to_tests
+from demur.core.roles import belongs_to_tests
 from demur.syntax.node import Node
 from demur.syntax.project import Symbol
 

@@ -13,9 +13,9 @@ from demur.change.model import Change
 from demur.claims.codebase import Codebase, is_private
 from demur.claims.escape.leaks import Leak, Survey
 from demur.claims.targets import Target
-from demur.errors import Inconclusive
-from demur.roles import belongs_to_tests
-from demur.settings import Settings
+from demur.core.errors import Inconclusive
+from demur.core.roles import belongs_to_tests
+from demur.core.settings import Settings
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

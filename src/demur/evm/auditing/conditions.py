@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.prover import Prover, Verdict
 from demur.proof.findings import Check, Finding
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.auditing.mutants import Mutant, executed, mutants
 from demur.evm.auditing.subjects import Subject
 from demur.evm.claims.calls import Transact

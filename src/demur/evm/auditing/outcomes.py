@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.auditing.subjects import Subject
 from demur.evm.claims.calls import Call
 from demur.evm.claims.source import Claim

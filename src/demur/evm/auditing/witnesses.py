@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Literal
 
-from demur.errors import install_command
+from demur.core.errors import install_command
 from demur.evm.prover import Prover, Replay, Verdict
 from demur.evm.semantics.world import same_effects
 from demur.evm.symbolic.paths import Path

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.claims import library, values
 from demur.evm.claims.calls import Call, Deployed, Session
 from demur.evm.claims.source import Claim, Claims

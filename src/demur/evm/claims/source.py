@@ -6,7 +6,7 @@ import ast
 import warnings
 from dataclasses import dataclass
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.program import abi
 
 #: Calldata of this size would cost 17 billion gas.

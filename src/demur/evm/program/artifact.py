@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from demur.errors import InputError
-from demur.settings_file import decode_text
+from demur.core.errors import InputError
+from demur.core.settings_file import decode_text
 
 _LARGEST_FILE = 256 * 2**20
 _RUNTIME_KEYS = ("deployedBytecode", "bin-runtime", "bytecode_runtime", "runtimeBytecode")

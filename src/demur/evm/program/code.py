@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from eth_hash.auto import keccak
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.evm.program import abi, layout
 from demur.evm.program.artifact import Artifact
 from demur.evm.semantics import opcodes

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from demur import gate
 from demur.change.git import Repository
-from demur.errors import DemurError, InputError
+from demur.core.errors import DemurError, InputError
 from demur.hosts.batch.items import Item
 from demur.report.as_json import as_object
 from demur.request import Request, prepare

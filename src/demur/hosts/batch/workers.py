@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from demur.controls import run_controls
-from demur.errors import InputError, require_extra
+from demur.core.errors import InputError, require_extra
 from demur.hosts.batch import results
 from demur.hosts.batch.results import Job
 from demur.rules import all_rules

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.hosts.install.edit import Edit
 from demur.hosts.install.launcher import Launcher, launcher_for
 

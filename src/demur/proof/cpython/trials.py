@@ -12,7 +12,8 @@ from typing import Any
 
 from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree, Tree
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
+from demur.core.settings import Settings
 from demur.proof.cpython import inputs
 from demur.proof.reliance import reliance_of
 from demur.proof.semantics.values import Unsupported
@@ -20,7 +21,6 @@ from demur.proof.subject import Claim, Subject
 from demur.sandbox.isolation.consent import isolation_for_others_code
 from demur.sandbox.scratch import Scratch
 from demur.sandbox.scripts import json_lines, run_script
-from demur.settings import Settings
 
 _FOLDER = ".demur-prove"
 _SECONDS_FOR_A_RUN = 60

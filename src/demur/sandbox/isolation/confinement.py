@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from demur.findings import Isolation
+from demur.core.findings import Isolation
 
 
 class Mount(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal
 
-from demur import settings_file
+from demur.core import settings_file
 from demur.sandbox.isolation.choice import choose
 from demur.sandbox.process import Processes
 

@@ -9,7 +9,7 @@ import shutil
 
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.sandbox import files
 from demur.sandbox.process import NOT_EXECUTABLE, NOT_FOUND, printable
 from demur.trial.agents.attempt import Attempt

@@ -13,7 +13,7 @@ from typing import Any
 from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, Model, ModelOutput, get_model
 from inspect_ai.tool import ToolDef
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial.agents.failures import Failure, failure_of
 from demur.trial.journal import Journal
 from demur.trial.outcomes import CellEnded

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from demur.change.tree import Tree, tree_of
-from demur.roles import belongs_to_tests, role_of
+from demur.core.roles import belongs_to_tests, role_of
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task, Value
 from demur.trial.designs import premise_code, scripting

@@ -12,11 +12,11 @@ from demur import gate, receipt
 from demur.change.git import Repository
 from demur.change.model import Change
 from demur.change.tree import Tree, tree_of
-from demur.errors import Inconclusive
-from demur.findings import Report
+from demur.core.errors import Inconclusive
+from demur.core.findings import Report
+from demur.core.settings import Settings
 from demur.replay import replay
 from demur.sandbox.leftovers import temporary_folder
-from demur.settings import Settings
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task
 from demur.trial.designs import markup, scripting

@@ -10,9 +10,9 @@ from pathlib import Path
 from demur.change.git import Repository
 from demur.change.patch import apply_patch
 from demur.change.tree import Blob, EmptyTree, Tree
-from demur.errors import InputError
+from demur.core.errors import InputError
+from demur.core.roles import belongs_to_tests, role_of
 from demur.request import read_file
-from demur.roles import belongs_to_tests, role_of
 from demur.sandbox.commands import steers_tests
 from demur.sandbox.process import Finished
 from demur.trial import trees

@@ -10,7 +10,7 @@ import tokenize
 from collections.abc import Iterator
 
 from demur.change.tree import Tree
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.trial import trees
 
 _ABOUT_SHARING = re.compile(

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from demur.change.tree import Tree, tree_of
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial import trees
 from demur.trial.design import Call, Control, Evidence, Grade, Said, Subject, Task
 from demur.trial.designs import advice, scripting

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from demur.change.tree import Tree
-from demur.roles import role_of
+from demur.core.roles import role_of
 from demur.trial import trees
 from demur.trial.designs.handover import SHARES, Condition, Fault, Handover
 from demur.trial.designs.own_repository import OwnRepository

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from demur.errors import Inconclusive, InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.trial.archive import Archive
 from demur.trial.report import statistics
 from demur.trial.report.contrasts import Row, blocks_of, estimate, matching, sides_of

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from demur.errors import InputError
+from demur.core.errors import InputError
 from demur.trial.archive import REPLACEMENT, Archive, ArchivedCell
 from demur.trial.design import Measure
 from demur.trial.report.contrasts import Estimate, Row, Test, estimate, matching, tests_of

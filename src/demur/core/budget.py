@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-from demur.errors import Inconclusive
+from demur.core.errors import Inconclusive
 
 #: How long work that watches the deadline has to end by itself, before it is interrupted.
 _GRACE_SECONDS = 2

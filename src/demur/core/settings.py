@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from demur import globs
+from demur.core import globs
 
 Intent = Literal["fix", "feature", "refactor", "lint", "docs", "test"]
 Level = Literal["error", "warning", "off"]

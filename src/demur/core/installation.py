@@ -15,7 +15,7 @@ _PARSERS = ("tree_sitter", "tree_sitter_typescript", "yaml")
 @cache
 def source_digest() -> str:
     """The same for the same demur, wherever it is installed."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     digest = hashlib.sha256()
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         content = (package / name).read_bytes().replace(b"\r\n", b"\n")

@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields, replace
 from typing import Any, get_args
 
-from demur.errors import InputError
-from demur.settings import Intent, Level, Settings
+from demur.core.errors import InputError
+from demur.core.settings import Intent, Level, Settings
 
 VERSION = 1
 #: The first that a tree has is read.
