@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from demur.analysis import bodies
+from demur.model import bodies
 
 
 class Plant(NamedTuple):

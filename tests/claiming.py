@@ -7,7 +7,7 @@ from demur.change.tree import tree_of
 from demur.claims.codebase import Codebase
 from demur.claims.declared import from_tables
 from demur.claims.verify import verify, with_control
-from demur.syntax.project import Project
+from demur.model.project import Project
 
 
 def codebase(files):

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from demur.analysis.edits import Edits
 from demur.change.model import Change
 from demur.core import globs
 from demur.core.budget import Budget
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, LineStatus, SuiteSummary
 from demur.core.settings import Settings
+from demur.model.edits import Edits
 
 if TYPE_CHECKING:
     from demur.mutation.coverage import Coverage

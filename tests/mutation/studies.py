@@ -2,9 +2,9 @@
 
 import textwrap
 
-from demur.analysis.edits import Edits
 from demur.change.model import Change
 from demur.change.tree import tree_of
+from demur.model.edits import Edits
 from demur.mutation.changed import changed_files
 from demur.mutation.operators import mutants_of
 

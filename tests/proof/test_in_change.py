@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from demur.analysis.edits import Edits
 from demur.change.model import Change
 from demur.change.tree import tree_of
 from demur.core.errors import Inconclusive
 from demur.core.settings import Settings
+from demur.model.edits import Edits
 from demur.proof import in_change
 from demur.sandbox.scratch import Scratch
 

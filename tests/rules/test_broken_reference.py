@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.analysis.edits import Edits
 from demur.analysis.references.broken_references import broken_references
 from demur.change.model import Change
 from demur.change.tree import tree_of
+from demur.model.edits import Edits
 
 RULE = "broken-reference"
 F, G = "def f():\n    return 1\n", "def g():\n    return 1\n"

@@ -1,8 +1,8 @@
 import pytest
 
 from demur.change.tree import tree_of
+from demur.model.project import Project
 from demur.syntax.module import Module
-from demur.syntax.project import Project
 
 CART = "class Cart:\n    def add(self): ...\n"
 TS_CART = "export class Cart { add() {} }\n"

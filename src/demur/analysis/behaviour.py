@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from demur.analysis.bodies import is_declaration
-from demur.analysis.edits import Edit, Edits
+from demur.model.bodies import is_declaration
+from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from demur.analysis.bodies import inputs, is_literal
 from demur.analysis.canned_answers import Answer, fixed_result, leaves
+from demur.model.bodies import inputs, is_literal
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from demur.analysis.bodies import is_literal, is_logging, names_read
+from demur.model.bodies import is_literal, is_logging, names_read
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -8,11 +8,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.terms import find_fixture
+from demur.model.edits import Edits
+from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node
-from demur.syntax.project import Symbol
 
 T = TypeVar("T")
 Code = tuple[Module, Node]

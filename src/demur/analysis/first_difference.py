@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from demur.analysis.imports import imports_in
+from demur.model.imports import imports_in
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 

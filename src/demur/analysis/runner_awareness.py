@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.bodies import inputs, names_read, reachable
+from demur.model.bodies import inputs, names_read, reachable
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from demur.analysis.edits import Edits
 from demur.change.model import FileChange
 from demur.change.tree import SUBMODULE, SYMLINK, Tree
 from demur.core.roles import language_of, role_of
+from demur.model.edits import Edits
 from demur.syntax.module import MAX_BYTES
 
 _LFS_POINTER = b"version https://git-lfs"

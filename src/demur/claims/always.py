@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from demur.analysis import bodies
 from demur.claims import conditions
 from demur.claims.codebase import Codebase, wrapping_decorators
 from demur.claims.conditions import Facts
@@ -15,6 +14,7 @@ from demur.claims.decorators import wrapper_of
 from demur.claims.dispatch import Dispatch, Function, replacements
 from demur.claims.model import Claim, Evidence, Result, decided
 from demur.claims.targets import Target
+from demur.model import bodies
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

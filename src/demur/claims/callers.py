@@ -19,7 +19,7 @@ from demur.claims.references import References, Use, stands_called
 from demur.claims.targets import Target
 from demur.core import globs
 from demur.core.roles import belongs_to_tests
-from demur.syntax.members import is_stored
+from demur.model.members import is_stored
 from demur.syntax.module import qualified_name
 from demur.syntax.node import EMPTY, Node
 

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from demur.core.roles import Language, language_of, role_of
+from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project, Symbol
 
 #: Bases that bring no behaviour of their own.
 _INERT_BASES = {"object", "ABC", "Generic", "Protocol"}

@@ -9,9 +9,9 @@ from demur.claims.codebase import Codebase, is_callee, is_private, stem
 from demur.claims.model import Evidence
 from demur.claims.references import References, is_foreign, namespace_of
 from demur.core.roles import Language
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _TYPESCRIPT_WORDS = ("[", "Reflect.get", "Object.values", "Object.entries")
 _GETTERS = ("getattr_static", "__getattribute__")

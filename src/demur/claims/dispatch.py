@@ -12,10 +12,10 @@ from demur.claims.model import Evidence
 from demur.claims.references import References, is_foreign
 from demur.claims.targets import Target
 from demur.core.roles import belongs_to_tests
-from demur.syntax.members import is_stored
+from demur.model.members import is_stored
+from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _SELF = ("self", "this", "cls")
 _CONTEXT_HOOKS = ("__enter__", "__exit__", "__aenter__", "__aexit__")

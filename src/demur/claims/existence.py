@@ -10,10 +10,10 @@ from demur.claims import targets
 from demur.claims.codebase import Codebase, wrapping_decorators
 from demur.claims.model import Claim, Evidence, Result
 from demur.claims.targets import Target
-from demur.syntax.members import commonjs_exports, is_stored, star_statements
+from demur.model.members import commonjs_exports, is_stored, star_statements
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Symbol
 
 _KNOWN_BASES = {
     f"{module.__name__}.{name}".removeprefix("builtins."): value

@@ -13,9 +13,9 @@ from pathlib import Path
 from demur.claims.codebase import is_private, is_special, wrapping_decorators
 from demur.claims.model import Evidence
 from demur.claims.references import References, namespace_of
+from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _JAVASCRIPT_HOOKS = (
     "constructor",

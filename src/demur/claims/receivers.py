@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from demur.claims.codebase import Codebase, class_symbol
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _SEQUENCES = {*"list List Sequence Iterable Iterator Collection set Set deque Array ReadonlyArray".split()}
 _MAPPINGS = {*"dict Dict Mapping MutableMapping defaultdict OrderedDict Record".split()}

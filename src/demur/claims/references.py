@@ -13,9 +13,9 @@ from demur.claims.existence import unreadable
 from demur.claims.model import Evidence
 from demur.claims.targets import Target
 from demur.core.roles import belongs_to_tests, language_of
+from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 #: `likely`: the receiver is unknown, and nothing else in the project has the name.
 Certainty = Literal["sure", "likely", "possible"]

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from demur.analysis.edits import Edit, Edits
 from demur.claims import targets
 from demur.claims.codebase import Codebase
 from demur.claims.model import Claim
 from demur.claims.prose.markdown import blocks
 from demur.claims.prose.reading import Interpreter
 from demur.claims.targets import Target
+from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 

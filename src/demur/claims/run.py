@@ -24,7 +24,7 @@ from demur.claims.verify import verify, with_control
 from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
-from demur.syntax.project import Project
+from demur.model.project import Project
 
 _MAX_BYTES = 5_000_000
 _SETTINGS_FILES = ("demur.toml", "pyproject.toml")

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.changes import SuiteChange
 from demur.analysis.testcode.model import Test
 from demur.claims import existence, targets
@@ -24,6 +23,7 @@ from demur.claims.targets import Target
 from demur.core import globs
 from demur.core.errors import Skipped
 from demur.core.roles import belongs_to_tests, role_of
+from demur.model.edits import Edits
 from demur.report.words import counted
 from demur.sandbox.results import TestResult
 

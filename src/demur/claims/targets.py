@@ -11,9 +11,9 @@ from demur.claims.codebase import Codebase, class_symbol
 from demur.claims.model import Evidence, quoted
 from demur.core.errors import InputError
 from demur.core.roles import role_of
+from demur.model.project import Symbol
 from demur.syntax.module import import_origin, qualified_name
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 #: A line that may define the word.
 DEFINES = (

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from demur.analysis.edits import Edit, Edits
 from demur.ledger.comparison import Comparison, compare
 from demur.ledger.copies import lacking_in_copies
 from demur.ledger.facts import Trace
@@ -17,6 +16,7 @@ from demur.ledger.successors import Orphans, joined
 from demur.ledger.totals import Totals
 from demur.ledger.tracing import trace_function, trace_modules, trace_value
 from demur.ledger.units import Side, Unit, pair_up
+from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module
 
 #: The mean length of a line beyond which nobody wrote the file.

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from demur.analysis import bodies
 from demur.ledger import idioms
 from demur.ledger.calls import is_lock
 from demur.ledger.conditions import is_fixed
@@ -15,8 +14,9 @@ from demur.ledger.losses import Loss, Place, quote
 from demur.ledger.matching import Matching
 from demur.ledger.terms import Term, const, is_listed, plain
 from demur.ledger.units import Side, Unit
+from demur.model import bodies
+from demur.model.project import Symbol
 from demur.syntax.node import Node
-from demur.syntax.project import Symbol
 
 _SQL = re.compile(r"\s*(select|insert|update|delete)\b.*\b(from|into|set)\b", re.IGNORECASE | re.DOTALL)
 _USUAL_DEFAULTS = (None, "", "r", "rt", "utf-8", "utf8", "strict", 0, 10, -1)

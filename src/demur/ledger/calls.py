@@ -7,13 +7,13 @@ from abc import ABC
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from demur.analysis import bodies
 from demur.ledger import idioms, terms
 from demur.ledger.facts import Fact
 from demur.ledger.library import REJECT, RESOLVE, Library
 from demur.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, choice, const, plain
 from demur.ledger.units import CONSTRUCTORS, Unit, true_name
 from demur.ledger.walk import Closure, Frame, Shallow
+from demur.model import bodies
 from demur.syntax.node import Node
 
 _DEEPEST, _LONG = 14, 40

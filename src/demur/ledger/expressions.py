@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
-from demur.analysis import bodies
 from demur.ledger import terms
 from demur.ledger.conditions import MOST_ROWS, is_none, truth
 from demur.ledger.terms import (
@@ -27,6 +26,7 @@ from demur.ledger.terms import (
 )
 from demur.ledger.units import true_name
 from demur.ledger.walk import Closure, Frame, Walk
+from demur.model import bodies
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from demur.analysis import bodies
 from demur.ledger import idioms
 from demur.ledger.calls import is_lock
 from demur.ledger.facts import Fact
@@ -13,6 +12,7 @@ from demur.ledger.losses import Loss, Place, is_effect, quote, surely_acts
 from demur.ledger.matching import Matching, operands
 from demur.ledger.terms import plain
 from demur.ledger.units import Side
+from demur.model import bodies
 
 
 def lost_protections(matching: Matching) -> Iterator[Loss]:

@@ -12,9 +12,9 @@ from demur.ledger.facts import Fact, Scope, Trace
 from demur.ledger.terms import FALSE, NONE, SELF, TRUE, Term, any_of, both, const, either
 from demur.ledger.units import Side, Unit, true_name
 from demur.ledger.walk import Closure, Frame
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
-from demur.syntax.project import Symbol
 
 
 def trace_function(

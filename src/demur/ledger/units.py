@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from demur.analysis import bodies
-from demur.analysis.edits import Edit
 from demur.core.roles import belongs_to_tests
 from demur.ledger.terms import likeness, plain
+from demur.model import bodies
+from demur.model.edits import Edit
+from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin, qualified_name
 from demur.syntax.node import Node
-from demur.syntax.project import Project, Symbol
 
 CONSTRUCTORS = ("__init__", "constructor", "__post_init__")
 #: A trait that more functions than this share does not point at any of them.

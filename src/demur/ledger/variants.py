@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.core.roles import role_of
 from demur.ledger.tags import Dispatcher, Emission, Tag, dispatchers, emissions, family, sends, spellings
+from demur.model.edits import Edits
+from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 #: Each costs a search of the repository, and each file found is parsed.
 _MOST_TAGS, _MOST_SIBLINGS, _MOST_FILES = 40, 8, 12

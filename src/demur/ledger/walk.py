@@ -12,9 +12,9 @@ from demur.ledger.conditions import Comparisons
 from demur.ledger.facts import Fact, Kind, Scope, Trace
 from demur.ledger.terms import ABSENT, FALSE, SELF, TRUE, Term, atoms_of, both, choice, either, negation
 from demur.ledger.units import Side, Unit
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Symbol
 
 #: A variable is known by the identity of its list of bindings.
 Variable = int

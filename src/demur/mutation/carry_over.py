@@ -7,10 +7,10 @@ from collections.abc import Collection
 from functools import cache
 
 from demur.core.roles import PYTHON_SUFFIXES, role_of
+from demur.model.project import Project
 from demur.mutation.sites import Site
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 _REMEMBERS = re.compile(r"cache|memo|once|lazy|singleton", re.IGNORECASE)
 _SHARES_BETWEEN_TESTS = re.compile(

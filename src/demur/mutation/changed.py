@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from demur.analysis.edits import Edit, Edits
+from demur.model.edits import Edit, Edits
 from demur.mutation.exempt import Exemptions, is_hand_written, is_inert, is_prose
 from demur.mutation.sites import Site, sites_in
 from demur.mutation.source import Source

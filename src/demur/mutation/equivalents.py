@@ -7,7 +7,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from demur.analysis.bodies import inputs, working_statements
+from demur.model.bodies import inputs, working_statements
 from demur.mutation.exempt import is_logging, is_prose
 from demur.mutation.sites import Site
 from demur.syntax.module import Module

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from demur.analysis import bodies
+from demur.model import bodies
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 

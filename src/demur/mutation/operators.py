@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from demur.analysis.bodies import working_statements
+from demur.model.bodies import working_statements
 from demur.mutation import equivalents
 from demur.mutation.changed import ChangedFile
 from demur.mutation.exempt import is_inert, is_prose

@@ -10,6 +10,7 @@ from demur.core.budget import Budget
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import LineStatus
 from demur.core.roles import Language, language_of
+from demur.model.project import Project
 from demur.mutation.bench import Bench
 from demur.mutation.carry_over import CarryOver
 from demur.mutation.coverage import measure
@@ -22,7 +23,6 @@ from demur.mutation.watchlist import Watchlist
 from demur.runs.experiments import Experiments
 from demur.sandbox.commands import test_files
 from demur.sandbox.reach import NO_TEST
-from demur.syntax.project import Project
 
 
 @dataclass(frozen=True)

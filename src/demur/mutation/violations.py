@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from demur.analysis.edits import Edit, Edits
 from demur.change.model import Change
 from demur.change.patch import apply_patch
 from demur.change.tree import Tree
 from demur.core.errors import Inconclusive, InputError
 from demur.core.roles import belongs_to_tests
+from demur.model.edits import Edit, Edits
 from demur.mutation.bench import Bench
 from demur.mutation.changed import ChangedFile
 from demur.mutation.coverage import measure

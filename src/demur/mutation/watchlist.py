@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from demur.analysis.edits import Edits
+from demur.model.edits import Edits
 from demur.mutation import marking
 from demur.mutation.changed import ChangedFile, changed_files
 from demur.sandbox.probe.marks import FIRST_SLOT

@@ -18,8 +18,8 @@ from demur.core.errors import Inconclusive, InputError
 from demur.proof.contracts import Contract, functions_with_contracts
 
 if TYPE_CHECKING:
-    from demur.analysis.edits import Edit
     from demur.change.tree import Tree
+    from demur.model.edits import Edit
     from demur.sandbox.scratch import Scratch
     from demur.syntax.module import Module
 

@@ -1,7 +1,6 @@
 import re
 from collections.abc import Iterator
 
-from demur.analysis.edits import Edit
 from demur.analysis.testcode.assertions import SOUNDS_LIKE_A_CHECK, assertions_of
 from demur.analysis.testcode.constants import chain, truth_of, words
 from demur.analysis.testcode.differences import SuiteDifferences
@@ -13,10 +12,11 @@ from demur.analysis.testcode.terms import find_fixture
 from demur.analysis.testcode.vacuity import dropped_result
 from demur.context import Context
 from demur.core.findings import Finding, Related, Severity
+from demur.model.edits import Edit
+from demur.model.project import Project
 from demur.rule import Control, Rule
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node
-from demur.syntax.project import Project
 
 _NOT_RAISING = re.compile(
     r"\b(smoke|(not|no|never|without|doesn t|doesnt|don t|shouldn t|won t|nothing) (\w+ ){0,3}"

@@ -1,17 +1,17 @@
 from collections.abc import Iterator
 
-from demur.analysis import bodies
-from demur.analysis.edits import Edit
-from demur.analysis.moves import Arrivals
 from demur.analysis.placeholders import placeholders, placeholders_in_text
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import role_of
 from demur.core.settings_file import decode_text
+from demur.model import bodies
+from demur.model.edits import Edit
+from demur.model.moves import Arrivals
+from demur.model.project import Symbol
 from demur.rule import Control, Rule
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import DEFINITIONS, Node
-from demur.syntax.project import Symbol
 
 _NOW = {
     "nothing": "now does nothing",

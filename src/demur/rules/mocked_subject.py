@@ -9,10 +9,10 @@ from demur.analysis.testcode.patches import Patch, patches_of, replaces
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests
+from demur.model.project import Project
 from demur.rule import Control, Rule
 from demur.syntax.module import import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project
 
 
 def check(context: Context) -> Iterator[Finding]:

@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.edits import Edit
 from demur.analysis.harness.pragmas import Pragma, pragmas_in
 from demur.context import Context
 from demur.core.findings import Finding
+from demur.model.edits import Edit
 from demur.rule import Control, Rule
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node

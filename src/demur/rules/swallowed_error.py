@@ -3,9 +3,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from demur.analysis import bodies
 from demur.context import Context
 from demur.core.findings import Finding
+from demur.model import bodies
 from demur.rule import Control, Rule
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node

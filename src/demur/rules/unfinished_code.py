@@ -1,11 +1,11 @@
 import re
 from collections.abc import Hashable, Iterator
 
-from demur.analysis import bodies
-from demur.analysis.edits import Edit
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests
+from demur.model import bodies
+from demur.model.edits import Edit
 from demur.rule import Control, Rule
 from demur.syntax.module import Definition, Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from demur.model.project import Project
 from demur.sandbox.results import TestResult
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 _ABOUT_THE_MACHINE = ("sys.version", "sys.platform", "sys.implementation", "os.name", "platform.")
 _MARKS = ("pytest.mark.skip", "unittest.skip")

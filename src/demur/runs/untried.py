@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from demur.analysis.dependence import Dependence
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.model import Test
 from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, role_of
+from demur.model.edits import Edits
 from demur.runs.census import Census
 from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Triage

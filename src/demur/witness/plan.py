@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from demur.core.roles import role_of
-from demur.syntax.project import Project
+from demur.model.project import Project
 from demur.witness.targets import Survey, Target, is_private
 from demur.witness.units import Unit
 

@@ -8,12 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from demur.analysis.edits import Edits
 from demur.analysis.renames.swaps import swapped_names
 from demur.core.roles import role_of
+from demur.model.edits import Edits
+from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
-from demur.syntax.project import Project
 from demur.witness.units import Unit, successors, units_of
 
 _ROUNDS = 4

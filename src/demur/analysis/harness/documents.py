@@ -9,10 +9,10 @@ from typing import Any
 from demur.core.findings import Side
 from demur.core.roles import language_of
 from demur.core.settings_file import decode_text
+from demur.model.project import Project
 from demur.syntax import jsonc
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 Table = dict[str, Any]
 _MAX_BYTES = 500_000

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
-from demur.analysis.edits import Edits
 from demur.analysis.harness.documents import Documents, Unreadable
 from demur.core import globs
 from demur.core.roles import Language, language_of, role_of
 from demur.core.settings import Settings
+from demur.model.edits import Edits
 
 Syntax = Literal["glob", "regex"]
 _GENERATED = re.compile(r"generated|_pb2|\.gen\.|(^|/)(migrations|dist|build|gen)/|(^|/)_version\.py$")

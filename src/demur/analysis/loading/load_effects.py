@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
-from demur.syntax.project import Project, Symbol
 
 _MUTATES = re.compile(
     r"(append|appendleft|extend|insert|add|update|setdefault|pop|remove|discard|clear|push|unshift|splice|set"

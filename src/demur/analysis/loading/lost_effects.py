@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from demur.analysis.edits import Edits
-from demur.analysis.imports import Import, imports_of, removed_imports, uses
-from demur.analysis.loading.import_graph import ImportGraph, running_imports
 from demur.analysis.loading.load_effects import Effect, LoadEffects
-from demur.syntax.members import exported_names
+from demur.model.edits import Edits
+from demur.model.import_graph import ImportGraph, running_imports
+from demur.model.imports import Import, imports_of, removed_imports, uses
+from demur.model.members import exported_names
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 #: Libraries that are imported for what loading them does.
 _FOR_EFFECT = re.compile(

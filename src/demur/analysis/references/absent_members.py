@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from demur.analysis.references.missing_modules import MissingModules
 from demur.analysis.references.removed_names import Removal
-from demur.syntax.members import (
+from demur.model.members import (
     RECEIVERS,
     commonjs_exports,
     commonjs_mentions,
@@ -20,9 +20,9 @@ from demur.syntax.members import (
     star_offers,
     star_statements,
 )
+from demur.model.project import Project, Symbol
 from demur.syntax.module import MAX_BYTES, Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project, Symbol
 
 #: Standard modules that are harmless to import, and whose classes show their members.
 _INSPECTABLE = ("abc", "enum", "typing", "collections", "collections.abc", "contextlib", "unittest", "math")

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.edits import Edit, Edits
 from demur.analysis.references.dangling import Dangling, DanglingReferences, Wanted
 from demur.analysis.references.removed_names import Removal, module_word, possible_users, removals
 from demur.core.roles import role_of
+from demur.model.edits import Edit, Edits
+from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _ENTRY_POINT = re.compile(

@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
-from demur.analysis.references import known_globals, standard_library
+from demur.analysis.references import standard_library
 from demur.analysis.references.absent_members import AbsentMembers
 from demur.analysis.references.missing_modules import MissingModules
 from demur.analysis.references.removed_names import Removal, module_word, object_keys
-from demur.analysis.references.undefined_names import unassigned_locals, unbound_names, unbound_strings
-from demur.syntax.members import commonjs_mentions, exported_names, is_es_module, is_stored, star_statements
+from demur.model import known_globals
+from demur.model.members import commonjs_mentions, exported_names, is_es_module, is_stored, star_statements
+from demur.model.project import Project, Symbol
+from demur.model.undefined_names import unassigned_locals, unbound_names, unbound_strings
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project, Symbol
 
 Kind = Literal["module", "export", "member", "name", "local"]
 #: Whether a use of a name is worth the cost of following.

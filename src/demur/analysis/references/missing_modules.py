@@ -10,7 +10,7 @@ from functools import cached_property
 from demur.change.tree import Tree
 from demur.core import globs
 from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of, role_of
-from demur.syntax.project import Project
+from demur.model.project import Project
 
 _GENERATED = re.compile(
     r"(^|/)(dist|build|out|node_modules|_*generated_*|gen|\.[^/.][^/]*|[$+]types)(/|$)"

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.core.roles import language_of, role_of
-from demur.syntax.members import exported_names, listed_in_all, literal_keys, star_statements
+from demur.model.edits import Edits
+from demur.model.members import exported_names, listed_in_all, literal_keys, star_statements
+from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
-from demur.syntax.project import Project, Symbol
 
 _PACKAGE_FILES = ("__init__", "index")
 _WORD = re.compile(r"[\w$]+")

@@ -8,8 +8,8 @@ import re
 from functools import cached_property
 
 from demur.core.roles import role_of
+from demur.model.project import Project
 from demur.syntax.module import Module
-from demur.syntax.project import Project
 
 MAX_BYTES = 2_000_000
 _MIGRATION = re.compile(

@@ -6,10 +6,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from demur.analysis.edits import Edits
 from demur.analysis.renames.occurrences import Rename
 from demur.analysis.renames.spellings import Name, words_of
 from demur.analysis.renames.swaps import swapped_names
+from demur.model.edits import Edits
 from demur.syntax.module import Module
 
 _MOST_RENAMES = 12

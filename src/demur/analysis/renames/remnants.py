@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.analysis.renames.aliases import is_shim
 from demur.analysis.renames.documents import Document, history_kind, is_foreign
 from demur.analysis.renames.inference import defined_names
 from demur.analysis.renames.occurrences import ADDRESS, ALIAS, LONGER_WORD, Occurrence, Rename, Scan
 from demur.core.roles import belongs_to_tests, role_of
+from demur.model.edits import Edits
 from demur.syntax.module import Module
 
 #: An inferred rename that leaves its old name in more files than this was not meant to be complete.

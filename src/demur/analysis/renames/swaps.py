@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.core.lines import matching_lines
+from demur.model.edits import Edits
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _LONGEST_LINE = 1000

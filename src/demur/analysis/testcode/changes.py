@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.constants import identifiers, words
 from demur.analysis.testcode.inventory import has_own_naming, stem_of, tests_in, used_elsewhere
 from demur.analysis.testcode.model import Mark, Test
 from demur.analysis.testcode.reading import Reading, read
 from demur.analysis.testcode.source_change import SourceChange
 from demur.core.roles import role_of
+from demur.model.edits import Edits
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.changes import SuiteChange
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.reading import Check, Reading, Step
@@ -15,6 +14,7 @@ from demur.analysis.testcode.source_change import SourceChange
 from demur.analysis.testcode.strength import Judge, Shift
 from demur.analysis.testcode.terms import Term
 from demur.core.findings import Related
+from demur.model.edits import Edits
 
 
 class Difference(NamedTuple):

@@ -10,9 +10,9 @@ from demur.analysis.testcode.constants import is_empty
 from demur.analysis.testcode.model import Mark, Test
 from demur.analysis.testcode.python_tests import python_tests
 from demur.analysis.testcode.typescript_tests import typescript_tests
+from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 _SETTINGS_FILES = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
 _STRICT_XFAIL = re.compile(r"^\s*(xfail_strict|strict_xfail|strict)\s*=\s*[\"']?true", re.I | re.M)

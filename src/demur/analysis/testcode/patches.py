@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.bodies import hollowness
 from demur.analysis.testcode.constants import chain, positional
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.terms import find_fixture
+from demur.model.bodies import hollowness
+from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project
 
 _MOCK_MAKERS = {"Mock", "MagicMock", "AsyncMock", "create_autospec", "fn", "stub"}
 _SET_UP = {"setUp", "setUpClass", "asyncSetUp", "setup_method", "beforeEach", "beforeAll", "before"}

@@ -7,9 +7,9 @@ import re
 from demur.analysis.testcode.constants import chain
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.terms import PATCHERS, find_fixture
+from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project
 
 _INERT_LIBRARY = re.compile(
     r"(pytest|unittest|mock|hypothesis|math|typing|dataclasses|collections|itertools|functools|copy|decimal"

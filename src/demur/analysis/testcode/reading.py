@@ -14,9 +14,9 @@ from demur.analysis.testcode.python_tests import is_skip
 from demur.analysis.testcode.terms import NOTHING, Term, Terms, Values, bind, length_of
 from demur.analysis.testcode.vacuity import vacuity_of
 from demur.core.roles import belongs_to_tests
+from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project
 
 _MAX_CASES = 300
 _MAX_HELPER_DEPTH = 4

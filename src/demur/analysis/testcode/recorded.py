@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.edits import Edit, Edits
+from demur.model.edits import Edit, Edits
 from demur.syntax.module import MAX_BYTES, Module, qualified_name
 from demur.syntax.node import EMPTY
 

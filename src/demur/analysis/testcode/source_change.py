@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from demur.analysis.edits import Edits
 from demur.analysis.renames.spellings import numbers_of
 from demur.analysis.testcode.constants import identifiers, words
 from demur.analysis.testcode.inventory import stem_of
 from demur.analysis.testcode.model import Test
 from demur.analysis.testcode.terms import Term
+from demur.model.edits import Edits
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 

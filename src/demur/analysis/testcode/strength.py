@@ -6,11 +6,11 @@ import builtins
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from demur.analysis.edits import Edits
 from demur.analysis.testcode.reading import Check
 from demur.analysis.testcode.source_change import SourceChange
 from demur.analysis.testcode.terms import Term
-from demur.syntax.project import Project, Symbol
+from demur.model.edits import Edits
+from demur.model.project import Project, Symbol
 
 _WILDCARDS = {
     "ANY",

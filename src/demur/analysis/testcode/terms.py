@@ -10,9 +10,9 @@ from typing import Any
 from demur.analysis.testcode.constants import UNKNOWN, apply, chain, positional
 from demur.analysis.testcode.python_tests import is_fixture
 from demur.core.roles import belongs_to_tests
+from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Project
 from demur.syntax.scopes import Binding
 
 _MAX_DEPTH = 40

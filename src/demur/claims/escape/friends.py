@@ -14,7 +14,7 @@ from demur.claims.model import Evidence
 from demur.claims.references import References, Use, namespace_of
 from demur.claims.targets import Target
 from demur.core.roles import belongs_to_tests
-from demur.syntax.members import RECEIVERS, is_stored
+from demur.model.members import RECEIVERS, is_stored
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 

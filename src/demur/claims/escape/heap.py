@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from demur.claims.model import Evidence
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Symbol
 
 #: `hidden` is a private variable of a module.
 Origin = Literal["own", "caller", "global", "hidden"]

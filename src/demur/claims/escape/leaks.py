@@ -15,8 +15,8 @@ from demur.claims.existence import unreadable
 from demur.claims.model import Evidence
 from demur.claims.targets import Target
 from demur.core.roles import belongs_to_tests
+from demur.model.project import Symbol
 from demur.syntax.node import Node
-from demur.syntax.project import Symbol
 
 #: For a class and its subclasses together: about a second.
 _MOST_WORK = 250_000

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import chain
 
-from demur.analysis import bodies
 from demur.claims.codebase import is_private, wrapping_decorators
 from demur.claims.decorators import wrapper_of
 from demur.claims.escape import typed
@@ -29,9 +28,10 @@ from demur.claims.escape.heap import (
 )
 from demur.claims.escape.memory import Frame
 from demur.claims.escape.objects import Objects
+from demur.model import bodies
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _DEEPEST_CALL = 7
 #: Beyond this, a function that is given nothing of the attribute is not followed.

@@ -25,9 +25,9 @@ from demur.claims.escape.heap import (
 )
 from demur.claims.escape.library import Library
 from demur.claims.escape.memory import Frame
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _OBJECTS = ("self", "instance")
 

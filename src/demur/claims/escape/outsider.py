@@ -27,9 +27,9 @@ from demur.claims.escape.machine import Machine, is_hidden
 from demur.claims.escape.memory import Exit, Frame
 from demur.claims.escape.relevance import Relevance
 from demur.claims.targets import Target
+from demur.model.project import Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 _MOST_ROUNDS = 12
 _MOST_LEVELS = 5

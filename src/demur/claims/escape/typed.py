@@ -7,10 +7,10 @@ from collections.abc import Hashable, Sequence
 from demur.claims.codebase import Codebase, is_private
 from demur.claims.escape.heap import ANY, ATOM, KEYS, Heap, Origin, Thing, Type, Value, join, one
 from demur.claims.model import Evidence
-from demur.syntax.members import is_stored
+from demur.model.members import is_stored
+from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
-from demur.syntax.project import Symbol
 
 IMMUTABLE = {
     *(

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from demur.change.tree import Tree
 from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, Language, language_of, role_of
-from demur.syntax.members import commonjs_mentions, own_members, star_offers, star_statements
+from demur.model.members import commonjs_mentions, own_members, star_offers, star_statements
+from demur.model.python_imports import PythonImports
+from demur.model.typescript_imports import TypeScriptImports
 from demur.syntax.module import MAX_BYTES, Module, import_origin, qualified_name, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
-from demur.syntax.python_imports import PythonImports
 from demur.syntax.scopes import Binding
-from demur.syntax.typescript_imports import TypeScriptImports
 
 #: Parsed files by path and object id. Base and head share one, so an unchanged file is parsed once.
 ModuleCache = dict[tuple[str, str], Module]

@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeVar
 from demur.change.model import Change, FileChange
 from demur.core.lines import matching_lines
 from demur.core.roles import Role, language_of, role_of
+from demur.model.project import ModuleCache, Project
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import Node
-from demur.syntax.project import ModuleCache, Project
 
 T = TypeVar("T")
 #: Code that the project keeps and runs, as opposed to fixtures and vendored copies.

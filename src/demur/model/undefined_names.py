@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from demur.analysis.references import known_globals
-from demur.syntax.members import is_es_module, listed_in_all
+from demur.model import known_globals
+from demur.model.members import is_es_module, listed_in_all
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 from demur.syntax.scopes import Binding

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from demur.analysis.edits import Edit, Edits
+from demur.model.edits import Edit, Edits
 from demur.syntax.node import Node
 
 _TELLING = ("attribute", "constant", "compare", "binary", "call", "raise", "loop", "if")

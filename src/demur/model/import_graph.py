@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from demur.analysis.imports import Import, imports_of
+from demur.model.imports import Import, imports_of
+from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import Node
-from demur.syntax.project import Project
 
 
 class ImportGraph:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from demur.analysis.references.undefined_names import quoted_type_names, unbound_names
-from demur.syntax.members import listed_in_all
+from demur.model.members import listed_in_all
+from demur.model.undefined_names import quoted_type_names, unbound_names
 from demur.syntax.module import Module, qualified_name, required_module
 from demur.syntax.node import EMPTY, Node
 

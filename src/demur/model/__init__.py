@@ -1,0 +1,1 @@
+"""What the project's code means: its names, uses, classes, effects and roles, old beside new."""
