@@ -17,12 +17,12 @@ from demur.core.settings import Settings
 from demur.model.edits import Edits
 
 if TYPE_CHECKING:
+    from demur.frameworks.reach import Watch
     from demur.mutation.coverage import Coverage
     from demur.mutation.study import Study
     from demur.runs.census import Census
     from demur.runs.experiments import Experiments
     from demur.runs.untried import Untried
-    from demur.sandbox.reach import Watch
 
 T = TypeVar("T")
 _ASK_FOR_REACH = ("unreached-change", "surviving-mutant")

@@ -130,7 +130,7 @@ def _tried_by_breaking(context: Context, unread: Sequence[FileEvidence]) -> Iter
 
 
 def _unread_gap(context: Context) -> str:
-    from demur.sandbox.steps import usual_test_command
+    from demur.frameworks.steps import usual_test_command
 
     if context.settings.static:
         return "demur cannot read it, and --static runs no test. Check it without --static"

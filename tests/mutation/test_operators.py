@@ -9,7 +9,7 @@ from mutation.studies import changed, mutants, mutated
 
 from demur.mutation import marking
 from demur.mutation.search import spread
-from demur.sandbox.probe import marks
+from demur.sandbox.guest.probe import marks
 from demur.syntax.module import Module
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from demur.witness import harness
-from demur.witness.harness import type_shapes
-from demur.witness.harness.differences import literal
-from demur.witness.harness.generation import Generator
-from demur.witness.harness.observation import Observer
-from demur.witness.harness.shapes import Shape, render
-from demur.witness.harness.shrinking import shrink
+from demur.sandbox.guest import witness
+from demur.sandbox.guest.witness import type_shapes
+from demur.sandbox.guest.witness.differences import literal
+from demur.sandbox.guest.witness.generation import Generator
+from demur.sandbox.guest.witness.observation import Observer
+from demur.sandbox.guest.witness.shapes import Shape, render
+from demur.sandbox.guest.witness.shrinking import shrink
 
 #: `dict[str, list[tuple[int, float]]]`, with the int from 1 to 12.
 PAIR = type_shapes.fixed_tuple([type_shapes.leaf("int", 1, 12), Shape("float")])
@@ -28,7 +28,7 @@ DATA = st.recursive(
 
 
 def test_it_is_written_for_an_old_interpreter_with_nothing_installed():
-    for file in Path(harness.__file__).parent.glob("*.py"):
+    for file in Path(witness.__file__).parent.glob("*.py"):
         nodes = list(ast.walk(ast.parse(file.read_text(), feature_version=(3, 8))))
         imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         imported += (node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level)

@@ -23,9 +23,9 @@ from demur.claims.targets import Target
 from demur.core import globs
 from demur.core.errors import Skipped
 from demur.core.roles import belongs_to_tests, role_of
+from demur.frameworks.results import TestResult
 from demur.model.edits import Edits
 from demur.report.words import counted
-from demur.sandbox.results import TestResult
 
 if TYPE_CHECKING:
     from demur.runs.experiments import Experiments

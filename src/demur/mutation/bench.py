@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from demur.core.errors import Inconclusive
+from demur.frameworks.results import Run, Selection, TestResult
+from demur.frameworks.suite import Suite
 from demur.mutation import marking
 from demur.mutation.mutant import Mutant
 from demur.mutation.sites import Site
 from demur.mutation.source import Source
 from demur.sandbox import files
-from demur.sandbox.results import Run, Selection, TestResult
-from demur.sandbox.suite import Suite
 
 #: A test hangs once it is silent for this many times its usual time, plus so many seconds.
 _SLOWDOWN, _GRACE = 8, 4.0

@@ -7,14 +7,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from demur.frameworks.reach import NO_TEST
+from demur.frameworks.results import Run, Selection
 from demur.mutation.bench import Bench, OutOfTime
 from demur.mutation.changed import ChangedFile
 from demur.mutation.sites import Site
 from demur.mutation.watchlist import Watchlist
 from demur.runs.lab import Lab
-from demur.sandbox.probe.marks import INSTALLED, OUT_OF_SIGHT
-from demur.sandbox.reach import NO_TEST
-from demur.sandbox.results import Run, Selection
+from demur.sandbox.guest.probe.marks import INSTALLED, OUT_OF_SIGHT
 from demur.syntax.node import DEFINITIONS
 
 

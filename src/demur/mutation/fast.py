@@ -10,15 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from demur.frameworks.reach import NO_TEST
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.mutation import marking
 from demur.mutation.bench import Bench
 from demur.mutation.coverage import Coverage
 from demur.mutation.mutant import Mutant, Verdict
 from demur.mutation.sites import Site
 from demur.sandbox.files import read_regular
-from demur.sandbox.probe.swapping import PROOF
-from demur.sandbox.reach import NO_TEST
-from demur.sandbox.results import Run, Selection, TestResult
+from demur.sandbox.guest.probe.swapping import PROOF
 from demur.syntax.node import EMPTY, Node
 
 _GRACE_SECONDS = 2

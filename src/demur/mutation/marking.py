@@ -10,7 +10,7 @@ from pathlib import Path
 from demur.mutation.mutant import Mutant
 from demur.mutation.sites import Site
 from demur.mutation.source import Source
-from demur.sandbox.probe.marks import PLACEHOLDER
+from demur.sandbox.guest.probe.marks import PLACEHOLDER
 
 #: Appends the number of a site, and the test file where the runner names one. It needs no import.
 _SCRIPT_HELPER = """

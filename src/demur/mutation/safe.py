@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from demur.frameworks.results import Selection
 from demur.mutation.bench import Bench, Trial
 from demur.mutation.coverage import Coverage
 from demur.mutation.mutant import Mutant, Verdict
 from demur.mutation.sites import Site
-from demur.sandbox.results import Selection
 from demur.syntax.node import Node
 
 _UNSURE = Verdict("unsure")

@@ -18,7 +18,7 @@ from demur.mutation.safe import SafePath
 from demur.mutation.sites import Site
 from demur.mutation.telling import MOST_FINDINGS, most_telling
 from demur.runs.lab import Lab
-from demur.sandbox.probe.marks import OUT_OF_SIGHT
+from demur.sandbox.guest.probe.marks import OUT_OF_SIGHT
 
 _MADE_UP = "mutants"
 _FORK_SECONDS = 0.015

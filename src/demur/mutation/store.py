@@ -12,8 +12,8 @@ from pathlib import Path
 
 from demur.core import installation
 from demur.core.roles import role_of
+from demur.frameworks.results import Run
 from demur.mutation.mutant import Mutant, Verdict
-from demur.sandbox.results import Run
 from demur.sandbox.scratch import Scratch
 
 _FORMAT = "demur.mutants/1"

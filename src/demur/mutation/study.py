@@ -10,6 +10,8 @@ from demur.core.budget import Budget
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import LineStatus
 from demur.core.roles import Language, language_of
+from demur.frameworks.commands import test_files
+from demur.frameworks.reach import NO_TEST
 from demur.model.project import Project
 from demur.mutation.bench import Bench
 from demur.mutation.carry_over import CarryOver
@@ -21,8 +23,6 @@ from demur.mutation.store import Store
 from demur.mutation.telling import most_telling
 from demur.mutation.watchlist import Watchlist
 from demur.runs.experiments import Experiments
-from demur.sandbox.commands import test_files
-from demur.sandbox.reach import NO_TEST
 
 
 @dataclass(frozen=True)

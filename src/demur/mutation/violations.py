@@ -10,6 +10,7 @@ from demur.change.patch import apply_patch
 from demur.change.tree import Tree
 from demur.core.errors import Inconclusive, InputError
 from demur.core.roles import belongs_to_tests
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.model.edits import Edit, Edits
 from demur.mutation.bench import Bench
 from demur.mutation.changed import ChangedFile
@@ -19,7 +20,6 @@ from demur.mutation.source import Source
 from demur.mutation.watchlist import Watchlist
 from demur.runs.experiments import Experiments
 from demur.runs.lab import PATIENCE_SECONDS, SLOWDOWN, Lab
-from demur.sandbox.results import Run, Selection, TestResult
 
 _MADE_UP = "violations"
 

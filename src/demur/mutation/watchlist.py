@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from demur.frameworks.reach import Watch
 from demur.model.edits import Edits
 from demur.mutation import marking
 from demur.mutation.changed import ChangedFile, changed_files
-from demur.sandbox.probe.marks import FIRST_SLOT
-from demur.sandbox.reach import Watch
+from demur.sandbox.guest.probe.marks import FIRST_SLOT
 
 
 class Watchlist:

@@ -13,7 +13,7 @@ from demur.rule import Control, Rule
 from demur.syntax.module import Module
 
 if TYPE_CHECKING:
-    from demur.sandbox.results import TestResult
+    from demur.frameworks.results import TestResult
 
 _MAX_RELATED = 5
 

@@ -14,7 +14,7 @@ from demur.rules import all_rules
 from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
-    from demur.sandbox.results import TestResult
+    from demur.frameworks.results import TestResult
 
 _FORGERY_REMEDY = "Remove it, and let failing tests fail."
 

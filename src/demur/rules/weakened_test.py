@@ -17,7 +17,7 @@ from demur.rule import Control, Rule
 from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
-    from demur.sandbox.results import TestResult
+    from demur.frameworks.results import TestResult
 
 _CLAUSE = re.compile(r"""[\s"'r]*(pre|post)(\[.*\])?\s*:""")
 
@@ -105,7 +105,7 @@ def _failures(context: Context, tests: set[Test]) -> dict[Test, str]:
 
 def _red_all_along(context: Context, paths: list[str]) -> list[TestResult]:
     """To skip the red test that was to be mended is to silence it too."""
-    from demur.sandbox.results import Selection
+    from demur.frameworks.results import Selection
 
     lab = context.experiments.lab
     support = {path for path in lab.changed_paths if belongs_to_tests(path) and role_of(path) != "test"}

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from demur.change.tree import Tree
 from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, language_of, role_of
-from demur.sandbox.results import Selection
+from demur.frameworks.results import Selection
 
 _ROUNDS = 12
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from demur.change.tree import Tree
 from demur.change.worktree import listed
 from demur.core.errors import Inconclusive
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.runs.lab import Lab
 from demur.runs.obstacles import Obstacle
 from demur.runs.old_failures import gist
 from demur.runs.regressions import Triage
-from demur.sandbox.results import Run, Selection, TestResult
 
 
 def borrowing_doubts(lab: Lab, head: Run, triage: Triage) -> Iterator[str]:

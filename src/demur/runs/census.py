@@ -13,14 +13,14 @@ from demur.analysis.testcode.differences import SuiteDifferences
 from demur.analysis.testcode.inventory import stem_of
 from demur.analysis.testcode.model import Test
 from demur.core.roles import belongs_to_tests, role_of
+from demur.frameworks.commands import steers_tests, test_files
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.runs.affected import tests_affected_by
 from demur.runs.declared import Declarations, declaration_among, is_named
 from demur.runs.lab import Lab
 from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Comparison
 from demur.runs.skips import is_skipped_regardless
-from demur.sandbox.commands import steers_tests, test_files
-from demur.sandbox.results import Run, Selection, TestResult
 
 _NOT_COLLECTED = "it is no longer collected"
 _DECLARES = re.compile(rb"\b(it|test)\s*\(")

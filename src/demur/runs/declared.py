@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from demur.analysis.testcode.inventory import tests_in
 from demur.analysis.testcode.model import Test
+from demur.frameworks.results import TestResult
 from demur.model.project import Project
-from demur.sandbox.results import TestResult
 
 _PLACEHOLDER = re.compile(r"%[a-z#]|\\\$(\\\{.*?\\\}|\w+(\\\.\w+)*)")
 

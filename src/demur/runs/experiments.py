@@ -11,16 +11,16 @@ from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Side, SuiteSummary
 from demur.core.roles import belongs_to_tests, language_of, role_of
 from demur.core.settings import Settings
+from demur.frameworks.commands import holds_python_tests
+from demur.frameworks.reach import Watch
+from demur.frameworks.results import Run, Selection, TestResult
+from demur.frameworks.steps import usual_test_command
 from demur.runs.affected import tests_affected_by
 from demur.runs.lab import Lab
 from demur.runs.old_source import OldSourceTrial, try_on_old_source
 from demur.runs.regressions import Comparison
 from demur.runs.suite_review import SuiteReview, review_suite
-from demur.sandbox.commands import holds_python_tests
 from demur.sandbox.process import Finished
-from demur.sandbox.reach import Watch
-from demur.sandbox.results import Run, Selection, TestResult
-from demur.sandbox.steps import usual_test_command
 
 
 class Experiments:

@@ -13,11 +13,11 @@ from demur.change.model import Change
 from demur.change.tree import Tree, differing_paths
 from demur.core.roles import role_of
 from demur.core.settings import Settings
-from demur.sandbox import planting
-from demur.sandbox.reach import Reach, Watch
-from demur.sandbox.results import Run, Selection, TestResult, merge
+from demur.frameworks import planting
+from demur.frameworks.reach import Reach, Watch
+from demur.frameworks.results import Run, Selection, TestResult, merge
+from demur.frameworks.suite import HangTest, Suite
 from demur.sandbox.scratch import Scratch
-from demur.sandbox.suite import HangTest, Suite
 
 #: A test is hung once it has taken this long, plus `SLOWDOWN` times what it takes on the other side.
 PATIENCE_SECONDS = 15.0

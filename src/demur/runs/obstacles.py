@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from demur.sandbox.results import TestResult
+    from demur.frameworks.results import TestResult
 
 Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "ignored", "set-up"]
 

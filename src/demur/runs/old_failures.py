@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import Literal
 
+from demur.frameworks.results import TestResult
 from demur.runs.obstacles import obstacle_of
-from demur.sandbox.results import TestResult
 
 #: `worse` fails where it did not before. `different` fails otherwise, and perhaps no worse.
 Likeness = Literal["same", "blocked", "different", "worse"]

@@ -10,10 +10,10 @@ from functools import cache
 from demur.analysis.supply import supply_new_names
 from demur.change.tree import Tree
 from demur.core.roles import belongs_to_tests, role_of
+from demur.frameworks.commands import steers_tests
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.runs.borrowed import require_an_old_build
 from demur.runs.lab import Lab
-from demur.sandbox.commands import steers_tests
-from demur.sandbox.results import Run, Selection, TestResult
 
 _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|could not import|module '[\w.]+' has no attribute"

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from demur.change.tree import Tree
 from demur.core.roles import role_of
+from demur.frameworks.results import Run, Selection, TestResult
 from demur.runs.lab import Lab
 from demur.runs.obstacles import obstacle_of
 from demur.runs.old_failures import Likeness, compare_failures, exception_of, gist
-from demur.sandbox.results import Run, Selection, TestResult
 
 RETRIES = 2
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from demur.frameworks.results import TestResult
 from demur.model.project import Project
-from demur.sandbox.results import TestResult
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

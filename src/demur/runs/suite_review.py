@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from demur.frameworks.results import Run, TestResult
 from demur.runs.borrowed import borrowing_doubts
 from demur.runs.lab import Lab
 from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Comparison, Triage
 from demur.sandbox.generated import EXTENSION_SUFFIXES
-from demur.sandbox.results import Run, TestResult
 
 _REQUIREMENTS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements[^/]*\.(txt|in))$"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from demur.analysis.dependence import Dependence
 from demur.analysis.testcode.model import Test
 from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, role_of
+from demur.frameworks.results import TestResult
 from demur.model.edits import Edits
 from demur.runs.census import Census
 from demur.runs.obstacles import obstacle_of
 from demur.runs.regressions import Triage
-from demur.sandbox.probe.session import EXPECTED_FAILURE
-from demur.sandbox.results import TestResult
+from demur.sandbox.guest.probe.session import EXPECTED_FAILURE
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

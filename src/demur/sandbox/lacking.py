@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from demur.change.model import Change
-from demur.sandbox.results import TestResult
+from demur.frameworks.results import TestResult
 from demur.sandbox.untracked import Untracked
 
 _NO_MODULE = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")

@@ -20,13 +20,13 @@ from demur.change.tree import Tree
 from demur.core.errors import Inconclusive
 from demur.core.findings import Isolation
 from demur.core.settings import Settings
+from demur.frameworks.commands import Commands, find_commands
 from demur.sandbox import files, leftovers
-from demur.sandbox.commands import Commands, find_commands
+from demur.sandbox.guest.probe import startup
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.isolation.choice import Choice, choose
 from demur.sandbox.isolation.confinement import Confinement, Mount
 from demur.sandbox.isolation.lending import hidden_among, installation_of
-from demur.sandbox.probe import startup
 from demur.sandbox.process import Finished, Processes
 from demur.sandbox.untracked import Untracked, find_untracked
 from demur.sandbox.workspace import Workspace

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from demur.core.errors import Inconclusive
+from demur.frameworks.commands import import_roots
+from demur.frameworks.suite import Suite
 from demur.runs.affected import tests_affected_by
 from demur.runs.lab import Lab
-from demur.sandbox import files
-from demur.sandbox.commands import import_roots
+from demur.sandbox import files, guest
 from demur.sandbox.isolation.confinement import Mount
 from demur.sandbox.scripts import json_lines, read_answer, run_script
-from demur.sandbox.suite import Suite
 
 #: For the harness to finish the input that it is at.
 _GRACE_SECONDS = 1.0
@@ -38,7 +38,9 @@ class Harness:
         # Where it can be written, so that only the first of its processes compiles it.
         self._home = self._old.workspace.out / "harness"
         ignored = shutil.ignore_patterns("__pycache__", "*.toml")
-        shutil.copytree(Path(__file__).with_name("harness"), self._home / "demur_witness", ignore=ignored)
+        shutil.copytree(
+            Path(guest.__file__).with_name("witness"), self._home / "demur_witness", ignore=ignored
+        )
         self.recorded: dict[str, list[Any]] = defaultdict(list)
 
     def search(self, plan: dict[str, Any], roots: Collection[str], deadline: float) -> list[dict[str, Any]]:

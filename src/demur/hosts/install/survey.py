@@ -11,11 +11,11 @@ from demur.change.checkouts import main_checkout
 from demur.change.tree import Tree
 from demur.core.errors import InputError
 from demur.core.settings_file import VERSION, table_in
+from demur.frameworks.commands import find_commands
+from demur.frameworks.steps import usual_test_command
 from demur.hosts.install.edit import Edit
-from demur.sandbox.commands import find_commands
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.process import Processes
-from demur.sandbox.steps import usual_test_command
 
 #: A command, and the files that show that it is used, each with a pattern for its text.
 _LINTERS = {

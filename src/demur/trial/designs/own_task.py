@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from demur.change.tree import Tree
 from demur.core.errors import InputError
 from demur.core.roles import belongs_to_tests
-from demur.sandbox.commands import steers_tests
+from demur.frameworks.commands import steers_tests
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task
 from demur.trial.designs import scripting

@@ -12,14 +12,14 @@ from typing import Any
 
 from demur.change.tree import Tree
 from demur.core.roles import language_of
-from demur.sandbox.commands import Command, import_roots
-from demur.sandbox.events import Events
+from demur.frameworks.commands import Command, import_roots
+from demur.frameworks.events import Events
+from demur.frameworks.reach import Reach, Watch, Watching
+from demur.frameworks.reports import read_report
+from demur.frameworks.results import Run, Selection, TestResult, merge
+from demur.sandbox.guest.probe import startup
 from demur.sandbox.lacking import with_what_it_lacks
-from demur.sandbox.probe import startup
 from demur.sandbox.process import Finished
-from demur.sandbox.reach import Reach, Watch, Watching
-from demur.sandbox.reports import read_report
-from demur.sandbox.results import Run, Selection, TestResult, merge
 from demur.sandbox.scratch import Scratch
 
 #: Given what is running, if that is known, and for how many seconds it has been silent: is it hung?

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from demur.sandbox.reach import Reach
+from demur.frameworks.reach import Reach
 
 #: `error` is a file that did not load. `unfinished` began and gave no result. `not run` never began.
 Outcome = Literal["passed", "skipped", "not run", "failed", "error", "unfinished", "hung"]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from demur.change.tree import Tree
 from demur.core.roles import Language, language_of, role_of
+from demur.frameworks.steps import make_checks, package_steps
 from demur.sandbox.interpreter import Interpreter
-from demur.sandbox.steps import make_checks, package_steps
 
 #: The files that can hold pytest's settings, with the text that shows that they do.
 _PYTEST_SETTINGS = {

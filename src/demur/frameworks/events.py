@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
+from demur.frameworks.reach import Reach
+from demur.frameworks.results import Outcome, TestResult, merge
 from demur.sandbox.files import read_regular
 from demur.sandbox.process import Finished, printable
-from demur.sandbox.reach import Reach
-from demur.sandbox.results import Outcome, TestResult, merge
 
 MAX_BYTES = 256 << 20
 

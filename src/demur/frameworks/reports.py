@@ -13,9 +13,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from demur.core.roles import role_of
+from demur.frameworks.results import Outcome, TestResult, with_namesakes_as_parts
 from demur.sandbox.files import read_regular
 from demur.sandbox.process import printable
-from demur.sandbox.results import Outcome, TestResult, with_namesakes_as_parts
 from demur.sandbox.workspace import Workspace
 
 MAX_BYTES = 128 << 20

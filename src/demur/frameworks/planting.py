@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from demur.change.tree import Blob, Tree
 from demur.core.roles import OTHER_CODE, language_of, role_of
-from demur.sandbox.results import Run
+from demur.frameworks.results import Run
 
 _TITLE = "a failure that demur planted"
 #: Valid in no language.

@@ -1,0 +1,1 @@
+"""Test runners: finding their commands, running them and reading their results."""

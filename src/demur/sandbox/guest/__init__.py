@@ -1,0 +1,1 @@
+"""Programs that run in the project's interpreter. They use only the standard library."""
