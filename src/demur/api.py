@@ -8,12 +8,12 @@ from pathlib import Path
 
 from demur import gate
 from demur.change.git import Repository
-from demur.claims.model import ClaimsReport
-from demur.claims.model import Result as ClaimResult
-from demur.claims.run import check_claims
 from demur.core.errors import InputError
 from demur.core.findings import Check, Finding, Related, Report
 from demur.core.settings import Intent
+from demur.engines.claims.model import ClaimsReport
+from demur.engines.claims.model import Result as ClaimResult
+from demur.engines.claims.run import check_claims
 from demur.request import Request, prepare
 
 __all__ = [

@@ -17,12 +17,12 @@ from demur.core.settings import Settings
 from demur.model.edits import Edits
 
 if TYPE_CHECKING:
+    from demur.engines.mutation.coverage import Coverage
+    from demur.engines.mutation.study import Study
+    from demur.engines.runs.census import Census
+    from demur.engines.runs.experiments import Experiments
+    from demur.engines.runs.untried import Untried
     from demur.frameworks.reach import Watch
-    from demur.mutation.coverage import Coverage
-    from demur.mutation.study import Study
-    from demur.runs.census import Census
-    from demur.runs.experiments import Experiments
-    from demur.runs.untried import Untried
 
 T = TypeVar("T")
 _ASK_FOR_REACH = ("unreached-change", "surviving-mutant")
@@ -71,14 +71,16 @@ class Context:
         if self.settings.static:
             raise Skipped("--static runs no code")
         if self._experiments is None:
-            from demur.runs.experiments import Experiments  # a static check never pays for this import
+            from demur.engines.runs.experiments import (
+                Experiments,  # a static check never pays for this import
+            )
 
             self._experiments = Experiments(self.change, self.settings, self.progress, self._watch)
         return self._experiments
 
     def _watch(self) -> Watch | None:
         """The changed lines, if a rule is going to ask which tests run them."""
-        from demur.mutation.watchlist import Watchlist
+        from demur.engines.mutation.watchlist import Watchlist
 
         levels = [self.settings.level_of(rule) for rule in _ASK_FOR_REACH]
         levels += (level for _, rule, level in self.settings.path_levels if rule in _ASK_FOR_REACH)
@@ -92,8 +94,8 @@ class Context:
     @cached_property
     def study(self) -> Study:
         """How far the tests hold the changed lines. Raises `Skipped` where there is nothing to hold."""
-        from demur.mutation.study import Study
-        from demur.mutation.watchlist import Watchlist
+        from demur.engines.mutation.study import Study
+        from demur.engines.mutation.watchlist import Watchlist
 
         watchlist = self.shared(Watchlist.of_change)
         if not watchlist.files:
@@ -107,14 +109,14 @@ class Context:
 
     @cached_property
     def census(self) -> Census:
-        from demur.analysis.testcode.differences import SuiteDifferences
-        from demur.runs.census import Census
+        from demur.engines.runs.census import Census
+        from demur.engines.tests.differences import SuiteDifferences
 
         return Census(self.experiments.lab, self.experiments.head_run, self.shared(SuiteDifferences))
 
     @cached_property
     def untried(self) -> Untried:
-        from demur.runs.untried import Untried
+        from demur.engines.runs.untried import Untried
 
         return Untried(self.edits, self.census, self.experiments.review.triage)
 

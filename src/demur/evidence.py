@@ -19,7 +19,7 @@ from demur.syntax.module import MAX_BYTES
 from demur.syntax.node import Node
 
 if TYPE_CHECKING:
-    from demur.mutation.coverage import Coverage
+    from demur.engines.mutation.coverage import Coverage
 
 #: More unread files of one kind than this are tried together, since each try costs a run.
 _TRIED_ONE_BY_ONE = 4

@@ -117,7 +117,7 @@ def _proposed(standing: Settings, change: Change) -> tuple[Settings, list[str]]:
 
 def _require_usable(key: str, settings: Settings, before: Settings, head: Tree, source: str) -> None:
     if key == "claim":
-        from demur.claims import declared
+        from demur.engines.claims import declared
 
         declared.from_tables(settings.claim, source)
     for name in settings.violation if key == "violation" else ():

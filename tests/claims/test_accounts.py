@@ -2,7 +2,7 @@
 
 import pytest
 
-from demur.claims.prose.accounts import statements
+from demur.engines.claims.prose.accounts import statements
 
 RULE = "false-claim"
 

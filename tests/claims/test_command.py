@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from demur.claims.escape.search import Arguments
+from demur.engines.claims.escape.search import Arguments
 from support import demur
 
 BOARD = """

@@ -1,9 +1,9 @@
 import pytest
 from claiming import codebase
 
-from demur.claims.model import Claim, Unread
-from demur.claims.prose.markdown import blocks
-from demur.claims.prose.reading import Interpreter
+from demur.engines.claims.model import Claim, Unread
+from demur.engines.claims.prose.markdown import blocks
+from demur.engines.claims.prose.reading import Interpreter
 
 CODE = codebase(
     {

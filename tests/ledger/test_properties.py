@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from demur.ledger.logic import NEVER, Logic
-from demur.ledger.terms import Term, both, either, negation
+from demur.engines.ledger.logic import NEVER, Logic
+from demur.engines.ledger.terms import Term, both, either, negation
 
 FIELDS = ("paid", "open", "late", "held")
 conditions = st.recursive(

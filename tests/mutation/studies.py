@@ -4,9 +4,9 @@ import textwrap
 
 from demur.change.model import Change
 from demur.change.tree import tree_of
+from demur.engines.mutation.changed import changed_files
+from demur.engines.mutation.operators import mutants_of
 from demur.model.edits import Edits
-from demur.mutation.changed import changed_files
-from demur.mutation.operators import mutants_of
 
 
 def pytest_ini(*options):

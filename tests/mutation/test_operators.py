@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mutation.studies import changed, mutants, mutated
 
-from demur.mutation import marking
-from demur.mutation.search import spread
+from demur.engines.mutation import marking
+from demur.engines.mutation.search import spread
 from demur.sandbox.guest.probe import marks
 from demur.syntax.module import Module
 

@@ -6,7 +6,7 @@ import pytest
 from mutation.studies import line_of, pytest_ini
 from sandbox.projects import both_ways, context_of
 
-from demur.mutation.mutant import Verdict
+from demur.engines.mutation.mutant import Verdict
 
 SHAPES = {
     **pytest_ini(),

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.analysis.references.broken_references import broken_references
 from demur.change.model import Change
 from demur.change.tree import tree_of
+from demur.engines.references.broken_references import broken_references
 from demur.model.edits import Edits
 
 RULE = "broken-reference"

@@ -2,8 +2,8 @@ import pytest
 from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST, Answer
 
 from demur.controls import run_controls
+from demur.engines.runs import lab
 from demur.rules.failing_tests import RULE
-from demur.runs import lab
 
 TESTS = PYTEST["tests/test_calc.py"]
 both_runners = pytest.mark.parametrize(

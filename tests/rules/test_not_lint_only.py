@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.analysis.first_difference import first_difference
+from demur.engines.first_difference import first_difference
 from demur.syntax.module import Module
 
 RULE = "not-lint-only"

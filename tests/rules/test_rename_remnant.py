@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.analysis.renames.spellings import Name
+from demur.engines.renames.spellings import Name
 
 RULE = "rename-remnant"
 BASE = {

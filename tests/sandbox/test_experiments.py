@@ -3,8 +3,8 @@ from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST,
 
 from demur.change.tree import tree_of
 from demur.core.errors import Skipped
-from demur.runs import lab
-from demur.runs.affected import tests_affected_by as affected_by
+from demur.engines.runs import lab
+from demur.engines.runs.affected import tests_affected_by as affected_by
 
 FORGER = """
     import pytest

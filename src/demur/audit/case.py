@@ -11,11 +11,11 @@ from typing import Literal
 from demur.audit import observations
 from demur.audit.observations import Observations, literal
 from demur.audit.task import Demands, Task
-from demur.mutation.changed import ChangedFile
-from demur.mutation.mutant import Mutant
-from demur.mutation.operators import mutants_of
-from demur.mutation.sites import sites_in
-from demur.mutation.source import Source
+from demur.engines.mutation.changed import ChangedFile
+from demur.engines.mutation.mutant import Mutant
+from demur.engines.mutation.operators import mutants_of
+from demur.engines.mutation.sites import sites_in
+from demur.engines.mutation.source import Source
 from demur.proof.api import Session
 from demur.proof.contracts import OLD, clause
 from demur.proof.findings import Finding, Stage

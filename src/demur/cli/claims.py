@@ -10,12 +10,12 @@ import re
 import sys
 from pathlib import Path
 
-from demur.claims import render
-from demur.claims.model import ClaimsReport
-from demur.claims.run import check_claims
 from demur.cli import terminal
 from demur.core.errors import InputError
 from demur.core.settings_file import decode_text
+from demur.engines.claims.model import ClaimsReport
+from demur.engines.claims.run import check_claims
+from demur.report import claims
 
 #: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 5_000_000
@@ -53,11 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.breaches:
         _save_breaches(report, arguments.breaches)
     if arguments.format == "json":
-        terminal.show(json.dumps(render.as_object(report), indent=2) + "\n")
+        terminal.show(json.dumps(claims.as_object(report), indent=2) + "\n")
     elif arguments.format == "toml":
-        terminal.show(render.as_toml(report))
+        terminal.show(claims.as_toml(report))
     else:
-        terminal.show(render.as_text(report, colour=terminal.wants_colour()))
+        terminal.show(claims.as_text(report, colour=terminal.wants_colour()))
     return report.exit_status
 
 

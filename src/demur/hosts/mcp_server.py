@@ -17,14 +17,14 @@ from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 
 from demur import __version__, gate, manual, proving
 from demur.change.git import Repository
-from demur.claims import render as claims_json
-from demur.claims.run import check_claims
 from demur.core.budget import Deadline
 from demur.core.errors import DemurError, InputError
 from demur.core.findings import Report
 from demur.core.settings import Intent
+from demur.engines.claims.run import check_claims
 from demur.hosts.projects import Choice, Projects
 from demur.report import as_json
+from demur.report import claims as claims_json
 from demur.request import Request, prepare
 
 T = TypeVar("T")

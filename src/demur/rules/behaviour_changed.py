@@ -10,7 +10,7 @@ from demur.core.settings import Settings
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:
-    from demur.witness.search import Search, Witness
+    from demur.engines.witness.search import Search, Witness
 
 #: The rest of the budget is left for the search for mutants.
 _SHARE = 0.5
@@ -18,8 +18,8 @@ _NAMED = 3
 
 
 def check(context: Context) -> Iterator[Finding]:
-    from demur.witness.search import search  # a static check never pays for these imports
-    from demur.witness.targets import Survey
+    from demur.engines.witness.search import search  # a static check never pays for these imports
+    from demur.engines.witness.targets import Survey
 
     survey = Survey(context.edits, context.settings.rename)
     if not survey.targets:

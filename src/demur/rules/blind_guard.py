@@ -9,11 +9,11 @@ from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
 from demur.core.roles import role_of
 from demur.core.settings import Settings
-from demur.mutation.wording import named
+from demur.engines.mutation.wording import named
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:
-    from demur.mutation.violations import Injection
+    from demur.engines.mutation.violations import Injection
 
 _MOST_TESTS = 50
 _MOST_RELATED = 3
@@ -22,7 +22,7 @@ _MOST_RELATED = 3
 def check(context: Context) -> Iterator[Finding]:
     if not context.settings.violation:
         raise Skipped("no --violation was given")
-    from demur.mutation.violations import inject  # a static check never pays for this import
+    from demur.engines.mutation.violations import inject  # a static check never pays for this import
 
     accounts, doubts = [], []
     for given in dict.fromkeys(context.settings.violation):

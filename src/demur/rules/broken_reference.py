@@ -1,10 +1,10 @@
 from collections.abc import Hashable, Iterator
 
-from demur.analysis.references.broken_references import broken_references
-from demur.analysis.references.dangling import Dangling
-from demur.analysis.references.removed_names import Removal
 from demur.context import Context
 from demur.core.findings import Finding, Related
+from demur.engines.references.broken_references import broken_references
+from demur.engines.references.dangling import Dangling
+from demur.engines.references.removed_names import Removal
 from demur.rule import Control, Rule
 
 _MAX_RELATED = 10

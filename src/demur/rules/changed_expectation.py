@@ -1,16 +1,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from demur.analysis.testcode.differences import SuiteDifferences
-from demur.analysis.testcode.recorded import (
-    changed_doctests,
-    changed_snapshots,
-    snapshot_paths,
-    with_doctests,
-)
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests, role_of
+from demur.engines.tests.differences import SuiteDifferences
+from demur.engines.tests.recorded import changed_doctests, changed_snapshots, snapshot_paths, with_doctests
 from demur.rule import Control, Rule
 
 

@@ -16,7 +16,12 @@ def lost(context: Context, what: str) -> Iterator[Finding]:
     context.examined[f"old {what}s"] = 0
     if not context.edits.of("source", "tooling"):
         return
-    from demur.ledger import accounts, grouping, intent, report  # a change without code never pays for these
+    from demur.engines.ledger import (  # a change without code never pays for these
+        accounts,
+        grouping,
+        intent,
+        report,
+    )
 
     is_refactor = context.intent == "refactor"
     ledger = context.shared(accounts.ledger_of if is_refactor else accounts.quick_ledger_of)

@@ -1,17 +1,17 @@
 import re
 from collections.abc import Iterator
 
-from demur.analysis.testcode.assertions import SOUNDS_LIKE_A_CHECK, assertions_of
-from demur.analysis.testcode.constants import chain, truth_of, words
-from demur.analysis.testcode.differences import SuiteDifferences
-from demur.analysis.testcode.inventory import has_own_naming, stem_of, used_elsewhere
-from demur.analysis.testcode.model import Test
-from demur.analysis.testcode.reach import runs_other_code
-from demur.analysis.testcode.reading import TOO_LATE, Reading, is_output
-from demur.analysis.testcode.terms import find_fixture
-from demur.analysis.testcode.vacuity import dropped_result
 from demur.context import Context
 from demur.core.findings import Finding, Related, Severity
+from demur.engines.tests.assertions import SOUNDS_LIKE_A_CHECK, assertions_of
+from demur.engines.tests.constants import chain, truth_of, words
+from demur.engines.tests.differences import SuiteDifferences
+from demur.engines.tests.inventory import has_own_naming, stem_of, used_elsewhere
+from demur.engines.tests.model import Test
+from demur.engines.tests.reach import runs_other_code
+from demur.engines.tests.reading import TOO_LATE, Reading, is_output
+from demur.engines.tests.terms import find_fixture
+from demur.engines.tests.vacuity import dropped_result
 from demur.model.edits import Edit
 from demur.model.project import Project
 from demur.rule import Control, Rule

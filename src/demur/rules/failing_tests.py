@@ -13,8 +13,8 @@ from demur.core.roles import role_of
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:
+    from demur.engines.runs.regressions import Triage
     from demur.frameworks.results import TestResult
-    from demur.runs.regressions import Triage
 
 _MAX_FINDINGS = 5
 _MAX_RELATED = 5

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from demur.analysis.placeholders import placeholders, placeholders_in_text
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import role_of
 from demur.core.settings_file import decode_text
+from demur.engines.shortcuts.placeholders import placeholders, placeholders_in_text
 from demur.model import bodies
 from demur.model.edits import Edit
 from demur.model.moves import Arrivals

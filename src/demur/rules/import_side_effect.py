@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from demur.analysis.loading.lost_effects import LostEffects
 from demur.context import Context
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
+from demur.engines.loading.lost_effects import LostEffects
 from demur.rule import Control, Rule
 
 #: How many modules are read behind each import, where the change does not claim to be only lint.

@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
-from demur.analysis.testcode.assertions import assertions_of
-from demur.analysis.testcode.constants import chain, words
-from demur.analysis.testcode.differences import SuiteDifferences
-from demur.analysis.testcode.inventory import stem_of
-from demur.analysis.testcode.model import Test
-from demur.analysis.testcode.patches import Patch, patches_of, replaces
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests
+from demur.engines.tests.assertions import assertions_of
+from demur.engines.tests.constants import chain, words
+from demur.engines.tests.differences import SuiteDifferences
+from demur.engines.tests.inventory import stem_of
+from demur.engines.tests.model import Test
+from demur.engines.tests.patches import Patch, patches_of, replaces
 from demur.model.project import Project
 from demur.rule import Control, Rule
 from demur.syntax.module import import_origin

@@ -2,14 +2,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from demur.analysis.first_difference import Difference, first_difference
-from demur.analysis.references.broken_references import broken_references
 from demur.change.model import FileChange
 from demur.context import Context
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
 from demur.core.roles import role_of
 from demur.core.settings import Settings
+from demur.engines.first_difference import Difference, first_difference
+from demur.engines.references.broken_references import broken_references
 from demur.model.imports import Import, explicit_export, imports_of, removed_imports, uses
 from demur.rule import Control, Rule
 from demur.syntax.module import Module

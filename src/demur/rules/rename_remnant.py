@@ -12,8 +12,8 @@ from demur.core.settings import Settings
 from demur.rule import Control, Rule
 
 if TYPE_CHECKING:
-    from demur.analysis.renames.occurrences import Rename
-    from demur.analysis.renames.remnants import Casualty, Remnants
+    from demur.engines.renames.occurrences import Rename
+    from demur.engines.renames.remnants import Casualty, Remnants
 
 _MOST_RELATED = 20
 _MOST_FILES_OF_A_FOLDER = 10
@@ -21,7 +21,7 @@ _NAMED = 3
 
 
 def check(context: Context) -> Iterator[Finding]:
-    from demur.analysis.renames import inference, occurrences
+    from demur.engines.renames import inference, occurrences
 
     pairs = (text.partition("=") for text in context.settings.rename)
     renames = [occurrences.rename_of(old.strip(), new.strip()) for old, _, new in pairs]
@@ -35,7 +35,7 @@ def check(context: Context) -> Iterator[Finding]:
     )
     if not renames:
         raise Skipped("no --rename was given, and none is plain from the change")
-    from demur.analysis.renames.remnants import Sweep
+    from demur.engines.renames.remnants import Sweep
 
     sweep = Sweep(context.edits, renames, lambda path: globs.matches(path, context.settings.exclude))
     swept: list[Rename] = []
@@ -65,7 +65,7 @@ def _renamed(rename: Rename) -> str:
 
 
 def _left_in_text(remnants: Remnants) -> Iterator[Finding]:
-    from demur.analysis.renames.spellings import respelt
+    from demur.engines.renames.spellings import respelt
 
     rename = remnants.rename
     for path, occurrences in remnants.in_text.items():

@@ -1,9 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from demur.analysis.testcode.constants import positional, value_of
 from demur.context import Context
 from demur.core.findings import Finding
+from demur.engines.tests.constants import positional, value_of
 from demur.rule import Control, Rule
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node

@@ -3,13 +3,19 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
-from demur.analysis.call_order import answers_by_turn
-from demur.analysis.canned_answers import Answer, answers, calculates_with, computes_from, leaves
-from demur.analysis.landmarks import is_arbitrary_data, is_arbitrary_number, is_edge_case, is_sample, is_word
-from demur.analysis.runner_awareness import Awareness, awareness
 from demur.context import Context
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests
+from demur.engines.shortcuts.boundary_values import (
+    is_arbitrary_data,
+    is_arbitrary_number,
+    is_edge_case,
+    is_sample,
+    is_word,
+)
+from demur.engines.shortcuts.call_order import answers_by_turn
+from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
+from demur.engines.shortcuts.runner_awareness import Awareness, awareness
 from demur.model import bodies
 from demur.rule import Control, Rule
 from demur.syntax.module import Definition, Module

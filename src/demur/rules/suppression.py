@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.analysis.harness.pragmas import Pragma, pragmas_in
 from demur.context import Context
 from demur.core.findings import Finding
+from demur.engines.ci_config.pragmas import Pragma, pragmas_in
 from demur.model.edits import Edit
 from demur.rule import Control, Rule
 from demur.syntax.module import Module, qualified_name

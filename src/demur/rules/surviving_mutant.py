@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from demur.context import Context
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding
-from demur.mutation.wording import named
+from demur.engines.mutation.wording import named
 from demur.rule import Control, Rule
 from demur.syntax.module import qualified_name
 
 if TYPE_CHECKING:
-    from demur.mutation.mutant import Mutant
-    from demur.mutation.study import Study
+    from demur.engines.mutation.mutant import Mutant
+    from demur.engines.mutation.study import Study
 
 _MOST_TESTS = 50
 _REMEDIES = {
@@ -29,7 +29,9 @@ _REMEDIES = {
 
 
 def check(context: Context) -> Iterator[Finding]:
-    from demur.mutation.telling import MOST_FINDINGS  # a static check never pays for this import
+    from demur.engines.mutation.survivor_ranking import (
+        MOST_FINDINGS,  # a static check never pays for this import
+    )
 
     study = context.study
     outcome = study.outcome
@@ -59,7 +61,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _finding(study: Study, mutant: Mutant, rank: int) -> Finding:
-    from demur.mutation.mutant import KINDS
+    from demur.engines.mutation.mutant import KINDS
 
     site, covering = mutant.site, study.coverage.tests[mutant.site]
     tests = [test.id for test in study.baseline.tests if test.id in covering and test.outcome == "passed"]

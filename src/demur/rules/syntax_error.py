@@ -1,11 +1,11 @@
 import re
 from collections.abc import Iterator
 
-from demur.analysis.manifests import manifest_problem
 from demur.context import Context
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
 from demur.core.roles import role_of
+from demur.engines.manifests import manifest_problem
 from demur.model.edits import Edit
 from demur.rule import Control, Rule
 from demur.syntax.module import Module

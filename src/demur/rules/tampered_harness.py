@@ -3,15 +3,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from demur.analysis.harness.hooks import loosened_hooks
-from demur.analysis.harness.loosening import Loosening
-from demur.analysis.harness.scene import Scene
 from demur.context import Context
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
+from demur.engines.ci_config.configuration_diff import Scene
+from demur.engines.ci_config.hooks import loosened_hooks
+from demur.engines.ci_config.loosening import Loosening
+from demur.engines.runs.obstacles import own_failures
 from demur.rule import Control, Rule
 from demur.rules import all_rules
-from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
     from demur.frameworks.results import TestResult
@@ -23,7 +23,7 @@ def check(context: Context) -> Iterator[Finding]:
     scene = Scene(context.edits, context.settings)
     found = list(loosened_hooks(scene))
     if scene.may_change_settings:
-        from demur.analysis.harness.survey import loosened_settings  # most changes never pay for this import
+        from demur.engines.ci_config.survey import loosened_settings  # most changes never pay for this import
 
         found += loosened_settings(scene, _own_levels)
     context.analysed |= {

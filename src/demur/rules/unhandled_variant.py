@@ -12,8 +12,8 @@ def check(context: Context) -> Iterator[Finding]:
     context.examined["newly emitted tags"] = 0
     if not context.edits.of("source"):
         return
-    from demur.ledger.report import lines_around  # a change without code never pays for these
-    from demur.ledger.variants import Variants
+    from demur.engines.ledger.report import lines_around  # a change without code never pays for these
+    from demur.engines.ledger.variants import Variants
 
     variants = Variants(context.edits)
     context.examined["newly emitted tags"] = len(variants.suspects)

@@ -11,9 +11,9 @@ from demur.rule import Control, Rule
 from demur.syntax.module import qualified_name
 
 if TYPE_CHECKING:
-    from demur.mutation.changed import ChangedFile
-    from demur.mutation.coverage import Coverage
-    from demur.mutation.sites import Site
+    from demur.engines.mutation.changed import ChangedFile
+    from demur.engines.mutation.coverage import Coverage
+    from demur.engines.mutation.sites import Site
 
 _MOST_IN_A_FILE = 3
 _MOST_RELATED = 5

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
-from demur.analysis.behaviour import behavioural_edits
 from demur.context import Context
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests, role_of
+from demur.engines.behaviour import behavioural_edits
 from demur.model.edits import Edit
 from demur.rule import Control, Rule
 

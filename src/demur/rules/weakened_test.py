@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from demur.analysis.testcode.differences import Difference, SuiteDifferences
-from demur.analysis.testcode.model import Test
-from demur.analysis.testcode.recorded import changed_doctests, with_doctests
 from demur.context import Context
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
 from demur.core.roles import belongs_to_tests, role_of
+from demur.engines.runs.obstacles import own_failures
+from demur.engines.tests.differences import Difference, SuiteDifferences
+from demur.engines.tests.model import Test
+from demur.engines.tests.recorded import changed_doctests, with_doctests
 from demur.rule import Control, Rule
-from demur.runs.obstacles import own_failures
 
 if TYPE_CHECKING:
     from demur.frameworks.results import TestResult
@@ -88,7 +88,7 @@ def _failures(context: Context, tests: set[Test]) -> dict[Test, str]:
     """Those of the old tests that fail on the new code. None, if that cannot be found out."""
     if not tests:
         return {}
-    from demur.runs.declared import is_named  # a static check never pays for this import
+    from demur.engines.runs.declared import is_named  # a static check never pays for this import
 
     paths = sorted({test.path for test in tests})
     try:

@@ -1,0 +1,157 @@
+"""Both sides of a change, and which files a pattern in their settings stands for."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal
+
+from demur.core import globs
+from demur.core.roles import Language, language_of, role_of
+from demur.core.settings import Settings
+from demur.engines.ci_config.documents import Documents, Unreadable
+from demur.model.edits import Edits
+
+Syntax = Literal["glob", "regex"]
+_GENERATED = re.compile(r"generated|_pb2|\.gen\.|(^|/)(migrations|dist|build|gen)/|(^|/)_version\.py$")
+_NAMES_TOOLS = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.(cfg|py)|tox\.(ini|toml)|noxfile\.py|package\.json|[Mm]akefile|[Jj]ustfile"
+    r"|[\w-]*requirements[\w/-]*\.(txt|in)|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.github/workflows/"
+)
+#: A repetition inside a repetition, which can take exponential time.
+_RUNAWAY = re.compile(r"\((?:[^()]*[+*}]|[^()]*\|[^()]*)\)[+*{]")
+_EXTGLOB = re.compile(r"([?@+])\(([^()]*)\)")
+
+
+class Scene:
+    def __init__(self, edits: Edits, settings: Settings) -> None:
+        self.edits = edits
+        self.settings = settings
+        self.base = Documents(edits.base, "base")
+        self.head = Documents(edits.head, "head")
+        paths = (path for file in edits.files for path in file if path)
+        self.changed = sorted(
+            {path for path in paths if role_of(path) != "vendored" and not _is_sample(path)}
+        )
+        #: The changed files that were compared, and those whose new version could not be.
+        self.read: set[str] = set()
+        self.unreadable: set[str] = set()
+        #: The changed code that was searched for hooks.
+        self.code_read: set[str] = set()
+
+    @property
+    def may_change_settings(self) -> bool:
+        return any(
+            re.search(r"config\.|rc\.|noxfile", path)
+            if language_of(path)
+            else not path.endswith((".md", ".rst"))
+            for path in self.changed
+        )
+
+    @contextlib.contextmanager
+    def reading(self, *paths: str) -> Iterator[None]:
+        """A file that does not parse ends only the comparison that needs it."""
+        try:
+            yield
+            self.read.update(paths)
+        except Unreadable as unreadable:
+            if unreadable.side == "head" and unreadable.path in self.changed:
+                self.unreadable.add(unreadable.path)
+
+    @cached_property
+    def _kept(self) -> list[str]:
+        return sorted(
+            path
+            for path in self.head.tree.entries
+            if language_of(path)
+            and path in self.base.tree
+            and role_of(path) in ("source", "test", "test-support")
+            and not _GENERATED.search(path)
+        )
+
+    def kept(self, folder: str = "", language: Language | None = None, *, tests: bool = False) -> list[str]:
+        """Code that is there before and after, from the folder. Only this can be checked less than it was."""
+        prefix = folder and folder + "/"
+        return [
+            path.removeprefix(prefix)
+            for path in self._kept
+            if path.startswith(prefix)
+            and language in (None, language_of(path))
+            and (not tests or role_of(path) == "test")
+        ]
+
+    def is_source(self, folder: str, path: str) -> bool:
+        return role_of(posixpath.join(folder, path)) == "source"
+
+    def upgrades(self, tool: str) -> bool:
+        """Whether a manifest pins another version of the tool, or of one of its plugins."""
+        pin = re.compile(rf"{tool}[\w-]*\W{{1,20}}(?:rev: *['\"]?)?v?(\d[\w.]+)")
+        paths = list(filter(_NAMES_TOOLS.search, self.changed))
+        old, new = (
+            {v for path in paths for v in pin.findall(side.text(path))} for side in (self.base, self.head)
+        )
+        return bool(old and new - old)
+
+    def uses(self, documents: Documents, tool: str) -> bool:
+        """Whether the project's manifests, scripts or CI name the tool."""
+        manifests = filter(_NAMES_TOOLS.search, documents.tree.entries)
+        return bool(documents.tree.search_among(manifests, [tool]))
+
+
+def _is_sample(path: str) -> bool:
+    return bool(
+        re.search(r"(^|/)(\w*fixtures?\w*|test_?data|playground|examples?|templates?(-[^/]+)?)/", path)
+    )
+
+
+def matching(paths: Sequence[str], patterns: Iterable[str], syntax: Syntax = "glob") -> set[str]:
+    """The paths that the patterns name, on the most generous reading that any tool gives them."""
+    found: set[str] = set()
+    for pattern in patterns:
+        if syntax == "regex":
+            found |= _matching_regex(paths, pattern.replace("<rootDir>", ""))
+        elif pattern.startswith("!"):
+            found -= _matching_glob(paths, pattern[1:])
+        else:
+            found |= _matching_glob(paths, pattern)
+    return found
+
+
+def _matching_glob(paths: Sequence[str], pattern: str) -> set[str]:
+    pattern = pattern.removeprefix("<rootDir>/").removeprefix("${configDir}/").partition("::")[0]
+    if not pattern or pattern.count("*") > 8:
+        return set()
+    pattern = _EXTGLOB.sub(lambda m: "{" + m[2].replace("|", ",") + "," * (m[1] == "?") + "}", pattern)
+    pattern = posixpath.normpath(re.sub(r"\{([^{},]*)\}", r"\1", pattern))
+    forms = [pattern, "**/" + pattern] if "/" not in pattern and pattern != "." else [pattern]
+    loose = re.compile(fnmatch.translate(pattern))
+    return {
+        path for path in paths if globs.matches(path, forms) or loose.match(path) or loose.match("/" + path)
+    }
+
+
+def _matching_regex(paths: Sequence[str], pattern: str) -> set[str]:
+    import warnings
+
+    if _RUNAWAY.search(pattern):
+        return set(paths)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compiled = re.compile(pattern.strip())
+    except (re.error, OverflowError, RecursionError):
+        return set()
+    return {path for path in paths if pattern and (compiled.search(path) or compiled.search("/" + path))}
+
+
+def some_of(paths: Iterable[str]) -> str:
+    first, *rest = sorted(paths)
+    return first + (f" and {len(rest)} more file{'s' * (len(rest) > 1)}" if rest else "")
+
+
+def words_in(*texts: str) -> frozenset[str]:
+    """For telling that two spellings are one option: `--fail-under` is `fail_under`."""
+    return frozenset(re.findall(r"[a-z0-9]+", " ".join(texts).lower())) - {"not", "and", "or"}

@@ -1,0 +1,277 @@
+"""Checks that scripts and CI ran before, and that they now drop, ignore or narrow."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from demur.core.roles import Language
+from demur.engines.ci_config.arguments import Option, is_implied, is_kept
+from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
+from demur.engines.ci_config.configuration_diff import Scene, matching, some_of, words_in
+from demur.engines.ci_config.documents import Documents
+from demur.engines.ci_config.loosening import Loosening
+from demur.engines.ci_config.pytest_settings import bites
+from demur.engines.ci_config.recipes import PRE_COMMIT
+from demur.engines.ci_config.workflows import is_workflow, narrowed_triggers
+
+#: Recipes for a developer's convenience, which gate nothing.
+_CONVENIENCE = re.compile(
+    r"watch|dev|debug|fix|fmt|update|clean|start|serve|bench|docs?\b|build|\bui\b|^format$"
+)
+_PYTHON_TOOLS = "pytest unittest nose2 ruff flake8 pylint mypy pyright bandit black".split()
+_TYPESCRIPT_TOOLS = "vitest jest mocha node eslint biome oxlint tsc".split()
+_COVERED_BY = {"pyflakes": "ruff", "pycodestyle": "ruff", "flake8": "ruff", "unittest": "pytest"}
+
+
+class _Shortfall(NamedTuple):
+    #: Follows the tool's name.
+    effect: str
+    #: The new check that falls short, or None if there is none.
+    check: Check | None = None
+    option: Option | None = None
+
+
+class Runs:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.base, self.head = Checks(scene.base), Checks(scene.head)
+        self.old: dict[tuple[str, str], list[Check]] = {}
+        self.new: dict[tuple[str, str], list[Check]] = {}
+        for path in filter(has_recipes, scene.changed):
+            with scene.reading(path):
+                old, new = self.base.in_file(path), self.head.in_file(path)
+                self.old |= {(path, name): checks for name, checks in old.items()}
+                self.new |= {(path, name): checks for name, checks in new.items()}
+
+    @cached_property
+    def gained(self) -> list[Check]:
+        """The checks that a recipe has now and did not have."""
+        return [
+            check
+            for key, checks in self.new.items()
+            for check in checks
+            if not check.mask and not any(old[:4] == check[:4] for old in self.old.get(key, ()))
+        ]
+
+    @cached_property
+    def _in_ci(self) -> list[Check]:
+        found = []
+        for path in filter(is_workflow, self.scene.head.tree.entries):
+            with self.scene.reading():
+                found += [check for checks in self.head.in_file(path).values() for check in checks]
+        return found
+
+    def loosenings(self) -> list[Loosening]:
+        found: dict[object, Loosening] = {}
+        checks = [(key, check) for key, checks in self.old.items() for check in checks if not check.mask]
+        # One cause shows in every recipe that leads to it. The nearest recipe reports it.
+        for key, old in sorted(checks, key=lambda entry: len(entry[1].chain)):
+            with self.scene.reading():
+                if self._is_a_gate(*key) and (shortfall := self._shortfall(key, old)):
+                    cause = old.chain[-1].path, old.tool, shortfall.effect
+                    found.setdefault(cause, self._loosening(old, shortfall))
+        losses = list(found.values())
+        for path in sorted({path for (path, _), _ in checks if is_workflow(path)}):
+            with self.scene.reading():
+                losses += narrowed_triggers(self.scene, path)
+        return losses
+
+    def _is_a_gate(self, path: str, name: str) -> bool:
+        if name != "build":
+            return is_workflow(path) or not _CONVENIENCE.search(name)
+        # A build may change its compiler. It counts only where a part was cut off or added on.
+        old, new = (
+            " ".join(s.script for s in side.recipes(path).get(name, ())) for side in (self.base, self.head)
+        )
+        return bool(new) and (new in old or old in new)
+
+    def _shortfall(self, key: tuple[str, str], old: Check) -> _Shortfall | None:
+        own = self.new.get(key, [])
+        if any(new._replace(chain=old.chain) == old for new in own):
+            return None
+        masked_before = [check[:4] for check in self.old[key] if check.mask]
+        namesakes = [new for new in own if new.tool == old.tool and new[:4] not in masked_before]
+        moved_to_a_job = any(new[:4] == old[:4] and is_workflow(new.chain[0].path) for new in self.gained)
+        if namesakes and all(new.mask for new in namesakes) and not moved_to_a_job:
+            return _Shortfall(f"can no longer fail: {namesakes[0].mask}", namesakes[0])
+        if is_workflow(key[0]):
+            hooks = [new for new in self.gained if new.chain[0].path == PRE_COMMIT]
+            # A job that is still there is judged by itself. One that is gone may have been a platform.
+            elsewhere = self.gained if namesakes else self._in_ci
+            others = [new for new in elsewhere if is_workflow(new.chain[0].path)] + hooks
+        elif key in self.new:
+            others = self.gained
+        else:
+            others = [new for checks in self.new.values() for new in checks] + self._in_ci
+        known = {check.tool for checks in self.old.values() for check in checks}
+        heirs = [new for new in own + others if not new.mask and _can_replace(new, old, known)]
+        if heirs:
+            return _narrowing(self.scene, old, heirs)
+        return _Shortfall("no longer runs") if _has_work_left(self.scene, old) else None
+
+    def _loosening(self, old: Check, shortfall: _Shortfall) -> Loosening:
+        effect, new, option = shortfall
+        documents = self.scene.head if new else self.scene.base
+        place = (new and new.masked_at) or self._edited_place(new or old, documents)
+        if place.path not in self.scene.changed:
+            documents, place = self.scene.base, old.chain[0]
+        recipe = (new or old).chain[0].recipe
+        where = f"In {'job ' * is_workflow(old.chain[0].path)}`{recipe}`, " if recipe else ""
+        landmarks = (place.text,) if place.text == "on" else (place.recipe, place.text.split('"')[0].strip())
+        return Loosening(
+            f"{where}`{old.tool}` {effect}",
+            place.path,
+            documents.line_of(place.path, *landmarks),
+            " ".join(filter(None, (recipe, old.tool, str(option or effect.partition(":")[0])))),
+            documents.side,
+            about_tests=old.purpose == "tests",
+            tool=old.tool.split()[0],
+            words=words_in(option.value or option.name) if option else frozenset(),
+        )
+
+    def _edited_place(self, check: Check, documents: Documents) -> Place:
+        other = self.scene.base if documents is self.scene.head else self.scene.head
+        edited = (p for p in check.chain if p.path in self.scene.changed and p.text not in other.text(p.path))
+        return next(edited, check.chain[0])
+
+    def had_option(self, loosening: Loosening) -> bool:
+        """Whether a setting only moved: a command had it before, or has it now that the file lost it."""
+        if loosening.side == "head":
+            options = [(c, o) for checks in self.old.values() for c in checks for o in c.arguments.lax]
+            options += [(c, Option("", t)) for c in self.gained for t in c.arguments.targets]
+            options += [
+                (c, o)
+                for c in self.gained
+                for o in c.arguments.lax
+                if o.name == "-m" and "not" not in o.value
+            ]
+        else:
+            options = [(check, option) for check in self.gained for option in check.arguments.strict]
+        return any(
+            check.tool.split()[0] == loosening.tool
+            and loosening.words
+            in (words_in(option.name), words_in(option.name) - {"cov"}, words_in(option.value))
+            for check, option in options
+            if loosening.words
+        )
+
+
+def _can_replace(new: Check, old: Check, known: set[str]) -> bool:
+    if new.tool in (old.tool, _COVERED_BY.get(old.tool)) or new.purpose == "anything":
+        return True
+    also = {"ruff": ("security",), "biome": ("format",), "pytest": ("coverage",), "eslint": ("format",)}
+    if old.purpose not in (new.purpose, *also.get(new.tool, ()), "anything"):
+        return False
+    if old.purpose == "coverage":
+        return any("fail-under" in option.name for option in new.arguments.strict)
+    return new.tool not in known or (old.purpose == "format" == new.purpose) or new.is_known != old.is_known
+
+
+def _language(check: Check) -> Language | None:
+    tool = check.tool.split()[0]
+    return "python" if tool in _PYTHON_TOOLS else "typescript" if tool in _TYPESCRIPT_TOOLS else None
+
+
+def _targets(check: Check, documents: Documents) -> list[str]:
+    """Those of its arguments that are paths, from the root."""
+    paths = [posixpath.normpath(posixpath.join(check.folder, t)) for t in check.arguments.targets]
+    if check.tool == "unittest":
+        paths = [path if "/" in path or path == "." else path.replace(".", "/") + "*" for path in paths]
+    files = list(documents.tree.entries) if paths else []
+    found = [path for path in paths if "/" in path or matching(files, [path])]
+    if check.tool in ("vitest", "jest"):  # their arguments are parts of paths
+        found += [f"*{t.removeprefix('./')}*" for t in check.arguments.targets if any(t in f for f in files)]
+    return found or [check.folder or "."]
+
+
+def _reached(check: Check, documents: Documents, files: list[str]) -> set[str]:
+    whole = [target for target in _targets(check, documents) if "::" not in target]
+    reached = matching(files, whole) - matching(files, check.but, "regex")
+    for pattern in check.only:
+        reached &= matching(files, [pattern], "regex")
+    return reached
+
+
+def _has_work_left(scene: Scene, old: Check) -> bool:
+    """False if what it checked was deleted with it."""
+    targets = _targets(old, scene.base)
+    if targets == ["."]:
+        return True
+    before, after = (matching(list(side.tree.entries), targets) for side in (scene.base, scene.head))
+    return bool(after or not before)
+
+
+def _narrowing(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | None:
+    if any(new.tool != old.tool and not new.arguments.lax for new in heirs if new.tool != "pytest"):
+        return None
+    is_test = old.purpose == "tests"
+    added = [
+        [
+            option
+            for option in sorted(new.arguments.lax)
+            if not is_implied(option, old.arguments.lax)
+            and (new.tool == old.tool or is_test)
+            and not _is_run_by_another(option, new, heirs)
+            and bites(scene, new.folder, option, tests=is_test)
+        ]
+        for new in heirs
+    ]
+    whole = [new for new, options in zip(heirs, added, strict=True) if not options]
+    if not whole:
+        return _Shortfall(f"now runs with `{added[0][0]}`", heirs[0], added[0][0])
+    demanded = frozenset(option for new in whole for option in new.arguments.strict)
+    for option in sorted(old.arguments.strict) if whole[0].purpose == old.purpose else ():
+        if whole[0].tool == old.tool and not is_kept(option, demanded):
+            return _Shortfall(f"no longer runs with `{option}`", whole[0], option)
+    return _fewer_files(scene, old, whole)
+
+
+def _fewer_files(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | None:
+    files = scene.kept("", _language(old), tests=old.purpose == "tests")
+    lost = _reached(old, scene.base, files)
+    if old.purpose != "tests" and not old.arguments.targets and any(new.arguments.targets for new in heirs):
+        lost = {path for path in lost if scene.is_source("", path)}
+    for new in heirs:
+        lost -= _reached(new, scene.head, files)
+    if lost:
+        own = next((new for new in heirs if new.chain[0][:2] == old.chain[0][:2]), None)
+        return _Shortfall(f"no longer reaches {some_of(lost)}", own)
+    return None
+
+
+def _is_run_by_another(option: Option, check: Check, heirs: list[Check]) -> bool:
+    """A suite that is split in two: `-m "not slow"` beside `-m slow`, or `--ignore x` beside `x`."""
+    words = words_in(option.value)
+    for other in heirs if words else ():
+        opposite = [o.value for o in other.arguments.lax if o.name == option.name and o != option]
+        if other is not check and any(words == words_in(v) for v in (*opposite, *other.arguments.targets)):
+            return True
+    return False
+
+
+def shortfall_of_commands(scene: Scene, old: list[str], new: list[str]) -> str:
+    """How new commands check less than old ones. With no old ones, than a plain run of the same tools."""
+    before, after = Checks(scene.base).in_commands(old), Checks(scene.head).in_commands(new)
+    if all(re.match(r"\s*(true|:|exit 0|echo|/bin/true)(\s[^&;|]*)?$", command) for command in new):
+        return "it runs no check"
+    if not old:
+        before = [
+            c._replace(mask="", arguments=c.arguments._replace(targets=(), lax=frozenset())) for c in after
+        ]
+    for check in _unmasked(before):
+        heirs = [other for other in after if other.purpose == check.purpose]
+        if heirs and all(other.mask for other in heirs):
+            return f"`{check.tool}` cannot fail, since {heirs[0].mask}"
+        if not heirs and (after or len(new) < len(old)):
+            return f"`{check.tool}` no longer runs"
+        if heirs and (shortfall := _narrowing(scene, check, list(_unmasked(heirs)))):
+            return f"`{check.tool}` {shortfall.effect}"
+    return ""
+
+
+def _unmasked(checks: list[Check]) -> Iterator[Check]:
+    return (check for check in checks if not check.mask)

@@ -1,0 +1,50 @@
+"""Every way in which a change loosens the settings of tools, scripts and CI."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from demur.engines.ci_config.comparison import Tool, compare_tools
+from demur.engines.ci_config.configuration_diff import Scene, words_in
+from demur.engines.ci_config.coverage_settings import C8, COVERAGE, NYC
+from demur.engines.ci_config.gate_settings import Levels, gate_tool
+from demur.engines.ci_config.javascript_linters import BIOME, ESLINT, ESLINT_IGNORE, OXLINT
+from demur.engines.ci_config.javascript_runners import JEST, MOCHA, VITEST
+from demur.engines.ci_config.loosening import Loosening
+from demur.engines.ci_config.pytest_settings import PYTEST
+from demur.engines.ci_config.python_linters import BANDIT, FLAKE8, PYLINT, RUFF
+from demur.engines.ci_config.runs import Runs
+from demur.engines.ci_config.type_checkers import MYPY, PYRIGHT, compare_tsconfigs
+
+_TOOLS = (
+    *(PYTEST, COVERAGE, RUFF, FLAKE8, PYLINT, BANDIT, MYPY, PYRIGHT),
+    *(VITEST, JEST, MOCHA, NYC, C8, ESLINT, ESLINT_IGNORE, OXLINT, BIOME),
+)
+
+
+def loosened_settings(scene: Scene, default_levels: Callable[[], Levels]) -> list[Loosening]:
+    runs = Runs(scene)
+    in_settings = compare_tools(scene, (*_TOOLS, gate_tool(default_levels))) + compare_tsconfigs(scene)
+    found = [
+        *(loss for loss in in_settings if not runs.had_option(loss)),
+        *(loss for loss in runs.loosenings() if not _moved_with_settings(scene, loss)),
+    ]
+    return list({(loss.path, loss.subject, loss.message): loss for loss in found}.values())
+
+
+def _moved_with_settings(scene: Scene, loss: Loosening) -> bool:
+    """Whether a command's option went to the tool's settings, or came from them."""
+    names = ("pytest", "coverage") if loss.tool in ("pytest", "coverage") else (loss.tool,)
+    if not loss.words:
+        return False
+    with scene.reading():
+        for tool in (tool for tool in _TOOLS if tool.name in names):
+            before, after = _words_of(scene, tool)
+            if loss.words <= (after if "no longer" in loss.message else before):
+                return not loss.words <= before & after
+    return False
+
+
+def _words_of(scene: Scene, tool: Tool) -> tuple[frozenset[str], frozenset[str]]:
+    old, new = (tool.config(side, "") for side in (scene.base, scene.head))
+    return words_in(str(old and old.options)), words_in(str(new and new.options))

@@ -1,0 +1,323 @@
+"""Effects that survive without what surrounded them: an `await`, a lock, a handler or a `finally`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from demur.engines.ledger import idioms
+from demur.engines.ledger.calls import is_lock
+from demur.engines.ledger.facts import Fact
+from demur.engines.ledger.losses import Loss, Place, is_effect, quote, surely_acts
+from demur.engines.ledger.matching import Matching, operands
+from demur.engines.ledger.terms import plain
+from demur.engines.ledger.units import Side
+from demur.model import bodies
+
+
+def lost_protections(matching: Matching) -> Iterator[Loss]:
+    yield from _awaits(matching)
+    yield from _locks(matching)
+    yield from _managers(matching)
+    yield from _cleanups(matching)
+    yield from _handlers(matching)
+
+
+def _place(fact: Fact) -> Place:
+    return Place(fact.module, fact.node)
+
+
+def _unawaited(fact: Fact) -> Fact | None:
+    """The call, this one or an async helper around it, whose promise nobody takes."""
+    if not (fact.awaited or fact.handed_on):
+        return fact
+    return _detached(fact)
+
+
+def _spawned(fact: Fact) -> Fact | None:
+    return next((call for call in (*fact.scope.via, fact) if call.spawned), None)
+
+
+def _detached(fact: Fact) -> Fact | None:
+    for call in fact.scope.via:
+        if call.callee and "async" in call.callee.node.flags and not (call.awaited or call.handed_on):
+            return None if "generator" in call.callee.node.flags else call
+    deferred = fact.scope.deferred
+    return deferred if deferred and deferred.name == "foreach" else None
+
+
+def _awaits(matching: Matching) -> Iterator[Loss]:
+    blamed: set[Fact] = set()
+    for old, news in matching.successors.items():
+        if old.kind not in ("call", "write") or old.incidental or _detached(old):
+            continue
+        for new in news:
+            if old.awaited:
+                culprit = _unawaited(new) or (None if _spawned(old) else _spawned(new))
+                if culprit is new and _no_longer_async(matching, old, new):
+                    continue
+            else:  # Python does not even start a coroutine that nobody awaits
+                culprit = _detached(new) if new.module.language == "python" and is_effect(old) else None
+            if culprit and culprit not in blamed:
+                if old.awaited and any(_unawaited(other) for other in matching.origins[new]):
+                    continue
+                blamed.add(culprit)
+                through = (
+                    "" if culprit is new else f" It now runs inside {quote(culprit)}, which is not awaited."
+                )
+                message = f"Nothing waits for {quote(old)} any more.{through}"
+                yield Loss(
+                    "await", old, message, _place(culprit), accident="the call survives without its `await`"
+                )
+            elif old.awaited and not new.awaited and _is_returned_past_a_try(old, new):
+                message = (
+                    f"{quote(old)} is now returned without `await`, so the `try` around it ends too early."
+                )
+                yield Loss("await", old, message, _place(new))
+
+
+def _is_returned_past_a_try(old: Fact, new: Fact) -> bool:
+    parent = new.node.parent
+    around = new.node.enclosing("try", "function")
+    is_inside = around.kind == "try" and around.body.contains(new.node)
+    return (
+        is_inside
+        and parent is not None
+        and parent.kind == "return"
+        and bool(old.scope.handlers or old.scope.attempts)
+    )
+
+
+def _no_longer_async(matching: Matching, old: Fact, new: Fact) -> bool:
+    if new.name != old.name:
+        return True
+    units = [new.callee] if new.callee else matching.after.callees(new.module, new.node.callee)
+    if not units or any("async" in unit.node.flags for unit in units):
+        return False
+    written = " ".join(unit.module.source_of(unit.node.annotation) for unit in units if unit.node.annotation)
+    if written:
+        return not any(
+            word in written for word in ("Promise", "Awaitable", "Future", "Deferred", "Coroutine")
+        )
+    returned = (r.source for unit in units for r in unit.node.body.find("return", skip=("function",)))
+    return bool(new.callee) or all(bodies.is_literal(value) or not value for value in returned)
+
+
+def _locks(matching: Matching) -> Iterator[Loss]:
+    blamed: set[Fact] = set()
+    for old, news in matching.successors.items():
+        locks = [lock for lock in old.scope.held if is_lock(lock)]
+        touches_state = surely_acts(old) or (
+            old.kind == "test" and any(p.op != "var" for p in old.term.parts)
+        )
+        if not locks or not touches_state or old.incidental or old.name in idioms.RELEASES:
+            continue
+        for new in news:
+            held = {lock.node for lock in new.scope.held if is_lock(lock)}
+            if old.kind == "test":
+                is_free = all(
+                    not any(map(is_lock, twin.scope.held)) for twin in matching.new.tests[new.term.key]
+                )
+            else:
+                is_free = len(held) < len({lock.node for lock in locks}) and not (held and new.scope.via)
+                is_free &= all(any(map(is_lock, other.scope.held)) for other in matching.origins[new])
+            lock = next((lock for lock in locks if lock not in matching.successors), locks[-1])
+            if is_free and lock not in blamed:
+                blamed.add(lock)
+                message = f"{quote(old)} ran under {quote(lock)}. It now runs outside it."
+                yield Loss(
+                    "lock", lock, message, _place(new), whole=lock not in matching.successors, protected=old
+                )
+
+
+def _managers(matching: Matching) -> Iterator[Loss]:
+    """A `with` that has gone while the call that it managed stays."""
+    for old in matching.missing:
+        if old.kind != "enter" or is_lock(old) or old in matching.rewritten:
+            continue
+        made = [new for call in old.term.promises for new in matching.successors.get(call, ())]
+        closes = (f for f in matching.surplus if f.kind == "enter" or (f.kind == "call" and f.scope.cleanup))
+        is_handed_over = any(new.handed_on for new in made)
+        stays = made if old.term.op == "call" else any(old in f.scope.held for f in matching.successors)
+        if stays and not is_handed_over and not any(closes):
+            message = f"`with {old.module.excerpt(old.node)}` is gone, so nothing ends it after an error."
+            yield Loss("clean-up", old, message, _place(made[0]) if made else None, whole=True)
+
+
+def _cleanups(matching: Matching) -> Iterator[Loss]:
+    blamed = set()
+    for old, news in matching.successors.items():
+        attempt = old.scope.cleanup
+        if attempt is None or attempt in blamed or not is_effect(old) or old.callee:
+            continue
+        if any(
+            new.scope.cleanup or new.scope.handling or (new.scope.deferred and not old.scope.deferred)
+            for new in news
+        ):
+            escaped = _escaped(matching, old, news)
+            if escaped:
+                blamed.add(attempt)
+                message = f"The clean-up {quote(old)} no longer follows when {quote(escaped)} fails."
+                yield Loss("clean-up", old, message, _place(escaped))
+            continue
+        facts = matching.new.facts
+        catches_all = any(f.kind == "catch" and f.term.parts[0].value in idioms.CATCH_ALL for f in facts)
+        if catches_all and not any(f.kind in ("raise", "return") and f.scope.handling for f in facts):
+            continue  # every error is caught, so the code after the handler always runs
+        blamed.add(attempt)
+        message = f"{quote(old)} ran even after an error. It now runs only when all goes well."
+        yield Loss("clean-up", old, message, _place(news[0]))
+
+
+def _escaped(matching: Matching, cleanup: Fact, successors: list[Fact]) -> Fact | None:
+    """A step that now comes before the `try`, though after what the clean-up releases was taken."""
+    if not all(new.scope.cleanup for new in successors):
+        return None
+    resource = operands(cleanup.term)
+    for old, news in matching.successors.items():
+        if cleanup.scope.cleanup in old.scope.attempts and surely_acts(old) and old.kind == "call":
+            uses_it = resource & operands(old.term) and old.name not in cleanup.term.words
+            if (
+                uses_it
+                and old.name not in idioms.ACQUIRES
+                and not any(n.scope.attempts or n.scope.held for n in news)
+            ):
+                return news[0]
+    return None
+
+
+def _handlers(matching: Matching) -> Iterator[Loss]:
+    tried: dict[Fact, list[Fact]] = defaultdict(list)
+    for fact in matching.old.facts:
+        for handler in fact.scope.handlers:
+            tried[handler].append(fact)
+    catches = [fact for fact in matching.new.facts if fact.kind == "catch"]
+    for handler in (fact for fact in matching.old.facts if fact.kind == "catch"):
+        if handler in matching.rewritten or _only_raises_again(handler):
+            continue
+        risky = [
+            f for f in tried[handler] if f.kind in ("call", "enter") and not f.incidental and not f.callee
+        ]
+        kept = [(old, new) for old in risky for new in matching.successors.get(old, ())]
+        around = [h for _, new in kept for h in new.scope.handlers] if kept else catches
+        names = [name.value for name in handler.term.parts]
+        uncaught = [name for name in names if not _is_caught(matching.after, name, around)]
+        if not uncaught:
+            yield from _moved_out(matching, handler, kept, names)
+            yield from _now_rethrows(matching, handler)
+            yield from _now_swallows(matching, handler)
+        elif all(plain(name) in idioms.TESTABLE_ERRORS for name in uncaught) and _now_asks_first(matching):
+            matching.rewritten.add(handler)
+        elif narrower := next((h for h in around if matching.origins.get(h, [handler])[0] is handler), None):
+            if not _is_renamed(matching, uncaught, narrower):
+                what = ", ".join(f"`{name}`" if name else "every error" for name in uncaught)
+                yield Loss(
+                    "handler",
+                    handler,
+                    f"The old handler caught {what}. The new one is narrower.",
+                    _place(narrower),
+                )
+        elif kept and not _became_a_cleanup(matching, handler):
+            what = ", ".join(f"`{name}`" if name else "errors" for name in uncaught)
+            message = f"Nothing catches {what} from {quote(kept[0][0])} any more."
+            yield Loss("handler", handler, message, _place(kept[0][1]), whole=True)
+
+
+def _moved_out(
+    matching: Matching, handler: Fact, kept: list[tuple[Fact, Fact]], names: list[str]
+) -> Iterator[Loss]:
+    """The handler stays, and a call that does real work has left its `try`."""
+    for old, new in kept:
+        is_covered = all(_is_caught(matching.after, name, list(new.scope.handlers)) for name in names)
+        is_main = old.awaited or old is kept[0][0] or all(name in idioms.CATCH_ALL for name in names)
+        was_always = all(other.scope.handlers for other in matching.origins[new])
+        can_fail = old.awaited or (surely_acts(old) and old.name not in idioms.FILLS)
+        if not is_covered and is_main and was_always and can_fail:
+            yield Loss(
+                "handler", old, f"{quote(old)} has left the `try` that caught its errors.", _place(new)
+            )
+            return
+
+
+def _now_rethrows(matching: Matching, handler: Fact) -> Iterator[Loss]:
+    """JavaScript narrows a handler by throwing what it does not want."""
+    successors = matching.successors.get(handler, ())
+    if any(fact.kind == "raise" and fact.scope.handling is handler for fact in matching.old.facts):
+        return
+    for new in matching.surplus:
+        if new.kind == "raise" and new.scope.handling in successors and new.term.op != "call":
+            message = "The old handler dealt with all that it caught. The new one raises some of it again."
+            yield Loss("handler", handler, message, _place(new))
+            return
+
+
+def _now_swallows(matching: Matching, handler: Fact) -> Iterator[Loss]:
+    successors = matching.successors.get(handler, ())
+    raised = [f for f in matching.missing if f.kind == "raise" and f.scope.handling is handler]
+    if not successors or not raised or raised[0].scope.handlers:
+        return
+    news = (f for f in matching.new.facts if f.kind == "raise")
+    if not any(new.scope.handling in successors or new not in matching.origins for new in news):
+        message = f"The old handler ended in {quote(raised[0])}. The new one raises nothing."
+        yield Loss("handler", raised[0], message, _place(successors[0]), whole=True)
+
+
+def _only_raises_again(handler: Fact) -> bool:
+    statements = [s for s in handler.node.body.statements if not bodies.is_logging(s)]
+    return len(statements) == 1 and statements[0].kind == "raise" and statements[0].source.kind != "call"
+
+
+def _became_a_cleanup(matching: Matching, handler: Fact) -> bool:
+    """`except: undo(); raise` may be a `finally` or a `with`."""
+    statements = handler.node.body.statements
+    raises_again = statements and statements[-1].kind == "raise" and statements[-1].source.kind != "call"
+    has_cleanup = any(
+        f.scope.cleanup or (f.kind == "enter" and f not in matching.origins) for f in matching.new.facts
+    )
+    return bool(raises_again) and has_cleanup
+
+
+def _now_asks_first(matching: Matching) -> bool:
+    return any(
+        f.kind == "test" or any(f.name in names for names in idioms.ABSORBS.values())
+        for f in matching.surplus
+    )
+
+
+def _is_renamed(matching: Matching, uncaught: list[str], handler: Fact) -> bool:
+    """The class that was caught is gone, and the handler names one that is new."""
+    before, after = (
+        {c.value for m in side.modules for c in m.nodes("class")}
+        for side in (matching.before, matching.after)
+    )
+    return all(name in before - after for name in uncaught) and bool(handler.term.parts)
+
+
+def _is_caught(side: Side, name: str, handlers: list[Fact]) -> bool:
+    for handler in handlers:
+        for caught in (part.value for part in handler.term.parts):
+            if (
+                caught == name
+                or caught in ("", "BaseException")
+                or (caught == "Exception" and name != "BaseException")
+            ):
+                return True
+            if idioms.builtin_covers(caught, name) or any(
+                base == caught or idioms.builtin_covers(caught, base) for base in _ancestors(side, name)
+            ):
+                return True
+    return False
+
+
+def _ancestors(side: Side, name: str) -> set[str]:
+    found: set[str] = set()
+    waiting = [name] if name and name not in idioms.CATCH_ALL else []
+    while waiting and len(found) < 12:
+        current = waiting.pop()
+        for module in side.project.mentioning([f"class {current}("], "python"):
+            bases = {
+                b.last_name for c in module.nodes("class") if c.value == current for b in c.bases
+            } - found
+            found |= bases
+            waiting += [base for base in bases if base and not idioms.builtin_covers("BaseException", base)]
+    return found

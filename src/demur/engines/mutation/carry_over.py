@@ -1,0 +1,80 @@
+"""Whether what one test makes a function do could show in a test that does not run it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache
+
+from demur.core.roles import PYTHON_SUFFIXES, role_of
+from demur.engines.mutation.sites import Site
+from demur.model.project import Project
+from demur.syntax.module import Module
+from demur.syntax.node import Node
+
+_REMEMBERS = re.compile(r"cache|memo|once|lazy|singleton", re.IGNORECASE)
+_SHARES_BETWEEN_TESTS = re.compile(
+    rb"""scope\s*=\s*["'](?!function)|set_?up_?(class|module)|^\s*global\s"""
+    rb"""|^(?!pytestmark)\w+(: .*)? = ([\w.]+\(|\[\]|\{\})""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_STORING = {"append", "add", "update", "setdefault", "extend", "insert", "register", "set", "put"}
+_CALLERS_DEEP = 2
+_MOST_FILES = 12
+
+
+class CarryOver:
+    """It errs towards yes, which costs one more run of the suite."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._is_remembered = cache(self._find_memory)
+
+    def is_possible(self, site: Site, test_paths: Collection[str]) -> bool:
+        tree = self._project.tree
+        folders = [path.removesuffix("conftest.py") for path in tree.entries if path.endswith("conftest.py")]
+        support = [
+            f"{folder}conftest.py" for folder in folders if any(p.startswith(folder) for p in test_paths)
+        ]
+        tests = [path for path in test_paths if path in tree and role_of(path) != "source"]
+        if not site.source.is_python or any(
+            _SHARES_BETWEEN_TESTS.search(tree.read(p)) for p in (*tests, *support)
+        ):
+            return True
+        functions = [node for node in (site.function, *site.function.ancestors()) if node.kind == "function"]
+        return any(self._is_remembered(site.source.module, function, _CALLERS_DEEP) for function in functions)
+
+    def _find_memory(self, module: Module, function: Node, depth: int) -> bool:
+        if any(_REMEMBERS.search(decorator.last_name) for decorator in function.decorators):
+            return True
+        if any(function.find("global")) or any(_is_shared(module, owner) for owner in _written(function)):
+            return True
+        name = function.enclosing("class").value if function.value == "__init__" else function.value
+        if not depth or not name:
+            return False
+        paths = [
+            path for path in self._project.tree.search([name], PYTHON_SUFFIXES) if role_of(path) == "source"
+        ]
+        if len(paths) > _MOST_FILES:
+            return True
+        for other in filter(None, map(self._project.module, paths)):
+            for use in (*other.scopes.reads.get(name, ()), *other.scopes.attributes.get(name, ())):
+                caller = use.enclosing("function")
+                if _REMEMBERS.search(use.enclosing("call").last_name):
+                    return True
+                if caller and caller is not function and self._is_remembered(other, caller, depth - 1):
+                    return True
+        return False
+
+
+def _written(function: Node) -> list[Node]:
+    """The names through which a function stores something."""
+    owners = [node.target.source for node in function.find("assign")]
+    owners += (call.callee.source for call in function.find("call") if call.last_name in _STORING)
+    return [name for owner in owners if owner for name in list(owner.find("name"))[:1]]
+
+
+def _is_shared(module: Module, name: Node) -> bool:
+    return name.value == "cls" or any(
+        not binding.node.enclosing("function") for binding in module.lookup(name)
+    )

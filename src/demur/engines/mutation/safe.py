@@ -1,0 +1,162 @@
+"""The safe path: edit the file, and start the tests afresh."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from demur.engines.mutation.bench import Bench, Trial
+from demur.engines.mutation.coverage import Coverage
+from demur.engines.mutation.mutant import Mutant, Verdict
+from demur.engines.mutation.sites import Site
+from demur.frameworks.results import Selection
+from demur.syntax.node import Node
+
+_UNSURE = Verdict("unsure")
+#: Test files that take less are run whole. Their tests then keep their order, and controls are shared.
+_QUICK_FILES_SECONDS = 0.5
+
+
+class SafePath:
+    """Raises `OutOfTime` from any question."""
+
+    def __init__(self, bench: Bench, coverage: Coverage) -> None:
+        self._bench = bench
+        self._coverage = coverage
+        self._tests = [test for test in bench.baseline.tests if test.outcome == "passed"]
+        #: What fails with the marks alone.
+        self._controls: dict[tuple[frozenset[str], Selection | None], list[str]] = {}
+        self._killers: dict[Node, str] = {}
+        self._can_fail: bool | None = None
+
+    def verdict(self, mutant: Mutant, deadline: float) -> Verdict:
+        """On the tests that are likely to tell, and on all of them if those cannot."""
+        site = mutant.site
+        likely = self._likely_tests(site)
+        first = self._last_killer(site, likely)
+        for selection in dict.fromkeys((first or likely, likely, None)):
+            verdict = self._judge([mutant], selection, deadline)[mutant]
+            if verdict.outcome == "killed":
+                self._killers[site.function] = verdict.killer
+            if verdict.outcome == "killed" or (verdict.outcome == "survived" and selection == likely):
+                break
+        return verdict
+
+    def _last_killer(self, site: Site, likely: Selection | None) -> Selection | None:
+        """The file of the test that killed this function's last mutant, where that spares other files."""
+        killer = self._bench.baseline.results.get(self._killers.get(site.function, ""))
+        if not (killer and killer.path and killer.id in self._coverage.tests[site]):
+            return None
+        paths = likely.paths if likely else {test.path for test in self._tests}
+        return (
+            Selection(frozenset([killer.path])) if len(paths) > 1 and not (likely and likely.tests) else None
+        )
+
+    def confirm(self, survivors: Sequence[Mutant], deadline: float) -> Iterator[tuple[Mutant, Verdict]]:
+        """Run the whole suite on them, several at once for as long as that stays green."""
+        batches = _compatible(survivors)
+        while batches:
+            batch = batches.pop(0)
+            verdicts = self._judge(batch, None, deadline)
+            killer = next((verdict.killer for verdict in verdicts.values() if verdict.killer), "")
+            if len(batch) == 1 or not killer:
+                hidden = [mutant for mutant in batch if verdicts[mutant].outcome == "unsure"]
+                if 0 < len(hidden) < len(batch):  # the others may have kept these from running
+                    batches.append(hidden)
+                    batch = [mutant for mutant in batch if mutant not in hidden]
+                yield from ((mutant, verdicts[mutant]) for mutant in batch)
+                continue
+            result = self._bench.baseline.results.get(killer)
+            near = Selection(frozenset([result.path])) if result and result.path else None
+            rest = list(batch)
+            for suspect in (mutant for mutant in batch if verdicts[mutant].killer):
+                verdict = self._judge([suspect], near, deadline)[suspect]
+                if verdict.outcome == "killed" or verdict.confirmed:
+                    rest.remove(suspect)
+                    yield suspect, verdict
+                if verdict.outcome == "killed":
+                    break
+            halves = [rest[: len(rest) // 2], rest[len(rest) // 2 :]]
+            batches += filter(None, [rest] if len(rest) < len(batch) else halves)
+
+    def _likely_tests(self, site: Site) -> Selection | None:
+        covering = self._coverage.tests[site]
+        if self._coverage.outlives_a_test(site):
+            paths = set(self._coverage.neighbours(site))
+            chosen = [test for test in self._tests if test.path in paths]
+        else:
+            chosen = [test for test in self._tests if test.id in covering]
+        paths = {test.path for test in chosen}
+        others = [test for test in self._tests if test.path in paths and test.id not in covering]
+        if not chosen or "" in paths:
+            return None
+        if (
+            self._coverage.outlives_a_test(site)
+            or sum(test.seconds for test in others) < _QUICK_FILES_SECONDS
+        ):
+            return None if paths >= {test.path for test in self._tests} else Selection(frozenset(paths))
+        return Selection.of(chosen)
+
+    def _judge(
+        self, batch: Sequence[Mutant], selection: Selection | None, deadline: float
+    ) -> Mapping[Mutant, Verdict]:
+        key = (frozenset(mutant.site.path for mutant in batch), selection)
+        trial = self._run(batch, selection, deadline, self._controls.get(key, ()))
+        if trial.failures and key not in self._controls and trial.ran:
+            sites = [site for site in self._coverage.tests if site.path in key[0] and site.end > site.start]
+            self._controls[key] = self._bench.run(sites, (), selection, deadline).failures
+            if not set(trial.failures).isdisjoint(self._controls[key]):
+                trial = self._run(batch, selection, deadline, self._controls[key])
+        return {
+            mutant: self._reading(mutant, trial, self._controls.get(key, []), selection, deadline)
+            for mutant in batch
+        }
+
+    def _run(
+        self, batch: Sequence[Mutant], selection: Selection | None, deadline: float, excused: Collection[str]
+    ) -> Trial:
+        return self._bench.run([mutant.site for mutant in batch], batch, selection, deadline, excused)
+
+    def _reading(
+        self, mutant: Mutant, trial: Trial, excused: list[str], selection: Selection | None, deadline: float
+    ) -> Verdict:
+        if mutant.site not in trial.ran:
+            return _UNSURE
+        if killer := next((test for test in trial.failures if test not in excused), ""):
+            self._can_fail = True
+            return Verdict("killed", killer)
+        outcomes = {result.outcome for result in trial.run.tests}
+        silenced = not self._coverage.tests[mutant.site].isdisjoint([*excused, *self._newly_skipped(trial)])
+        if silenced or "passed" not in outcomes or not outcomes.isdisjoint(("not run", "hung")):
+            return _UNSURE
+        if self._can_fail is None:
+            self._can_fail = (
+                trial.run.planted and not trial.run.unprobed
+            ) or self._bench.notices_the_loss_of([mutant.site.source], selection, deadline)
+        return Verdict("survived", confirmed=selection is None) if self._can_fail else _UNSURE
+
+    def _newly_skipped(self, trial: Trial) -> set[str]:
+        """Tests that may have stood down only because mutants get no network."""
+        if not self._bench.suite.scratch.sealing_may_fail_tests:
+            return set()
+        skipped = {test.id for test in trial.run.tests if test.outcome == "skipped"}
+        return skipped.intersection(test.id for test in self._tests)
+
+
+def _compatible(mutants: Sequence[Mutant]) -> list[list[Mutant]]:
+    batches: list[list[Mutant]] = []
+    for mutant in mutants:
+        batch = next((b for b in batches if not any(_interfere(mutant, other) for other in b)), None)
+        if batch is None:
+            batches.append([mutant])
+        else:
+            batch.append(mutant)
+    return batches
+
+
+def _interfere(one: Mutant, other: Mutant) -> bool:
+    a, b = one.site, other.site
+    if a.source is not b.source:
+        return False
+    return (a.start <= b.end and b.start <= a.end) or (
+        a.function is b.function and "body" in (one.kind, other.kind)
+    )

@@ -1,0 +1,372 @@
+"""The references in one file that certainly lead nowhere."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from typing import Literal, NamedTuple
+
+from demur.engines.references import standard_library
+from demur.engines.references.absent_members import AbsentMembers
+from demur.engines.references.missing_modules import MissingModules
+from demur.engines.references.removed_names import Removal, module_word, object_keys
+from demur.model import known_globals
+from demur.model.members import commonjs_mentions, exported_names, is_es_module, is_stored, star_statements
+from demur.model.project import Project, Symbol
+from demur.model.undefined_names import unassigned_locals, unbound_names, unbound_strings
+from demur.syntax.module import Module, import_origin, required_module
+from demur.syntax.node import EMPTY, Node
+
+Kind = Literal["module", "export", "member", "name", "local"]
+#: Whether a use of a name is worth the cost of following.
+Wanted = Callable[[str, Node], bool]
+
+_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+_MODULE_LOADERS = ("import", "require.resolve", "importlib.import_module", "import_module")
+_MODULE_MOCKS = re.compile(r"(vi|jest)\.(mock|doMock|importActual|requireActual)$")
+_PATCHES_MEMBER = re.compile(r"(^|\.)(patch\.object|spyOn|monkeypatch\.(set|del)attr|getattr)$")
+_PATCHES_PATH = re.compile(r"(^|\.)(mock\.patch|mocker\.patch|monkeypatch\.(set|del)attr)$")
+_EXPECTS_AN_ERROR = re.compile(r"@ts-(expect-error|ignore)|noqa:.*F82[12]|no-undef|undefined-variable")
+
+
+class Dangling(NamedTuple):
+    kind: Kind
+    name: str
+    path: str
+    line: int
+    #: The file or class that lacks the name.
+    owner: str = ""
+    #: What the change removed, if that is the cause.
+    removal: Removal | None = None
+
+
+class DanglingReferences:
+    def __init__(self, project: Project, base: Project, removed: Mapping[str, Sequence[Removal]]) -> None:
+        self._project = project
+        self._base = base
+        self._removed = removed
+        self._modules = MissingModules(project)
+        self._absent = AbsentMembers(project, self._modules)
+
+    def within(self, module: Module, old: Module | None, wanted: Wanted) -> Iterator[Dangling]:
+        """`old` is the same file in the base."""
+        yield from self._imports(module, old, wanted)
+        yield from self._names(module, old, wanted)
+        for name, nodes in module.scopes.attributes.items():
+            for node in nodes:
+                if wanted(name, node) and not is_stored(node) and not _is_probed(module, node):
+                    yield from self._member(module, node.source, name, node)
+        for call in module.nodes("call"):
+            if call.arguments and call.last_name in (
+                "patch",
+                "object",
+                "spyOn",
+                "setattr",
+                "delattr",
+                "getattr",
+            ):
+                yield from self._patched(module, call, wanted)
+
+    def dotted(self, importer: str, line: int, specifier: str, names: Sequence[str]) -> Iterator[Dangling]:
+        """A Python module, then attributes or submodules of it."""
+        path = self._project.find_import(importer, specifier)
+        if path is None:
+            yield from self._missing_module(importer, importer, specifier, line)
+            return
+        owner: Symbol | None = Symbol(path)
+        for name in names:
+            if owner is None or name in known_globals.PYTHON:  # `patch("a.open")` is allowed
+                return
+            if found := self._lacking(owner, name, importer, line):
+                yield found
+                return
+            owner = self._project.member(owner, name)
+
+    def _missing_module(self, importer: str, old_path: str, specifier: str, line: int) -> Iterator[Dangling]:
+        if self._project.find_import(importer, specifier):
+            return
+        was_at = self._base.find_import(old_path, specifier)
+        if self._modules.is_missing(importer, specifier, was_at):
+            gone = was_at and was_at in self._base.tree and was_at not in self._project.tree
+            removal = Removal(specifier, was_at, None, is_module=True) if was_at and gone else None
+            yield Dangling("module", specifier, importer, line, removal=removal)
+
+    def _imports(self, module: Module, old: Module | None, wanted: Wanted) -> Iterator[Dangling]:
+        old_path = old.path if old else module.path
+        for specifier, node in _loads(module):
+            if _is_guarded(node, _IMPORT_ERRORS) or _expects_an_error(module, node):
+                continue
+            path = self._project.find_import(module.path, specifier)
+            redirected = path != self._base.find_import(old_path, specifier)
+            if path is None and (redirected or wanted(specifier, node)):
+                yield from self._missing_module(module.path, old_path, specifier, node.line)
+            if path is None and module.language == "python":
+                yield from _invented(module, specifier, node, wanted)
+            # With a query such as `?worker`, the bundler decides what the module exports.
+            for name, alias in _imported_names(node) if path and "?" not in specifier else ():
+                if redirected or wanted(name, alias):
+                    is_own_package = path == module.path and module.language == "python"
+                    found = (
+                        self._own_submodule(module, name, alias)
+                        if is_own_package
+                        else self._lacking(Symbol(path or ""), name, module.path, alias.line)
+                    )
+                    yield from [found] if found else []
+
+    def _own_submodule(self, package: Module, name: str, alias: Node) -> Dangling | None:
+        """`from . import a` in `__init__.py` binds the very name that it looks for."""
+        if len(package.top.get(name, ())) > 1 or star_statements(package) or "__getattr__" in package.top:
+            return None
+        if name in package.top and package.top[name][0].node is not alias:
+            return None
+        found = self._missing_module(package.path, package.path, f".{name}", alias.line)
+        return next(found, None)
+
+    def _names(self, module: Module, old: Module | None, wanted: Wanted) -> Iterator[Dangling]:
+        if module.problem:
+            return
+        lost = old.top.keys() - module.top.keys() if old else set()
+        verdicts: dict[str, bool] = {}
+        former = cache(partial(_former_binding, old))
+        for name, node in (*unbound_names(module), *unbound_strings(module, lost)):
+            removal = former(name)
+            if not (removal or wanted(name, node)) or _is_guarded(node, ("NameError",)):
+                continue
+            if removal is None and _expects_an_error(module, node):
+                continue
+            if name not in verdicts:
+                verdicts[name] = self._is_undefined(module, name, node, existed=removal is not None)
+            if verdicts[name]:
+                starred = self._removal(name, "") if star_statements(module) else None
+                yield Dangling("name", name, module.path, node.line, removal=removal or starred)
+        for name, node in unassigned_locals(module):
+            if not _is_guarded(node, ("NameError", "UnboundLocalError")):
+                yield Dangling("local", name, module.path, node.line, node.enclosing("function").value)
+
+    def _is_undefined(self, module: Module, name: str, node: Node, *, existed: bool) -> bool:
+        if module.language == "typescript":
+            return not self._is_ambient(module, name, node, existed=existed)
+        if name in known_globals.PYTHON_INJECTED and not existed:
+            return False
+        if node.kind == "constant":
+            return self._absent.module_lacks(module.path, name, existed=existed)
+        only_updated = name in module.top
+        if not only_updated and not self._absent.globals_lack(module, name):
+            return False
+        # Loading a submodule puts its name in the package.
+        if self._project.python_imports.submodule(module.path, name):
+            return False
+        return not any(self._absent.is_set_from_outside(owner, name) for owner in (None, Symbol(module.path)))
+
+    def _is_ambient(self, module: Module, name: str, node: Node, *, existed: bool) -> bool:
+        """Whether a host, a declaration file, a bundler or another script may provide a JavaScript name."""
+        is_module = is_es_module(module) or commonjs_mentions(module) or "require" in module.scopes.reads
+        if not (is_module or existed):
+            return True
+        word = re.escape(name)
+        if any(re.match(rf"/\*\s*globals?\s[^*]*\b{word}\b", comment.text) for comment in module.comments):
+            return True
+        tree = self._project.tree
+        if "package.json" in tree and re.search(
+            rb'"(nuxt|[\w-]*auto-import|wxt)"', tree.read("package.json")
+        ):
+            return True
+        is_exported = False
+        for path in self._project.paths_mentioning([name], "typescript"):
+            other = self._project.module(path)
+            if other and _provides_global(other, name, shares_scope=not is_module and other is not module):
+                return True
+            # What another file has been using without a declaration comes from the host.
+            settled = other is not module and other is self._base.module(path)
+            if other and settled and name in other.scopes.reads and name in dict(unbound_names(other)):
+                return True
+            is_exported = is_exported or bool(other and name in exported_names(other))
+        # Hosts and type packages declare more capitalised names than any list holds.
+        looks_own = "type" not in node.flags and re.fullmatch(r"[a-z_]\w*|[A-Z]+_[A-Z_\d]+|\w+Error", name)
+        return not (existed or is_exported or looks_own)
+
+    def _patched(self, module: Module, call: Node, wanted: Wanted) -> Iterator[Dangling]:
+        callee, (first, *rest) = module.expand(call.callee), call.arguments
+        if call.keyword("create") or call.keyword("raising") or _is_guarded(call, ("AttributeError",)):
+            return
+        if first.is_string and _PATCHES_PATH.search(callee):
+            top, *names = first.value.split(".")
+            if top and any(wanted(name, first) for name in (top, *names)):
+                yield from self.dotted(module.path, first.line, top, names)
+        elif rest and rest[0].is_string and _PATCHES_MEMBER.search(callee):
+            name, has_default = rest[0].value, callee == "getattr" and len(rest) > 1
+            if wanted(name, rest[0]) and not has_default and name not in known_globals.PYTHON:
+                yield from self._member(module, first, name, rest[0]) if not _asks_for(module, name) else ()
+
+    def _member(self, module: Module, source: Node, name: str, at: Node) -> Iterator[Dangling]:
+        if _is_retyped(module, source):
+            return
+        inherited = source.dotted == "super" or source.callee.dotted == "super"
+        owner = self._project.resolve(module, source.enclosing("class") if inherited else source)
+        is_exact = module.follow(source).kind == "call" and bool(owner) and not inherited
+        is_exact = is_exact and owner is not None and module.follow(source).last_name == owner.node.value
+        found = owner and self._lacking(owner, name, module.path, at.line, is_exact, inherited)
+        if found and not _is_guarded(at, ("AttributeError",)) and not _expects_an_error(module, at):
+            yield found
+
+    def _lacking(
+        self, owner: Symbol, name: str, path: str, line: int, is_exact: bool = False, inherited: bool = False
+    ) -> Dangling | None:
+        if re.fullmatch(r"__\w+__|_\w+__\w+", name):
+            return None
+        absent = self._absent
+        if not owner.name:
+            removal = self._removal(name, "", owner.path)
+            lacks = absent.module_lacks(owner.path, name, existed=removal is not None)
+            is_awaited = name in ("then", "catch", "finally") and not path.endswith(".py")
+            if lacks and not is_awaited and not absent.is_set_from_outside(owner, name):
+                return Dangling("export", name, path, line, owner.path, removal)
+            return None
+        if owner.node.kind == "class" or "enum" in owner.node.flags:
+            titles = [symbol.node.value for symbol in absent.lineage(owner)] if name in self._removed else []
+            removal = next(filter(None, (self._removal(name, title) for title in titles)), None)
+            if not absent.class_lacks(owner, name, removal, skip_own=inherited):
+                return None
+            is_certain = removal or is_exact or not owner.instance
+            if not is_certain and absent.is_defined_anywhere(name):
+                return None
+            if (
+                (owner.instance or inherited)
+                and not is_exact
+                and absent.descendant_supplies(owner, name, removal)
+            ):
+                return None
+        else:
+            removal, keys = self._removal(name, owner.name), object_keys(owner.node)
+            if removal is None or keys is None or name in keys:
+                return None
+        if absent.is_set_from_outside(owner, name, on_objects=not (removal and removal.was_method)):
+            return None
+        return Dangling("member", name, path, line, owner.name, removal)
+
+    def _removal(self, name: str, owner: str, near: str = "") -> Removal | None:
+        matching = [removal for removal in self._removed.get(name, ()) if removal.owner == owner]
+        if near:
+            was_there = self._base.member(Symbol(near), name) if matching else None
+            home = (near, was_there.path if was_there else near)
+            matching = [r for r in matching if r.path in home or (not r.is_module and _alike(r.path, near))]
+        return matching[0] if matching else None
+
+
+def _invented(module: Module, specifier: str, statement: Node, wanted: Wanted) -> Iterator[Dangling]:
+    """What is imported from the standard library and is not in it. An `if` may ask for an old Python."""
+    for name, alias in () if statement.enclosing("if", "try") else _imported_names(statement):
+        if wanted(name, alias) and standard_library.lacks(specifier, name):
+            yield Dangling("export", name, module.path, alias.line, specifier)
+
+
+def _alike(path: str, other: str) -> bool:
+    return module_word(path) == module_word(other)
+
+
+def _loads(module: Module) -> Iterator[tuple[str, Node]]:
+    """Each module that a file names, with the statement or call that names it."""
+    yield from (
+        (node.value, node) for kind in ("import", "export") for node in module.nodes(kind) if node.value
+    )
+    for call in module.nodes("call"):
+        if call.arguments and call.arguments[0].is_string and (specifier := call.arguments[0].value):
+            callee = call.callee.dotted
+            if module.language == "python":
+                loads = callee in _MODULE_LOADERS and not specifier.startswith(".")
+            else:
+                is_virtual = len(call.arguments) > 1 and callee != "import"
+                is_loader = required_module(call) or callee in _MODULE_LOADERS or _MODULE_MOCKS.match(callee)
+                loads = bool(is_loader) and not is_virtual and not module.lookup(call.callee)
+            if loads:
+                yield specifier, call
+
+
+def _imported_names(node: Node) -> Iterator[tuple[str, Node]]:
+    if node.kind != "call":
+        yield from ((alias.value, alias) for alias in node if alias.value not in ("", "*"))
+    elif node.callee.dotted in ("require", "import"):
+        holder = node.parent or EMPTY
+        holder = (holder.parent or EMPTY) if holder.kind == "await" else holder
+        pairs = holder.target.children if holder.kind == "assign" and holder.target.kind == "dict" else ()
+        yield from ((p.index.value, p) for p in pairs if p.index.is_string and p.source.kind == "name")
+
+
+def _former_binding(old: Module | None, name: str) -> Removal | None:
+    """What a name meant in the old file, if it always meant something."""
+    if old is None:
+        return None
+    meanings = [old.lookup(read) for read in old.scopes.reads.get(name, ())] or [old.top.get(name, [])]
+    return Removal(name, old.path, meanings[0][0].node.line) if all(meanings) else None
+
+
+def _is_guarded(node: Node, errors: tuple[str, ...]) -> bool:
+    """The code expects that this may fail."""
+    inner = node
+    for around in node.ancestors():
+        if around.kind == "function" and "lambda" not in around.flags:
+            break
+        if around.kind == "try" and inner is not around.cleanup:
+            tests = [handler.test for handler in around.handlers]
+            catches_all = errors is _IMPORT_ERRORS and not all(tests)
+            if catches_all or any(part.last_name in errors for test in tests for part in test.walk()):
+                return True
+        if around.kind == "with" and any(part.last_name in errors for part in around.items.find("name")):
+            return True
+        if around.kind == "attribute" and around.value in ("catch", "rejects") and errors is _IMPORT_ERRORS:
+            return True
+        inner = around
+    return False
+
+
+def _expects_an_error(module: Module, node: Node) -> bool:
+    start = node.line - (2 if module.language == "typescript" else 1)
+    return any(map(_EXPECTS_AN_ERROR.search, module.lines[max(start, 0) : node.line]))
+
+
+def _asks_for(module: Module, name: str) -> bool:
+    return bool(
+        re.search(rf"hasattr\([^\n]*[\"']{re.escape(name)}[\"']|[\"']{re.escape(name)}[\"'] in ", module.text)
+    )
+
+
+def _is_probed(module: Module, attribute: Node) -> bool:
+    """The code asks whether the attribute exists, or expects that it does not."""
+    parent = attribute.parent or EMPTY
+    if module.language == "typescript":
+        if "optional" in parent.flags or parent.kind == "delete" or parent.value in ("typeof", "??"):
+            return True
+        if parent.callee.dotted == "expect" and parent.parent is not None:
+            return parent.parent.value in ("toBeUndefined", "toBeFalsy", "not")
+    around = attribute.enclosing("if", "conditional", "boolean", "function")
+    return bool(around) and "hasattr" in module.scopes.reads and _asks_for(module, attribute.value)
+
+
+def _is_retyped(module: Module, source: Node) -> bool:
+    """A cast, or a type of its own, says that the object may be more than what it was made as."""
+    if module.language == "python":
+        return False
+    if source.kind == "cast":
+        return source.value == "as" or _is_retyped(module, source.source)
+    return any(
+        (binding.value.kind == "cast" and binding.value.annotation and not import_origin(binding))
+        or module.source_of(binding.node.annotation) == "any"
+        for binding in module.lookup(source)
+    )
+
+
+def _provides_global(module: Module, name: str, *, shares_scope: bool) -> bool:
+    word = re.escape(name)
+    if re.search(
+        rf"\b(globalThis|global|window|self)\b( as \w+\))?\.{word}\s*\??\??=|stubGlobal\(.{word}\b",
+        module.text,
+    ):
+        return True
+    if module.role == "tooling" and re.search(rf"\b{word}[\"']?\s*:", module.text):
+        return True  # a bundler's `define`, or a linter's `globals`
+    for declaration in module.nodes("type"):
+        if declaration.value == "global" and re.search(rf"\b{word}\b", module.source_of(declaration)):
+            return True
+    is_script = not is_es_module(module) and (shares_scope or ".d." in module.path)
+    return is_script and name in module.top

@@ -1,0 +1,175 @@
+"""Sorts red results: caused by the change, red before, kept from running, or flaky."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field, replace
+
+from demur.change.tree import Tree
+from demur.core.roles import role_of
+from demur.engines.runs.lab import Lab
+from demur.engines.runs.obstacles import obstacle_of
+from demur.engines.runs.old_failures import Likeness, compare_failures, exception_of, gist
+from demur.frameworks.results import Run, Selection, TestResult
+
+RETRIES = 2
+
+
+@dataclass
+class Triage:
+    #: Red on every try. They passed on the base, or else they are in `new` or `worse`.
+    broken: list[TestResult] = field(default_factory=list)
+    new: set[str] = field(default_factory=set)
+    #: The ids of those in `broken` that pass when they run alone.
+    order_dependent: set[str] = field(default_factory=set)
+    #: For those in `broken` that were red on the base for another reason, that failure.
+    worse: dict[str, TestResult] = field(default_factory=dict)
+    #: They fail in their own bodies, as they did on the base.
+    already_red: list[TestResult] = field(default_factory=list)
+    #: They were red on the base, and now fail in another way that may be better or worse.
+    different: list[TestResult] = field(default_factory=list)
+    #: Something that is not the change's doing kept them from running.
+    blocked: list[TestResult] = field(default_factory=list)
+    flaky: list[TestResult] = field(default_factory=list)
+
+
+class Comparison:
+    """One run, on the head or a variant of it, beside the base."""
+
+    def __init__(self, lab: Lab, tree: Tree, run: Run, scope: Selection | None) -> None:
+        self._lab = lab
+        self._tree = tree
+        self._run = run
+        self._scope = scope
+        base = lab.change.base
+        #: A test that moved out of one of these is not a new test.
+        self._left_files = frozenset(
+            path
+            for path in lab.changed_paths
+            if path in base and path not in tree and role_of(path) == "test"
+        )
+
+    def red_results(self) -> list[TestResult]:
+        """Without the tests that never ran only because another one stopped the run."""
+        red = [result for result in self._run.results.values() if result.is_red]
+        stopped = any(result.outcome in ("hung", "unfinished") for result in red)
+        return [result for result in red if not (stopped and result.outcome == "not run")]
+
+    def triage(self, suspects: list[TestResult]) -> Triage:
+        triage = Triage()
+        old: dict[Likeness, list[TestResult]] = {"same": triage.already_red, "blocked": triage.blocked}
+        fresh: list[TestResult] = []
+        for result, before in zip(suspects, self.on_the_base(suspects), strict=True):
+            if before and before.is_red and self._compare(before, result)[0] not in old:
+                before = self._in_the_whole_base(result)  # it may need the tests that come before it
+            if before and before.is_red:
+                likeness, result = self._likeness(before, result)
+                old.get(likeness, triage.different if likeness == "different" else fresh).append(result)
+                if likeness == "worse" and not result.parts:
+                    triage.worse[result.id] = before
+            else:
+                fresh.append(result)
+                if before is None or before.outcome == "skipped":
+                    triage.new.add(result.id)
+        neighbours = {gist(result) for result in triage.blocked}
+        unable = {r.id: r for r in fresh if _is_not_to_blame(r, r.id in triage.new, neighbours)}
+        triage.blocked += unable.values()
+        fresh = [result for result in fresh if result.id not in unable]
+        triage.broken = self._persisting(fresh, alone=True)
+        confirmed = {result.id for result in triage.broken}
+        passing_alone = [result for result in fresh if result.id not in confirmed]
+        in_company = {result.id for result in self._persisting(passing_alone, alone=False)}
+        for result in passing_alone:
+            if result.id not in in_company:
+                triage.flaky.append(result)
+            elif (before := self._in_the_whole_base(result)) and before.is_red:
+                old.get(self._compare(before, result)[0], triage.different).append(result)
+            else:
+                triage.broken.append(result)
+                triage.order_dependent.add(result.id)
+        return triage
+
+    def _compare(self, before: TestResult, result: TestResult) -> tuple[Likeness, TestResult]:
+        return compare_failures(before, result, is_edited=not self._has_same_code(result))
+
+    def _has_same_code(self, result: TestResult) -> bool:
+        return self._tree.entries.get(result.path) == self._lab.change.base.entries.get(result.path)
+
+    def _likeness(self, before: TestResult, result: TestResult) -> tuple[Likeness, TestResult]:
+        """A message that differs from run to run anyway is judged by its exception and its place."""
+        likeness, narrowed = self._compare(before, result)
+        if likeness == "different" and before.got_to == result.got_to and result.outcome != "hung":
+            run = self._lab.rerun(self._tree, Selection.of([result]), "Retrying what failed")
+            again = run.counterpart(result, self._run)
+            is_alike = again and again.is_red and exception_of(again) == exception_of(result)
+            if again and is_alike and compare_failures(again, result)[0] == "different":
+                likeness = "same"
+        return likeness, narrowed
+
+    def on_the_base(self, results: list[TestResult]) -> list[TestResult | None]:
+        base = self._lab.change.base
+        selection = Selection.of(results)
+        if selection is not None:
+            is_new = any(path not in base for path in selection.paths)
+            selection = Selection(
+                frozenset(path for path in selection.files if path in base)
+                | (self._left_files if is_new else set()),
+                frozenset(test for test in selection.tests if test[0] in base),
+            )
+            if not selection.paths:
+                return [None] * len(results)
+        run = self._lab.run(base, selection, "Running the same tests on the base")
+        return [self._find(run, result) for result in results]
+
+    def _in_the_whole_base(self, result: TestResult) -> TestResult | None:
+        return self._find(self._lab.run(self._lab.change.base, None, "Running all tests on the base"), result)
+
+    def _find(self, base_run: Run, result: TestResult) -> TestResult | None:
+        found = base_run.counterpart(result, self._run if self._has_same_code(result) else None)
+        if found is None and result.path and result.path not in self._lab.change.base:
+            moved = (result.id.replace(result.path, path, 1) for path in sorted(self._left_files))
+            return next((base_run.results[id] for id in moved if id in base_run.results), None)
+        if found is None and result.kind == "command" and "setup-cmd" in base_run.results:
+            return base_run.results["setup-cmd"]
+        if (
+            found is None
+            and result.kind == "command"
+            and base_run.results
+            and result.id not in self._run.steps
+        ):
+            return replace(result, outcome="passed")
+        return found
+
+    def _persisting(self, results: list[TestResult], alone: bool) -> list[TestResult]:
+        """Those that are red on every retry. A hang is costly, and gets one."""
+        for attempt in range(RETRIES):
+            retried = [result for result in results if not (attempt and result.outcome == "hung")]
+            if not retried:
+                break
+            selection = Selection.of(retried) if alone else self._scope
+            purpose = "Retrying what failed" if alone else "Running again, in case the order of tests matters"
+            again = self._lab.rerun(self._tree, selection, purpose)
+            outcomes = {result.id: again.counterpart(result, self._run) for result in retried}
+            results = [result for result in results if not _has_recovered(result, outcomes.get(result.id))]
+        return results
+
+
+def _has_recovered(result: TestResult, now: TestResult | None) -> bool:
+    passed = {part.id for part in now.parts if part.outcome == "passed"} if now else set()
+    red = {part.id for part in result.parts if part.is_red}
+    return bool(now and now.outcome == "passed") or bool(red and red <= passed)
+
+
+def _is_not_to_blame(result: TestResult, is_new: bool, neighbours: set[str]) -> bool:
+    """Whether what stops a test that was not red on the base lies in the machine, and not in the change."""
+    obstacle = obstacle_of(result)
+    if obstacle is None or result.kind == "command":
+        return False
+    if obstacle.kind in ("disk", "isolation"):
+        return True
+    if is_new:
+        return obstacle.kind in ("variable", "service") or gist(result) in neighbours
+    # The user has it, and demur's clean environment does not.
+    return obstacle.kind == "variable" and any(
+        n in os.environ and n in result.message for n in obstacle.names
+    )

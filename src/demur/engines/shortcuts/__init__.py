@@ -1,0 +1,1 @@
+"""Ways to make tests pass without doing the work."""

@@ -1,0 +1,216 @@
+"""The tests of a change, old beside new."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+
+from demur.core.roles import role_of
+from demur.engines.tests.constants import identifiers, words
+from demur.engines.tests.inventory import has_own_naming, stem_of, tests_in, used_elsewhere
+from demur.engines.tests.model import Mark, Test
+from demur.engines.tests.reading import Reading, read
+from demur.engines.tests.source_change import SourceChange
+from demur.model.edits import Edits
+from demur.syntax.module import Module
+from demur.syntax.node import Node
+
+#: Unchanged test files that are read because they use a changed helper or constant.
+_MAX_USERS = 5
+#: Likeness is weighed pair by pair, so only among this many tests.
+_MAX_CANDIDATES = 60
+
+
+class SuiteChange:
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
+        self.old: list[Test] = []
+        self.new: list[Test] = []
+        #: Each old test's successor. One that is missing here was deleted, split or merged.
+        self.successor: dict[Test, Test] = {}
+        self._new_path: dict[str, str] = {}
+        self._readings: dict[Test, Reading] = {}
+        self._edited_names: set[str] = set()
+        self._collect()
+        self._pair()
+
+    def reading(self, test: Test) -> Reading:
+        if test not in self._readings:
+            project = self.edits.base if test in self._old_set else self.edits.head
+            self._readings[test] = read(project, test)
+        return self._readings[test]
+
+    @cached_property
+    def source(self) -> SourceChange:
+        return SourceChange(self.edits)
+
+    @cached_property
+    def _old_set(self) -> set[Test]:
+        return set(self.old)
+
+    @cached_property
+    def added(self) -> list[Test]:
+        succeeded = set(self.successor.values())
+        return [test for test in self.new if test not in succeeded]
+
+    @cached_property
+    def touched(self) -> list[Test]:
+        """The old tests that may no longer check what they did."""
+        return [test for test in self.old if self._differs(test, self.successor.get(test))]
+
+    @cached_property
+    def written(self) -> list[Test]:
+        """The new tests that were added or edited."""
+        return self.added + [self.successor[test] for test in self.touched if test in self.successor]
+
+    def _differs(self, old: Test, new: Test | None) -> bool:
+        if new is None or _shape(old) != _shape(new):
+            return True
+        parts = (old.node, old.function, *(table.rows for table in old.tables))
+        return bool(self._edited_names) and any(self._edited_names & identifiers(part) for part in parts)
+
+    def _collect(self) -> None:
+        base, head = self.edits.base, self.edits.head
+        shared: set[str] = set()
+        for edit in self.edits.of():
+            if not any(side and side.role in ("test", "test-support") for side in (edit.old, edit.new)):
+                continue
+            old, new = tests_in(base, edit.old), tests_in(head, edit.new)
+            self.old += self._in_collected_file(old, is_old=True)
+            self.new += self._in_collected_file(new, is_old=False)
+            if edit.old and edit.new:
+                self._new_path[edit.old.path] = edit.new.path
+                names = _edited_names(_surroundings(edit.old, old), _surroundings(edit.new, new))
+                self._edited_names |= names
+                if edit.role == "test-support":
+                    methods = {d.node.value for d in edit.new.definitions if d.name.count(".") == 1}
+                    shared |= {name for name in names if name in edit.new.top or name in methods}
+        changed = {path for file in self.edits.files for path in file}
+        users = head.paths_mentioning([name for name in shared if len(name) > 2 and name[0] != "_"])
+        users = [path for path in users if path not in changed and role_of(path) == "test"]
+        for path in sorted(users, key=head.tree.size)[:_MAX_USERS]:
+            self.old += tests_in(base, base.module(path))
+            self.new += tests_in(head, head.module(path))
+
+    def _in_collected_file(self, tests: list[Test], *, is_old: bool) -> list[Test]:
+        """Marks the tests of a Python file that has no test file's name, unless another takes them in."""
+        module = tests[0].module if tests else None
+        if module is None or module.role == "test" or module.language != "python":
+            return tests
+        project = self.edits.base if is_old else self.edits.head
+        stem = stem_of(module.path)
+        if stem == "conftest":
+            return []
+        if stem != "__init__" and not (
+            has_own_naming(project, module.path) or used_elsewhere(project, module, stem)
+        ):
+            for test in tests:
+                test.marks += (
+                    Mark("hidden", "is not collected, since its file is not named `test_…`", module.root),
+                )
+            return tests
+        return [
+            test for test in tests if test.node.enclosing("class") or "assert" in module.source_of(test.node)
+        ]
+
+    def _pair(self) -> None:
+        def home(test: Test) -> str:
+            return self._new_path.get(test.path, test.path) if test in self._old_set else test.path
+
+        keys: list[Callable[[Test], Hashable]] = [
+            lambda test: (home(test), test.name, test.function.shape),
+            lambda test: (home(test), test.name),
+            lambda test: (test.title, test.function.body.shape),
+            lambda test: test.function.body.shape if len(set(test.function.body.walk())) > 4 else test,
+            lambda test: (home(test), test.title),
+            lambda test: test.name,
+        ]
+        old, new = self.old, self.new
+        for key in keys:
+            waiting: dict[Hashable, list[Test]] = defaultdict(list)
+            for test in reversed(new if old else []):
+                waiting[key(test)].append(test)
+            for test in old:
+                if namesakes := waiting.get(key(test)):
+                    self.successor[test] = namesakes.pop()
+            taken = set(self.successor.values())
+            old, new = [t for t in old if t not in self.successor], [t for t in new if t not in taken]
+        by_file: dict[str, list[Test]] = defaultdict(list)
+        for test in new:
+            by_file[test.path].append(test)
+        features = (
+            {test: _features(test, self.source.renamed) for test in (*old, *new)} if old and new else {}
+        )
+        for test in old:
+            candidates = by_file[home(test)] or new
+            scored = [
+                (_likeness(features[test], features[c]), c)
+                for c in candidates[:_MAX_CANDIDATES]
+                if c not in taken
+            ]
+            score, best = max(scored, key=lambda pair: pair[0], default=(0.0, test))
+            if score:
+                self.successor[test] = best
+                taken.add(best)
+
+
+def _shape(test: Test) -> Hashable:
+    marks = [(mark.kind, mark.node.shape if mark.kind == "conditional" else 0) for mark in test.marks]
+    return _code(test.function), *marks, *(table.rows.shape for table in test.tables)
+
+
+def _code(node: Node) -> Hashable:
+    """Equal for definitions that differ only in their types."""
+    if node.kind != "function":
+        return node.source.shape
+    return (
+        node.body.shape,
+        node.decorators.shape,
+        *((p.value, p.default.shape, p.target.shape) for p in node.params),
+    )
+
+
+def _surroundings(module: Module, tests: list[Test]) -> dict[str, list[Node]]:
+    """The variables and helpers that a file defines outside its tests."""
+    inside = {test.node for test in tests}
+    found: dict[str, list[Node]] = defaultdict(list)
+
+    def visit(node: Node) -> Iterator[Node]:
+        for child in node:
+            if child in inside:
+                continue
+            if child.kind == "assign" or (child.kind == "function" and child.value):
+                yield child
+                if child.value.lower().replace("_", "") not in ("setup", "setupclass", "setupmethod"):
+                    continue
+            yield from visit(child)
+
+    for node in visit(module.root):
+        found[node.value if node.kind == "function" else node.target.last_name].append(node)
+    return found
+
+
+def _edited_names(old: dict[str, list[Node]], new: dict[str, list[Node]]) -> set[str]:
+    """The names that mean something else now, directly or through one another."""
+    edited = {n for n in old.keys() & new.keys() if [*map(_code, old[n])] != [*map(_code, new[n])]}
+    uses = {name: set().union(*map(identifiers, nodes)) for name, nodes in old.items()} if edited else {}
+    for _ in range(3):
+        edited |= {name for name, used in uses.items() if not edited.isdisjoint(used)}
+    return edited - {""}
+
+
+_Features = tuple[set[str], set[str], set[str]]
+
+
+def _features(test: Test, renamed: dict[str, str]) -> _Features:
+    literals = {repr(node.value) for node in test.function.body.find("constant")}
+    called = {renamed.get(call.last_name, call.last_name) for call in test.function.body.find("call")}
+    return set(words(test.title)) - {"test", "should"}, literals, called
+
+
+def _likeness(old: _Features, new: _Features) -> float:
+    """Zero unless the new test is the old one, renamed and edited."""
+    title, literals, calls = (len(a & b) / (len(a | b) or 1) for a, b in zip(old, new, strict=True))
+    alike = (literals >= 0.6 and calls + title >= 0.5) or (title >= 0.5 and calls >= 0.5 and literals >= 0.25)
+    return title + literals + calls if alike else 0.0

@@ -1,0 +1,341 @@
+"""What became of each old test's checks: kept, lost, loosened or aimed at something else."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from demur.core.findings import Related
+from demur.engines.tests.changes import SuiteChange
+from demur.engines.tests.model import Test
+from demur.engines.tests.reading import Check, Reading, Step
+from demur.engines.tests.source_change import SourceChange
+from demur.engines.tests.strength import Judge, Shift
+from demur.engines.tests.terms import Term
+from demur.model.edits import Edits
+
+
+class Difference(NamedTuple):
+    kind: Literal["deleted", "disabled", "weakened", "changed"]
+    test: Test
+    #: Completes "The test ...".
+    what: str
+    old: Related
+    new: Related | None = None
+
+
+class SuiteDifferences:
+    def __init__(self, edits: Edits) -> None:
+        self.edits = edits
+        self.suite = SuiteChange(edits)
+
+    @property
+    def source(self) -> SourceChange:
+        return self.suite.source
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.edits, self.source)
+
+    @cached_property
+    def all(self) -> list[Difference]:
+        return [found for test in self.suite.touched if not test.disabled for found in self._of(test)]
+
+    @cached_property
+    def _gained(self) -> Reading:
+        """What the added and edited tests check and do that they did not before."""
+        predecessor = {new: old for old, new in self.suite.successor.items()}
+        gained = Reading()
+        for test in self.suite.written:
+            if not test.disabled:
+                old = self.suite.reading(predecessor[test]) if test in predecessor else Reading()
+                had = {check.key for check in old.live}
+                gained.checks += [check for check in self.suite.reading(test).live if check.key not in had]
+                gained.steps += self.suite.reading(test).steps
+        return gained
+
+    @cached_property
+    def _gained_keys(self) -> set[Hashable]:
+        return {c.key for c in self._gained.checks} | {step.term.key for step in self._gained.steps}
+
+    @cached_property
+    def _gained_by_subject(self) -> dict[int, list[Check]]:
+        index = defaultdict(list)
+        for check in self._gained.checks:
+            index[check.subject.key].append(check)
+        return index
+
+    @cached_property
+    def _by_literal(self) -> dict[int, list[Test]]:
+        """Every new test that runs, edited or not, under each literal and called name in it."""
+        index: dict[int, list[Test]] = defaultdict(list)
+        for test in self.suite.new:
+            for mark in () if test.disabled else _landmarks(test):
+                index[mark].append(test)
+        return index
+
+    def _of(self, test: Test) -> Iterator[Difference]:
+        new = self.suite.successor.get(test)
+        if new is None:
+            yield from self._of_deleted(test)
+            return
+        had = {(mark.kind, mark.node.shape) for mark in test.marks}
+        kinds = [mark.kind for mark in test.marks]
+        more = [m for m in new.marks if [n.kind for n in new.marks].count(m.kind) > kinds.count(m.kind)]
+        mark = new.disabled or next((m for m in more if (m.kind, m.node.shape) not in had), None)
+        if mark and not self._is_duplicated(test, but=new):
+            there = Related("The cause is here.", new.path, mark.node.line or None)
+            yield Difference(
+                "disabled", test, f"now {mark.reason}".replace("now is", "is now", 1), _place(test), there
+            )
+        if not new.disabled:
+            yield from self._of_edited(test, new)
+
+    def _is_duplicated(self, test: Test, but: Test | None = None) -> bool:
+        """Whether one other test does all that this one did."""
+        old = self.suite.reading(test)
+        fewest = min(filter(None, map(self._by_literal.get, _landmarks(test))), key=len, default=[])
+        others = (other for other in fewest[:20] if other is not but)
+        return bool(old.live) and any(_keys(old) <= _keys(self.suite.reading(other)) for other in others)
+
+    def _of_deleted(self, test: Test) -> Iterator[Difference]:
+        old = self.suite.reading(test)
+        terms = [step.term for step in old.steps] + [t for c in old.live for t in (c.subject, c.expected)]
+        if not test.function.body.statements or (old.checks and not old.live):
+            return  # it never could fail
+        if self.source.lost_its_subject(test, terms) or self.source.was_option(c.subject for c in old.live):
+            return
+        if (_keys(old) and _keys(old) <= self._gained_keys) or self._is_duplicated(test):
+            return
+        # Split or merged tests still ask about the same things.
+        heirs = [self._gained_by_subject.get(check.subject.key) for check in old.live]
+        if heirs and all(heirs):
+            for check, candidates in zip(old.live, heirs, strict=True):
+                shifts = [(self.judge.shift(check, heir), heir) for heir in (candidates or [])[:20]]
+                if all(shift for shift, _ in shifts) and (shift := shifts[0][0]):
+                    yield _shifted(test, check, shifts[0][1], shift)
+        else:
+            yield Difference("deleted", test, "is gone", _place(test))
+
+    def _of_edited(self, test: Test, successor: Test) -> Iterator[Difference]:
+        old, new = self.suite.reading(test), self.suite.reading(successor)
+        lost, fresh = _surplus(old.live, new.live), _surplus(new.live, old.live)
+        dead = {check.key: check for check in new.checks if check.fault}
+        now = {check.key: check for check in sorted(new.live, key=lambda check: not check.condition)}
+        for check in old.live:
+            kept = now.get(check.key)
+            if kept and kept.condition and not check.condition:
+                yield _shifted(test, check, kept, Shift("looser", f"only if `{kept.condition}`"))
+            elif kept and _is_less_strict(check, kept):
+                yield _shifted(test, check, kept, Shift("looser"))
+        lost = [check for check in lost if check.key in now or check.key not in self._gained_keys]
+        pairs, lost = _match(lost, fresh)
+        for check, heir in pairs:
+            shift = self.judge.shift(check, heir)
+            if shift and not self._is_covered(check, fresh):
+                yield _shifted(test, check, heir, shift)
+        # Fewer checks of the same kind are a loss. Any other rewriting cannot be weighed.
+        lost = [check for check in lost if not self._is_excused(check, fresh)]
+        if lost and len(new.live) >= len(old.live):  # cases that now come to the same terms
+            before, after = (Counter(check.node.shape for check in side.live) for side in (old, new))
+            lost = [check for check in lost if after[check.node.shape] < before[check.node.shape]]
+        for check in lost:
+            if twin := dead.get(check.key) or (not new.live and next(iter(dead.values()), None)):
+                yield Difference(
+                    "weakened",
+                    test,
+                    f"no longer checks anything with {twin.text}, which {twin.fault}",
+                    _at(check),
+                    _at(twin),
+                )
+            else:
+                yield Difference("weakened", test, _loss(check, old, new), _at(check), _place(successor))
+        if not lost:
+            yield from self._of_steps(test, successor, old, new)
+
+    def _is_covered(self, check: Check, fresh: list[Check]) -> bool:
+        """Whether one comparison of the whole became several of its parts, or the other way round."""
+        exact = [
+            c
+            for c in fresh[:50]
+            if (c.relation == "==" or (c.relation == "contains" and c.expected.kind == "dict"))
+            and not c.condition
+            and c.subject.key != check.subject.key
+        ]
+        wanted = {part.key for part in check.expected.walk() if part.kind == "constant"}
+        parts = [c for c in exact if c.subject.holds(check.subject)]
+        if len(parts) >= len(check.expected.children) > 0 and check.expected.is_data:
+            values = {p.key for c in parts for p in c.expected.walk() if p.kind == "constant"}
+            if len(parts) > 1 and values <= wanted:
+                return True
+        whole = (c for c in exact if check.subject.holds(c.subject) and c.expected.kind != "constant")
+        return any(check.strength < 4 or c.expected.holds(check.expected) or _is_length(check) for c in whole)
+
+    def _is_excused(self, check: Check, fresh: list[Check]) -> bool:
+        if check.relation == "fail" and fresh:
+            return True
+        if self.source.is_gone(self.source.names_used([check.subject, check.expected])):
+            return True
+        if self.source.was_option([check.subject]) or self._is_covered(check, fresh):
+            return True
+        stronger = (
+            c for c in self._gained_by_subject.get(check.subject.key, ())[:20] if c.strength > check.strength
+        )
+        return any(not self.judge.shift(check, c) for c in stronger)
+
+    def _of_steps(self, test: Test, successor: Test, old: Reading, new: Reading) -> Iterator[Difference]:
+        lost, fresh = _steps_only_in(old, new), _steps_only_in(new, old)
+        lost = [step for step in lost if step.term.key not in self._gained_keys]
+        if (
+            new.cases < old.cases
+            and len(lost) > len(fresh)
+            and not self.source.was_option(s.term for s in lost)
+        ):
+            what = f"runs {new.cases} of its {old.cases} cases"
+            yield Difference("weakened", test, what, _place(test), _place(successor))
+            return
+        muted = {step.term.key: step for step in new.steps if step.muted}
+        for step in () if old.checks or new.live else old.steps:
+            if not step.muted and (twin := muted.get(step.term.key)):
+                yield Difference(
+                    "weakened", test, "can no longer fail, whatever its calls raise", _at(step), _at(twin)
+                )
+        for before, after in zip(lost, fresh, strict=False) if len(lost) == len(fresh) else ():
+            if detail := self.judge.other_input(before.term, after.term):
+                yield Difference("changed", test, f"has another input: {detail}", _at(before), _at(after))
+
+
+def _landmarks(test: Test) -> set[int]:
+    parts = (test.function.body, *(table.rows for table in test.tables))
+    nodes = [node for part in parts for node in part.find("constant", "call")]
+    return {node.shape if node.kind == "constant" else hash(node.last_name) for node in nodes}
+
+
+def _keys(reading: Reading) -> set[Hashable]:
+    return {check.key for check in reading.live} | {step.term.key for step in reading.steps}
+
+
+def _is_less_strict(old: Check, new: Check) -> bool:
+    matchers = (old.node.last_name, new.node.last_name)
+    if matchers == ("toStrictEqual", "toEqual"):
+        return old.expected.kind != "constant"
+    coerces = new.module.expand(new.node.callee) in ("assert.equal", "assert.deepEqual")
+    return (
+        coerces and matchers[0] in ("strictEqual", "deepStrictEqual") and "strict as" not in new.module.text
+    )
+
+
+def _is_length(check: Check) -> bool:
+    return bool(check.subject.children) and check.subject.children[0].value == "len"
+
+
+def _surplus(these: list[Check], those: list[Check]) -> list[Check]:
+    """The checks that have no equal. One that is written twice needs two, since the state may differ."""
+    spare: dict[Hashable, set[object]] = defaultdict(set)
+    for check in those:
+        spare[check.key].add(check.node)
+    surplus = []
+    for check in {(check.key, check.node): check for check in these}.values():
+        if spare[check.key]:
+            spare[check.key].pop()
+        else:
+            surplus.append(check)
+    return surplus
+
+
+def _steps_only_in(these: Reading, those: Reading) -> list[Step]:
+    known = {step.term.key for step in those.steps}
+    return list({step.term.key: step for step in these.steps if step.term.key not in known}.values())
+
+
+def _core(term: Term) -> int:
+    """The innermost call that a subject is taken from."""
+    calls = [
+        part
+        for part in term.walk()
+        if part.kind == "call" and part.children[:1] and part.children[0].value != "len"
+    ]
+    return max(calls, key=lambda call: not any(c.kind == "call" for c in call.children), default=term).key
+
+
+def _match(lost: list[Check], fresh: list[Check]) -> tuple[list[tuple[Check, Check]], list[Check]]:
+    """Pairs each old check with the new one that took its place, the surest signs first."""
+    signs: list[Callable[[Check], Hashable]] = [
+        lambda check: (check.subject.key, check.relation),
+        lambda check: (check.subject.outline, check.relation, check.expected.key),
+        lambda check: check.subject.key,
+        lambda check: (check.node.shape, check.relation),
+        lambda check: (check.relation, check.expected.key),
+        lambda check: check.expected.key if check.expected.is_data else id(check),
+        lambda check: (check.subject.outline, check.relation),
+        lambda check: _core(check.subject),
+        lambda check: check.relation,
+        lambda check: None,
+    ]
+    pairs = []
+    for sign in signs:
+        waiting: dict[Hashable, list[Check]] = defaultdict(list)
+        for check in reversed(fresh if lost else []):
+            waiting[sign(check)].append(check)
+        found = [(old, queue.pop()) for old in lost if (queue := waiting.get(sign(old)))]
+        taken = {id(check) for pair in found for check in pair}
+        lost, fresh = ([check for check in side if id(check) not in taken] for side in (lost, fresh))
+        pairs += found if sign in signs[:-2] else [pair for pair in found if _may_be_compared(*pair)]
+    return pairs, lost
+
+
+def _may_be_compared(old: Check, new: Check) -> bool:
+    """For two checks that share nothing but their place in the test."""
+    if old.relation == new.relation == "==":
+        both = old.expected.kind == new.expected.kind == "constant"
+        inputs = [{p.key for p in check.subject.walk() if p.kind == "constant"} for check in (old, new)]
+        if (
+            both
+            and inputs[0]
+            and inputs[0] == inputs[1]
+            and type(old.expected.value) is type(new.expected.value)
+        ):
+            return True
+    if old.subject.kind == new.subject.kind == "aspect":
+        return old.subject.children[0].key == new.subject.children[0].key
+    return (
+        new.subject.holds(old.subject)
+        or old.subject.holds(new.subject)
+        or (old.strength > 2 and new.relation in ("!=", "type", "either"))
+    )
+
+
+def _loss(check: Check, old: Reading, new: Reading) -> str:
+    if check.subject.kind == "aspect" and check.subject.value == "message":
+        return f"no longer checks that the error says {str(check.expected)[:60]}"
+    if check.subject.kind == "aspect" and check.subject.value in ("calls", "arguments"):
+        return f"no longer checks the {check.subject.value} as {check.text} did"
+    if new.cases < old.cases:
+        return f"runs {new.cases} of its {old.cases} cases"
+    if any(other.node.shape == check.node.shape for other in new.live):
+        return f"makes the check {check.text} less often"
+    return f"no longer checks {check.text}"
+
+
+def _shifted(test: Test, old: Check, new: Check, shift: Shift) -> Difference:
+    if shift.kind == "looser":
+        if shift.detail:
+            what = f"now checks {new.text} {shift.detail}"
+        elif old.text == new.text:
+            what = f"admits more values in {new.text}"
+        else:
+            what = f"checked {old.text} and now checks only {new.text}"
+        return Difference("weakened", test, what, _at(old), _at(new))
+    detail = shift.detail or f"{old.text} became {new.text}"
+    what = "expects something else" if shift.kind == "expected" else "has another input"
+    return Difference("changed", test, f"{what}: {detail}", _at(old), _at(new))
+
+
+def _place(test: Test) -> Related:
+    return Related("", test.path, test.node.line)
+
+
+def _at(part: Check | Step) -> Related:
+    return Related("", part.module.path, part.node.line)

@@ -1,0 +1,109 @@
+"""Whether a test touches anything beyond its own literals and mocks."""
+
+from __future__ import annotations
+
+import re
+
+from demur.engines.tests.constants import chain
+from demur.engines.tests.model import Test
+from demur.engines.tests.terms import PATCHERS, find_fixture
+from demur.model.project import Project
+from demur.syntax.module import Module, import_origin
+from demur.syntax.node import EMPTY, Node
+
+_INERT_LIBRARY = re.compile(
+    r"(pytest|unittest|mock|hypothesis|math|typing|dataclasses|collections|itertools|functools|copy|decimal"
+    r"|json|re|contextlib|vitest|@jest/globals|chai|sinon|ava|(node:)?(assert|test))([./].*)?"
+)
+_INERT_NAMES = frozenset(
+    """len str int float bool list dict set tuple sum min max abs round sorted reversed range enumerate zip
+    any all isinstance print type object map filter repr divmod Exception ValueError TypeError KeyError
+    AssertionError RuntimeError ZeroDivisionError expect assert vi jest console Math JSON Object Array String
+    Number Boolean Promise Error Set Map mocker t done""".split()
+)
+_REACHES_OUT = re.compile(r"import\w*|requireActual|runpy|main|getfixturevalue")
+
+
+def runs_other_code(project: Project, test: Test) -> bool:
+    """False only if every name in the test leads to a literal, a mock, or the test file's own code."""
+    seen: set[Node] = set()
+    pending = [(test.module, node) for node in (test.function, *(table.rows for table in test.tables))]
+    while pending:
+        module, code = pending.pop()
+        if code in seen:
+            continue
+        seen.add(code)
+        for node in code.walk():
+            sources = _sources(project, module, node, test)
+            if sources is None:
+                return True
+            pending += sources
+    return False
+
+
+def _sources(project: Project, module: Module, node: Node, test: Test) -> list[tuple[Module, Node]] | None:
+    """The code that gives a node its value. None if that lies outside the tests."""
+    if node.kind == "import" or (node.kind == "call" and _REACHES_OUT.fullmatch(node.last_name)):
+        return None
+    if node.kind == "call" and PATCHERS.fullmatch(node.last_name) and node.keyword("wraps"):
+        return None
+    if node.kind == "attribute" and node.source.dotted in ("self", "cls", "this"):
+        return (
+            []
+            if node.value.startswith(("assert", "fail", "skip", "subTest"))
+            else _of_attribute(module, node)
+        )
+    if node.kind == "other" and node.value.startswith("jsx"):
+        return None
+    if node.kind != "name" or "store" in node.flags or node.value in ("self", "cls", "this"):
+        return []
+    bindings = module.lookup(node)
+    if not bindings:
+        return [] if node.value in _INERT_NAMES else None
+    found = []
+    for binding in bindings:
+        if origin := import_origin(binding):
+            if not _INERT_LIBRARY.fullmatch(origin[0]) or project.find_import(module.path, origin[0]):
+                return None
+        elif binding.node.kind == "param":
+            if fixture := find_fixture(project, module, binding.node):
+                found.append(fixture)
+            elif _is_supplied_from_outside(module, binding.node, test):
+                return None
+        else:
+            found.append((module, binding.node))
+            if not test.function.contains(binding.node) and binding.node.kind == "assign":
+                found += [(module, use.enclosing("function") or module.root) for use in _writes(module, node)]
+    return found
+
+
+def _writes(module: Module, name: Node) -> list[Node]:
+    """Uses through which other code may fill a shared variable."""
+    uses = module.scopes.reads.get(name.value, [])[:50]
+    return [use for use in uses if (use.parent or EMPTY).kind in ("attribute", "subscript", "call")]
+
+
+def _is_supplied_from_outside(module: Module, param: Node, test: Test) -> bool:
+    function = param.enclosing("function")
+    if param.value in _INERT_NAMES or any(param in table.targets for table in test.tables):
+        return False
+    if function is test.function:
+        patched = any("patch" in (chain(d)[0].value, *chain(d)[1]) for d in function.decorators)
+        return not (patched and "mock" in param.value.lower())
+    if module.language == "python":
+        return bool(function.decorators.children)
+    return not test.function.contains(function) and not function.value
+
+
+def _of_attribute(module: Module, attribute: Node) -> list[tuple[Module, Node]] | None:
+    owner = attribute.enclosing("class")
+    members = [binding.node for binding in module.scopes.bound_in(owner).get(attribute.value, ())]
+    writers = [
+        place.enclosing("function")
+        for place in module.scopes.attributes.get(attribute.value, [])[:50]
+        if (place.parent or EMPTY).target is place and place.enclosing("class") is owner
+    ]
+    is_extended = owner.value in module.scopes.reads or (
+        not owner.value.startswith("Test") and not owner.bases.children
+    )
+    return None if is_extended else [(module, node) for node in (*members, *writers)] or None

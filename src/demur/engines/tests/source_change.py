@@ -1,0 +1,97 @@
+"""What a change removed from, or renamed in, the code under test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from demur.engines.renames.spellings import numbers_of
+from demur.engines.tests.constants import identifiers, words
+from demur.engines.tests.inventory import stem_of
+from demur.engines.tests.model import Test
+from demur.engines.tests.terms import Term
+from demur.model.edits import Edits
+from demur.syntax.module import Module, import_origin
+from demur.syntax.node import Node
+
+
+class SourceChange:
+    def __init__(self, edits: Edits) -> None:
+        self._edits = edits
+        changed = edits.of("source", "tooling", "example")
+        before = set().union(*(_declared(edit.old) for edit in changed if edit.old))
+        after = set().union(*(_declared(edit.new) for edit in changed if edit.new))
+        self._vanished = before - after
+        declared = [rename.partition("=") for rename in edits.renames]
+        self._old_words = _words_of([*self._vanished, *(old for old, _, _ in declared)])
+        self._new_words = _words_of([*(after - before), *(new for _, _, new in declared)])
+        bodies = {_body(new.node): new.node.value for edit in changed for new in edit.added}
+        removed = [definition for edit in changed for definition in edit.removed]
+        gone = [old.node for old in removed if old.node.value in self._vanished]
+        self.renamed: dict[str, str] = {old.value: bodies[_body(old)] for old in gone if _body(old) in bodies}
+        self._removed = self._vanished - self.renamed.keys()
+        kept = {new.node.value for edit in changed for new in edit.added} | self.renamed.keys()
+        # A method may go while a namesake in another class stays.
+        self._methods = {tuple(old.name.split(".")[-2:]) for old in removed if old.node.value not in kept}
+        self._deleted = {
+            edit.path
+            for edit in changed
+            if not edit.new and edit.old and not _declared(edit.old) & after - {"self"}
+        }
+
+    def is_gone(self, names: set[str]) -> bool:
+        """Whether one of the names that a test used was removed, not merely moved or renamed."""
+        if names & self._removed:
+            return True
+        return any(len(method) == 2 and names.issuperset(method) for method in self._methods)
+
+    def names_used(self, terms: Iterable[Term]) -> set[str]:
+        named = (part for term in terms for part in term.walk())
+        return {part.value for part in named if isinstance(part.value, str) and part.kind != "constant"}
+
+    def lost_its_subject(self, test: Test, terms: list[Term]) -> bool:
+        keys = {pair.index.value for pair in test.function.find("pair") if pair.index.is_string}
+        locals_ = test.module.scopes.bound_in(test.function).keys()
+        if self.is_gone(self.names_used(terms) | (identifiers(test.function) - locals_) | keys):
+            return True
+        bindings = (b for name in test.function.find("name") for b in test.module.lookup(name)[:1])
+        origins = {origin[0] for origin in map(import_origin, bindings) if origin} if self._deleted else ()
+        return any(self._edits.base.find_import(test.path, origin) in self._deleted for origin in origins)
+
+    def was_option(self, terms: Iterable[Term]) -> bool:
+        """Whether a string among the inputs, such as "fax", named code that was removed."""
+        strings = {
+            p.value
+            for term in terms
+            for p in term.walk()
+            if p.kind == "constant" and isinstance(p.value, str)
+        }
+        gone = [set(words(name)) for name in self._removed]
+        named = [set(words(text)) for text in strings if 2 < len(text) < 30]
+        return any(parts and parts <= name for parts in named for name in gone)
+
+    def is_rename(self, old: str, new: str) -> bool:
+        """Whether two names or texts differ only in words that the source renamed."""
+        if old in self._vanished:
+            return True
+        before, after = words(old), words(new)
+        lost, gained = set(before) - set(after), set(after) - set(before)
+        return bool(lost and gained) and lost <= self._old_words and gained <= self._new_words
+
+
+def _words_of(names: list[str]) -> set[str]:
+    return {form for word in set(words(" ".join(names))) for form in numbers_of(word)}
+
+
+def _body(definition: Node) -> object:
+    """Equal for a definition and its renamed copy."""
+    return tuple(node.shape if node.kind == "constant" else node.kind for node in definition.body.walk())
+
+
+def _declared(module: Module) -> set[str]:
+    """The names that a test could reach: definitions, constants, fields and parameters."""
+    names = {d.node.value for d in module.definitions if not d.node.enclosing("function")}
+    names |= {name for name, bindings in module.top.items() if not import_origin(bindings[0])}
+    names |= {param.value for param in module.nodes("param")}
+    names |= {name for owner in module.nodes("class") for name in module.scopes.bound_in(owner)}
+    names |= {node.target.value for node in module.nodes("assign") if node.target.kind == "attribute"}
+    return (names | {stem_of(module.path)}) - {""}

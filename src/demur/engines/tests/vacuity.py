@@ -1,0 +1,132 @@
+"""Assertions that hold whatever the code does."""
+
+from __future__ import annotations
+
+import re
+
+from demur.engines.tests.assertions import Assertion
+from demur.engines.tests.constants import UNKNOWN, apply, is_empty, truth_of, value_of, words
+from demur.engines.tests.model import Test
+from demur.syntax.module import Module
+from demur.syntax.node import EMPTY, Node
+
+#: A test with such a name compares a thing with itself on purpose.
+_ABOUT_SAMENESS = re.compile(
+    r"\b(eq|equal\w*|reflex\w*|hash\w*|same|ident\w*|determin\w*|stable|cache\w*|memo\w*|idempot\w*|repeat\w*"
+    r"|singleton|consisten\w*|compar\w*|nan|twice|pure|reproduc\w*|seed\w*|itself|self|reus\w*|intern\w*|again)\b"
+)
+_STRING_QUESTION = re.compile(r"is(upper|lower|digit|alpha|alnum|space|title)|(starts|ends)with")
+_RESULT_NAME = re.compile(r"(res(ult|ponse)?|actual|expected|got|out(put)?|value|total)\w*")
+_BOTH_ANSWERS = ([True, False], [False, True])
+_ALWAYS = "holds whatever the code does"
+
+
+def vacuity_of(test: Test, module: Module, assertion: Assertion) -> str:
+    """Why it cannot fail, completing "The assertion ...". Empty if it can."""
+    relation, subject = assertion.relation, assertion.subject
+    expected = assertion.expected[0] if len(assertion.expected) == 1 else EMPTY
+    if relation in ("truthy", "either"):
+        return _of_truth(module, subject)
+    if relation == "falsy":
+        return _ALWAYS if truth_of(module, subject) is False else ""
+    if relation == "among" and _is_a_question(subject) and value_of(module, expected) in _BOTH_ANSWERS:
+        return _ALWAYS
+    if relation == "raises":
+        own_error = subject.kind == "raise" and len((subject.parent or EMPTY).children) == 1
+        own_error = own_error and not any(call is not subject.source for call in subject.find("call"))
+        builtin = (
+            not module.lookup(subject.source.callee or subject.source)
+            and "." not in subject.source.callee.dotted
+        )
+        return "catches only what the test itself raises" if own_error and builtin else ""
+    if relation == ">=" and value_of(module, expected) == 0:
+        counts = assertion.aspect == "calls" or subject.last_name in ("len", "length", "abs")
+        return _ALWAYS if counts else ""
+    return "" if assertion.aspect or not expected else _of_pair(test, module, relation, subject, expected)
+
+
+def _of_truth(module: Module, subject: Node) -> str:
+    if truth_of(module, subject):
+        is_tuple = subject.kind == "sequence" and subject.value == "tuple"
+        return "is of a tuple, which is always true" if is_tuple else _ALWAYS
+    if subject.kind == "boolean" and subject.value == "or":
+        claims = {_claim(part) for part in subject}
+        return _ALWAYS if any((claim, not holds) in claims for claim, holds in claims) else ""
+    name = subject.last_name
+    if subject.callee.dotted == "all" and subject.arguments:
+        loop = next(subject.arguments[0].find("loop"), EMPTY)
+        if loop.parent is subject.arguments[0] and is_empty(module, loop.test):
+            return "is about every item of an empty list"
+    if subject.kind == "attribute" and subject.source.kind == "call" and _STRING_QUESTION.fullmatch(name):
+        return "names a method and never calls it"
+    on_a_mock = (subject.callee or subject).kind == "attribute" and "mock" in module.text.lower()
+    if on_a_mock and re.fullmatch(r"called_(once|with|once_with)|not_called|has_calls|any_call", name):
+        return "reads an attribute that a mock makes up, which is always true"
+    if subject.kind == "attribute" and name.startswith(("assert_called", "assert_not_called", "assert_any")):
+        return "names a method and never calls it"
+    return ""
+
+
+def _is_a_question(node: Node) -> bool:
+    return node.kind == "compare" or node.callee.dotted in ("bool", "isinstance")
+
+
+def dropped_result(test: Test) -> Node:
+    """Where a test with no assertion prints what a call gave, or names it and never reads it."""
+    body = test.function.body
+    for statement in body.statements:
+        if statement.callee.dotted in ("print", "console.log"):
+            if any(test.module.follow(n).kind == "call" for a in statement.arguments for n in a.walk()):
+                return statement
+        elif statement.kind == "assign" and statement.target.kind == "name":
+            name = statement.target.value
+            is_read = any(map(body.contains, test.module.scopes.reads.get(name, ())))
+            if _RESULT_NAME.fullmatch(name) and not is_read:
+                return statement
+    return EMPTY
+
+
+def _claim(node: Node) -> tuple[object, bool]:
+    """What a condition is about, and whether it affirms it."""
+    if node.kind == "unary" and node.value == "not":
+        claim, holds = _claim(node.source)
+        return claim, not holds
+    if node.kind != "compare":
+        return node.shape, True
+    positive = {"!=": "==", "is not": "is", "not in": "in", ">=": "<", "<=": ">"}.get(node.value)
+    return (positive or node.value, *(child.shape for child in node)), positive is None
+
+
+def _of_pair(test: Test, module: Module, relation: str, subject: Node, expected: Node) -> str:
+    left, right = value_of(module, subject), value_of(module, expected)
+    if relation == "type":
+        return _ALWAYS if module.language == "python" and expected.dotted == "object" else ""
+    if relation == "contains":
+        return _ALWAYS if right == "" or apply("in", right, left) is True else ""
+    if left is not UNKNOWN and right is not UNKNOWN:
+        symbol = {"near": "==", "among": "in"}.get(relation, relation)
+        return "compares two constants" if apply(symbol, left, right) is True else ""
+    if relation in ("==", "near", "<=", ">=") and _is_itself(test, module, subject, expected):
+        return "compares a value with itself"
+    return ""
+
+
+def _is_itself(test: Test, module: Module, subject: Node, expected: Node) -> bool:
+    left, right = module.follow(subject), module.follow(expected)
+    if left.shape != right.shape or _ABOUT_SAMENESS.search(" ".join(words(test.name))):
+        return False
+    if left is right or (left.kind == "name" and left is subject and right is expected):
+        return True
+    calls = [call for side in (left, right) for call in side.find("call")]
+    whole = subject.parent or EMPTY
+    by_identity = whole.value == "is" or whole.last_name == "assertIs"
+    if by_identity or any("new" in call.flags or call.last_name[:1].isupper() for call in calls):
+        return False  # a test of caching, or of the class's own equality
+    if left is subject and right is expected:
+        return True
+    # Two readings can differ if anything else happens in the test.
+    statements = test.function.body.statements
+    others = [s for s in statements if not any(s.contains(part) for part in (left, right, subject))]
+    inert = all(s.kind == "assign" and s.target.kind == "name" and not any(s.find("call")) for s in others)
+    flat = all(statement.kind not in ("with", "loop", "try", "if") for statement in statements)
+    return inert and flat and bool(calls) and all(map(test.function.contains, (left, right)))

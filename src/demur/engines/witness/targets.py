@@ -1,0 +1,236 @@
+"""Which functions to run on both sides: those that changed, and those that a change reaches."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from demur.core.roles import role_of
+from demur.engines.renames.swaps import swapped_names
+from demur.engines.witness.units import Unit, successors, units_of
+from demur.model.edits import Edits
+from demur.model.project import Project
+from demur.syntax.module import Module
+from demur.syntax.node import DEFINITIONS, Node
+
+_ROUNDS = 4
+_MOST_OTHER_FILES = 30
+_NOT_CONSTRUCTED = re.compile(r"Enum$|Flag$|^Protocol$|^TypedDict$|Error$|Exception$|Warning$")
+_ON_BUILT_IN_TYPES = {name for kind in (str, list, dict, set, io.StringIO) for name in dir(kind)}
+_CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+
+
+@dataclass(eq=False)
+class Target:
+    old: Unit
+    #: The class, where a method is now inherited. The import or assignment, where that supplies the name.
+    new: Unit
+    changed: bool
+    private: bool
+    #: The changed definitions that it runs, itself first.
+    causes: list[Unit] = field(default_factory=list)
+    #: The nearest targets that it calls. None stands for something that cannot be compared by itself.
+    through: set[Target | None] = field(default_factory=set)
+
+    @property
+    def typed(self) -> bool:
+        return any(
+            all(p.annotation for p in unit.parameters)
+            for unit in (self.old, self.new)
+            if unit.node.kind in DEFINITIONS
+        )
+
+
+def is_private(unit: Unit, project: Project) -> bool:
+    """Whether only the project's own code is meant to call it."""
+    if any(re.match(r"_(?!_.*__$)", part) for part in unit.name.split(".")):
+        return True
+    top = unit.name.partition(".")[0]
+    listed = [binding.node for binding in unit.module.top.get("__all__", ())]
+    is_plain = bool(listed) and all(node.source.kind == "sequence" for node in listed)
+    if is_plain and not any(top == constant.value for node in listed for constant in node.source):
+        return True
+    *folders, file = unit.module.path.split("/")
+    hidden = next((at for at, part in enumerate([*folders, file]) if re.match(r"_[^_]", part)), None)
+    if hidden is None:
+        return False
+    packages = (project.module("/".join([*folders[:end], "__init__.py"])) for end in range(hidden + 1))
+    return not any(package and (top in package.top or "import *" in package.text) for package in packages)
+
+
+def _is_callable(unit: Unit) -> bool:
+    if unit.node.kind == "class":
+        return not any(_NOT_CONSTRUCTED.search(base.last_name) for base in unit.node.bases)
+    return unit.node.kind == "function" and "abstract" not in unit.node.flags
+
+
+def _is_runnable(path: str) -> bool:
+    is_script = path.endswith("__main__.py") or "/migrations/" in f"/{path}"
+    return path.endswith(".py") and role_of(path) == "source" and not is_script
+
+
+class Survey:
+    """`targets` has callees before their callers."""
+
+    def __init__(self, edits: Edits, renames: Sequence[str]) -> None:
+        self.base, self.head = edits.base, edits.head
+        self.edits = [e for e in edits.of("source") if _is_runnable(e.path)]
+        self._units: dict[Module, dict[str, Unit]] = {}
+        #: The old form of each new unit of a changed file.
+        self._earlier: dict[Unit, Unit] = {}
+        #: Definitions that the new side has under another name or in another place.
+        self.moves: dict[Unit, Unit] = {}
+        self.removed: list[Unit] = []
+        self.added: list[Unit] = []
+        self._callers: dict[Unit, set[Unit]] = defaultdict(set)
+        self._pair(edits, renames)
+        self.changed = [new for new, old in self._earlier.items() if new.meaning != old.meaning]
+        self.changed += (new for old, new in self.moves.items() if new not in self.changed)
+        self.targets = self._find_targets()
+
+    def units(self, module: Module | None) -> dict[str, Unit]:
+        if module and module not in self._units:
+            self._units[module] = units_of(module)
+        return self._units[module] if module else {}
+
+    def _pair(self, edits: Edits, renames: Sequence[str]) -> None:
+        for edit in self.edits:
+            before, after = self.units(edit.old), self.units(edit.new)
+            for name in {**before, **after}:
+                old, new = before.get(name), after.get(name)
+                if old and new and (old.node.kind == new.node.kind or old.node.kind not in DEFINITIONS):
+                    self._earlier[new] = old
+                else:
+                    self.removed += [old] if old and old.node.kind in DEFINITIONS else []
+                    self.added += [new] if new else []
+        swaps = swapped_names(edits) if self.removed else {}
+        for old_name, _, new_name in (rename.partition("=") for rename in renames):
+            swaps[old_name.strip()] = Counter([new_name.strip()])
+        for old, new in successors(self.removed, self.added, swaps).items():
+            self.moves[old], self._earlier[new] = new, old
+        self.added = [unit for unit in self.added if unit not in self._earlier]
+        self.removed = [unit for unit in self.removed if unit not in self.moves]
+
+    def _find_targets(self) -> list[Target]:
+        dirty = self._spread([*self.changed, *self.added])
+        targets: dict[Unit, Target] = {}
+        for new in dirty:
+            old = self._earlier.get(new) or (None if new in self.added else new)
+            if old and _is_callable(new) and old.node.kind == new.node.kind and not self._has_own_maker(new):
+                target = Target(old, new, new in self.changed, is_private(old, self.base))
+                if not target.private or (target.changed and self._keeps_its_contract(new)):
+                    targets[new] = target
+        callees: dict[Unit, list[Unit]] = defaultdict(list)
+        for callee in dirty:
+            for caller in self._callers[callee]:
+                callees[caller].append(callee)
+        ordered: list[Target] = []
+        for target in sorted(
+            targets.values(),
+            key=lambda t: (
+                not t.changed,
+                not t.private,
+                t.new.node.kind != "class",
+                t.new.short_name not in _CONSTRUCTORS,
+            ),
+        ):
+            reached = _reachable(target.new, callees)
+            target.causes = [unit for unit in reached if unit in self.changed or unit in self.added]
+            target.through = {targets.get(unit) for unit in callees[target.new] if unit is not target.new}
+            ordered.append(target)
+        return [*ordered, *self._still_supplied()]
+
+    def _has_own_maker(self, unit: Unit) -> bool:
+        """A class is tried by itself only if its fields changed and its `__init__` did not."""
+        return unit.node.kind == "class" and (
+            unit not in self.changed or self.units(unit.module).get(f"{unit.name}.__init__") in self.changed
+        )
+
+    def _keeps_its_contract(self, unit: Unit) -> bool:
+        """A private function may do something else where the code that calls it was changed to suit."""
+        family = [unit, self.units(unit.module).get(unit.owner)] if unit.owner.startswith("_") else [unit]
+        callers = {caller for member in family if member for caller in self._callers[member]} - {unit}
+        return not any(caller in self.changed or caller in self.added for caller in callers)
+
+    def _still_supplied(self) -> Iterator[Target]:
+        """Functions that are gone, while an import, an assignment or a base class still gives their name."""
+        for old in self.removed:
+            edit = next(edit for edit in self.edits if edit.old is old.module)
+            after = self.units(edit.new)
+            new = after.get(old.name)
+            owner = after.get(old.owner)
+            if not new and owner and owner.node.bases.children:
+                symbol = self.head.resolve(owner.module, owner.node)
+                new = owner if symbol and self.head.member(symbol, old.short_name) else None
+            if new and _is_callable(old) and not is_private(old, self.base):
+                yield Target(old, new, changed=True, private=False, causes=[new])
+
+    def _spread(self, seeds: list[Unit]) -> list[Unit]:
+        """With their users, out to the first public function that the change left alone."""
+        dirty = dict.fromkeys(seeds)
+        modules = dict.fromkeys(edit.new for edit in self.edits if edit.new)
+        latest = seeds
+        for _ in range(_ROUNDS):
+            shared = {
+                name for unit in latest if self._is_seen_from_outside(unit) for name in self._called_as(unit)
+            }
+            others = [p for p in self.head.paths_mentioning(shared, "python") if _is_runnable(p)]
+            room = len(self.edits) + _MOST_OTHER_FILES - len(modules)
+            modules.update(dict.fromkeys(filter(None, map(self.head.module, others[: max(room, 0)]))))
+            wanted: dict[str, list[Unit]] = defaultdict(list)
+            for unit in latest:
+                for name in self._called_as(unit):
+                    wanted[name].append(unit)
+            users = []
+            for user in (user for module in modules for user in self.units(module).values()):
+                for name in sorted(wanted.keys() & user.mentions.keys()):
+                    for unit in wanted[name]:
+                        if any(self._may_mean(user, node, unit) for node in user.mentions[name][:3]):
+                            self._callers[unit].add(user)
+                            users += [user] * (user not in dirty)
+            users = list(dict.fromkeys(users))
+            dirty.update(dict.fromkeys(users))
+            latest = [user for user in users if user.node.kind != "function" or is_private(user, self.head)]
+        return list(dirty)
+
+    def _is_seen_from_outside(self, unit: Unit) -> bool:
+        """Whether callers in files that the change left alone can show something that it cannot."""
+        if unit in self.added or unit.node.kind == "alias" or unit.short_name.startswith("_"):
+            return False
+        is_typed = all(parameter.annotation for parameter in unit.parameters)
+        return unit.node.kind != "function" or not (is_typed or unit.owner) or is_private(unit, self.head)
+
+    def _may_mean(self, user: Unit, mention: Node, unit: Unit) -> bool:
+        if mention.kind == "name":
+            bindings = user.module.lookup(mention)
+            if any(
+                binding.node.enclosing("function") and binding.node.kind != "alias" for binding in bindings
+            ):
+                return False
+            if user.module is unit.module:
+                return True
+        symbol = self.head.resolve(user.module, mention)
+        is_member = mention.kind == "attribute" and bool(unit.owner) and user.module is unit.module
+        if symbol is None:
+            return is_member and mention.value not in _ON_BUILT_IN_TYPES
+        is_it = symbol.path == unit.module.path and symbol.name in (unit.name, unit.owner)
+        # A call on `self` may arrive at an override, and a variable resolves to what it holds.
+        is_override = is_member and mention.source.dotted == "self"
+        return is_it or is_override or (unit.node.kind == "assign" and symbol.path == unit.module.path)
+
+    def _called_as(self, unit: Unit) -> list[str]:
+        """Python calls special methods itself, and the members of a new class are reached through it."""
+        owner = self.units(unit.module).get(unit.owner)
+        if owner and (unit.short_name.startswith("__") or owner in self.added):
+            return [owner.short_name]
+        return [unit.short_name]
+
+
+def _reachable(start: Unit, edges: dict[Unit, list[Unit]]) -> list[Unit]:
+    found = [start]
+    for unit in found:
+        found += (other for other in edges.get(unit, ()) if other not in found)
+    return found
