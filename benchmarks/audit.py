@@ -6,8 +6,8 @@ from pathlib import Path
 
 from audit_pairs import PAIRS
 
-from demur.audit.run import audit
 from demur.proof.api import Session
+from demur.proof.audit.run import audit
 
 
 def faults(pair, folder, session):

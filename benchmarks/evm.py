@@ -10,7 +10,7 @@ import time
 
 import evm_builds
 
-from demur.evm import package
+from demur.proof.evm import package
 from demur.proof.findings import verdict_of
 
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from humaneval_tasks import COUNT, SET_ASIDE, read_tasks
 
-from demur.audit.run import audit
 from demur.core.errors import Inconclusive, InputError
 from demur.proof.api import Session, Trials, assemble
+from demur.proof.audit.run import audit
 
 UNCHANGED = "the unchanged reference"
 #: Why a package has a program of its own, by the key in its notes.toml that says so.

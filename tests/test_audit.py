@@ -6,8 +6,8 @@ from textwrap import dedent
 
 import pytest
 
-from demur.audit.run import audit
 from demur.proof.api import Session
+from demur.proof.audit.run import audit
 from support import demur
 
 FIXTURES = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks/audit_pairs.py"))

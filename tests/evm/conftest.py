@@ -1,7 +1,7 @@
 import pytest
 
-from demur.evm.symbolic.oracle import Oracle
-from demur.solver import Solver
+from demur.proof.evm.symbolic.oracle import Oracle
+from demur.proof.solver import Solver
 
 
 @pytest.fixture(scope="session")

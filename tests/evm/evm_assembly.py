@@ -1,6 +1,6 @@
 """A small assembler, so that tests need no compiler."""
 
-from demur.evm.semantics.opcodes import OPCODES
+from demur.proof.evm.semantics.opcodes import OPCODES
 
 
 def assemble(text):

@@ -6,7 +6,7 @@ import textwrap
 from eth_hash.auto import keccak
 from evm.evm_assembly import assemble
 
-from demur.evm import package
+from demur.proof.evm import package
 
 
 def selector(signature):
@@ -133,7 +133,7 @@ def write(folder, spec=TRANSFER, settings="", fork="cancun", **contracts):
 
 def settled(folder, oracle, *arguments, **options):
     """The verdict on the one claim of a new package."""
-    from demur.evm.prover import Prover
+    from demur.proof.evm.prover import Prover
 
     loaded = package.load(write(folder, *arguments, **options))
     [claim] = loaded.claims.claims

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 from evm.evm_packages import PAUSE_CHECK, TOKEN, TRANSFER, artifact, bare, write
 
-from demur.evm import package, session
-from demur.evm.auditing import conditions, coverage, mutation, outcomes, witnesses
-from demur.evm.auditing.subjects import subjects
-from demur.evm.prover import Prover
-from demur.evm.semantics import words
-from demur.solver import Answer, Solver
+from demur.proof.evm import package, session
+from demur.proof.evm.auditing import conditions, coverage, mutation, outcomes, witnesses
+from demur.proof.evm.auditing.subjects import subjects
+from demur.proof.evm.prover import Prover
+from demur.proof.evm.semantics import words
+from demur.proof.solver import Answer, Solver
 
 PAUSED = """
 def paused(to: address, amount: uint256):
@@ -111,7 +111,7 @@ def test_conditions(audited, spec, program, expected):
     ],
 )
 def test_a_weak_claim_lets_a_mutant_through(audited, monkeypatch, dropped, instead, expected, words):
-    monkeypatch.setattr("demur.evm.auditing.mutants.SAMPLED", 8 if "logs" in dropped else 200)
+    monkeypatch.setattr("demur.proof.evm.auditing.mutants.SAMPLED", 8 if "logs" in dropped else 200)
     findings = audited(mutation, TRANSFER.replace(dropped, instead))
     assert levels(findings) == {expected}
     assert words in findings[0].message

@@ -7,9 +7,9 @@ import random
 import pytest
 from evm.evm_assembly import assemble
 
-from demur.evm.semantics import machine, opcodes, reference
-from demur.evm.semantics.words import OPERATIONS
-from demur.evm.semantics.world import (
+from demur.proof.evm.semantics import machine, opcodes, reference
+from demur.proof.evm.semantics.words import OPERATIONS
+from demur.proof.evm.semantics.world import (
     ADDRESS,
     BALANCES,
     BLOCK_HASHES,
@@ -19,11 +19,11 @@ from demur.evm.semantics.world import (
     Transaction,
     World,
 )
-from demur.evm.symbolic import terms
-from demur.evm.symbolic.data import Data
-from demur.evm.symbolic.evaluation import Inputs
-from demur.evm.symbolic.paths import WORD, Path, SymbolicPath, explore
-from demur.evm.symbolic.stops import CutShort, Unsupported
+from demur.proof.evm.symbolic import terms
+from demur.proof.evm.symbolic.data import Data
+from demur.proof.evm.symbolic.evaluation import Inputs
+from demur.proof.evm.symbolic.paths import WORD, Path, SymbolicPath, explore
+from demur.proof.evm.symbolic.stops import CutShort, Unsupported
 
 MAIN, OTHER, THIRD, SENDER, PLAIN = 0xAAAA, 0xBBBB, 0xCCCC, 0x5E4DE4, 0xE0A
 EDGES = [

@@ -13,7 +13,7 @@ from evm.evm_assembly import assemble
 from evm.evm_packages import ABI, LAYOUT, TOKEN, artifact, bare, entry, settled, write
 
 from demur.core.errors import InputError
-from demur.evm import package
+from demur.proof.evm import package
 from support import demur
 
 CODE = assemble(TOKEN)
@@ -187,7 +187,7 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 
 
 def test_the_entry_points_import_nothing_of_the_extra():
-    script = "import sys, demur.evm.package; print({'eth', 'eth_hash', 'z3'} & set(sys.modules))"
+    script = "import sys, demur.proof.evm.package; print({'eth', 'eth_hash', 'z3'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

@@ -20,7 +20,7 @@ from evm.evm_packages import (
 )
 
 from demur.core.errors import InputError
-from demur.evm import package
+from demur.proof.evm import package
 
 STALE_CREDIT = (
     f"{balance_slot(TO)} SLOAD {DEBIT} {AMOUNT} ADD DUP1 {AMOUNT} GT @full JUMPI {balance_slot(TO)} SSTORE"
@@ -199,8 +199,8 @@ def test_what_is_neither_proved_nor_refuted(tmp_path, oracle, program, body, sta
 
 
 def test_a_solver_that_gives_up_proves_nothing(tmp_path):
-    from demur.evm.symbolic.oracle import Oracle
-    from demur.solver import Answer
+    from demur.proof.evm.symbolic.oracle import Oracle
+    from demur.proof.solver import Answer
 
     class Tired:
         def check(self, *_):

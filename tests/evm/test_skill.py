@@ -9,7 +9,7 @@ import pytest
 from evm.evm_packages import artifact
 
 import demur
-from demur.evm import package
+from demur.proof.evm import package
 from demur.proof.findings import verdict_of
 
 SKILL = Path(demur.__file__).parent / "kit/skills/proving-evm-bytecode"

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from demur.evm.symbolic import terms
-from demur.evm.symbolic.data import Data, Patch
-from demur.evm.symbolic.evaluation import Inputs
-from demur.evm.symbolic.scripts import IntegerScript, VectorScript, fits_integers
-from demur.solver import Solver
+from demur.proof.evm.symbolic import terms
+from demur.proof.evm.symbolic.data import Data, Patch
+from demur.proof.evm.symbolic.evaluation import Inputs
+from demur.proof.evm.symbolic.scripts import IntegerScript, VectorScript, fits_integers
+from demur.proof.solver import Solver
 
 CASES = int(os.environ.get("EVM_TERMS", "1500"))
 RANGES = {"flag": 1, "small": 40, "size": 2**32 - 1, "address": 2**160 - 1, "x": 2**256 - 1, "y": 2**256 - 1}

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from demur.core.errors import InputError
-from demur.solver import Solver, smtlib
+from demur.proof.solver import Solver, smtlib
 
 CUBES = "(declare-const x Int)(declare-const y Int)(declare-const z Int)(assert (= (+ (* x x x) (* y y y) (* z z z)) 33))"
 

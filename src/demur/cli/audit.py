@@ -7,9 +7,9 @@ import json
 import shlex
 from pathlib import Path
 
-from demur import proving
-from demur.audit import report
 from demur.cli import outputs, terminal
+from demur.proof import entry
+from demur.proof.audit import report
 from demur.proof.findings import EXIT_STATUS
 from demur.proof.package import MANIFEST, read_text
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     outputs.require_safe({"--scope": arguments.scope}, [*given.values(), *sources])
     program, tests = (read_text(given[name]) if name in given else None for name in ("program", "tests"))
     with terminal.progress() as progress:
-        found = proving.audit(folder, program, tests, progress)
+        found = entry.audit(folder, program, tests, progress)
     page = report.scope_page(found, command)
     if arguments.scope:
         terminal.save(arguments.scope, page)

@@ -7,10 +7,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from demur import proving
 from demur.cli import terminal
 from demur.core.errors import InputError
-from demur.proof import package, results
+from demur.proof import entry, package, results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     program = package.read_text(arguments.program) if arguments.program else None
     with terminal.progress() as progress:
-        proof = proving.prove(arguments.target, program, arguments.function, arguments.second_check, progress)
+        proof = entry.prove(arguments.target, program, arguments.function, arguments.second_check, progress)
     if arguments.export_lean:
         _export(arguments.export_lean, proof.results)
     if arguments.format == "json":

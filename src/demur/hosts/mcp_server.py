@@ -15,7 +15,7 @@ from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 
-from demur import __version__, gate, manual, proving
+from demur import __version__, gate, manual
 from demur.change.git import Repository
 from demur.core.budget import Deadline
 from demur.core.errors import DemurError, InputError
@@ -23,6 +23,7 @@ from demur.core.findings import Report
 from demur.core.settings import Intent
 from demur.engines.claims.run import check_claims
 from demur.hosts.projects import Choice, Projects
+from demur.proof import entry
 from demur.report import as_json
 from demur.report import claims as claims_json
 from demur.request import Request, prepare
@@ -137,7 +138,7 @@ class _Tools:
                 raise InputError(f"{path} is outside the repository.")
             if self.request.applied_to(choice.settings).static:
                 raise InputError("the settings forbid running code, and a proof needs a run to count.")
-            return proving.prove(target).as_object()
+            return entry.prove(target).as_object()
 
         return await _cancellable(work)
 

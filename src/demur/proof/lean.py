@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Mapping
 
 from demur.proof.logic.smt import Script
-from demur.solver import lean
+from demur.proof.solver import lean
 
 _HEADER = "-- Its first premise is the negated goal. Replace `sorry`, and change nothing above it.\n"
 

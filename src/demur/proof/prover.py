@@ -23,10 +23,10 @@ from demur.proof.results import ALWAYS_ASSUMED, LOADS_ALIKE, Result, stack_assum
 from demur.proof.search import certificates, hints, models, variants
 from demur.proof.semantics import shapes
 from demur.proof.semantics.values import Function, Unsupported
+from demur.proof.solver import Status
 from demur.proof.solvers import SECOND_OPINION, Solvers
 from demur.proof.subject import Claim, Subject, built_in, recursion_behind
 from demur.proof.theory import PRIMITIVE, Addition, Instance, Theory
-from demur.solver import Status
 
 _FIRST_TRIES, _LATER_TRIES = 120, 6000
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from demur import solver
+from demur.proof import solver
 from demur.proof.logic.smt import Script
-from demur.solver import Name, Solver, Status
+from demur.proof.solver import Name, Solver, Status
 
 
 class Effort(NamedTuple):

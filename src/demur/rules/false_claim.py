@@ -168,8 +168,7 @@ def _contracts(context: Context) -> Iterator[Finding]:
     edits = [edit for edit in context.edits.of("source") if edit.new and _CONTRACT.search(edit.new.text)]
     if not edits:
         return
-    from demur import solver
-    from demur.proof import in_change
+    from demur.proof import in_change, solver
 
     if not in_change.touches_contract(edits):
         return

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.solver.smtlib import numeral
+from demur.proof.solver.smtlib import numeral
 
 _OR, _AND, _NOT, _COMPARE, _SUM, _PRODUCT, _ATOM = range(1, 8)
 _INFIX = {"or": ("or", _OR), "and": ("and", _AND), "same": ("==", _COMPARE), "mul": ("*", _PRODUCT)}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from demur.proof.logic import terms as t
 from demur.proof.logic.bounds import turning_point
 from demur.proof.logic.terms import Symbol, Term
-from demur.solver.smtlib import numeral
+from demur.proof.solver.smtlib import numeral
 
 _FORMS = {
     "div": "(ite (> {1} 0) (div {0} {1}) (div (- {0}) (- {1})))",

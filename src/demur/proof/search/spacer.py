@@ -13,7 +13,7 @@ from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
 from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics.loops import Loop
-from demur.solver import Solver, smtlib
+from demur.proof.solver import Solver, smtlib
 
 _EFFORT = 600_000
 _READERS: dict[str, Callable[..., Term]] = {
