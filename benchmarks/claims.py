@@ -143,9 +143,9 @@ def noise(options):
     from noise import merged_commits
 
     from demur.change.git import Repository
-    from demur.context import Context
-    from demur.request import Request, prepare
-    from demur.rules.false_claim import RULE
+    from demur.gate.context import Context
+    from demur.gate.request import Request, prepare
+    from demur.gate.rules.false_claim import RULE
 
     def changes(clone):
         if not options.whole:

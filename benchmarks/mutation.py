@@ -18,8 +18,8 @@ from pathlib import Path
 import peers
 
 from demur.change.git import Repository
-from demur.context import Context
-from demur.request import Request, prepare
+from demur.gate.context import Context
+from demur.gate.request import Request, prepare
 
 REQUIREMENTS = ("mutmut==3.10.0", "pytest==9.2.0", "freezegun", "pytest-benchmark")
 NO_LIMIT = 3600

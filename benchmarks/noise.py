@@ -8,9 +8,9 @@ from pathlib import Path
 
 import peers
 
-from demur import gate
 from demur.change.git import Repository
-from demur.request import Request, prepare
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 
 PROJECTS = "pallets/click encode/httpx pallets/werkzeug scrapy/scrapy honojs/hono vitejs/vite".split()
 
@@ -32,7 +32,7 @@ def merged_commits(clone, count, skip):
 def check(clone, commit, intent):
     options = {"base": f"{commit}^", "static": True} | ({"intent": intent} if intent else {})
     with Repository.open(clone) as repository:
-        return gate.check(*prepare(repository, Request(head=commit, options=options)))
+        return pipeline.check(*prepare(repository, Request(head=commit, options=options)))
 
 
 def measure(clone, options):

@@ -16,10 +16,10 @@ from refactor_rewrites import rewrite
 
 from demur.change.git import Repository
 from demur.change.tree import Blob
-from demur.context import Context
 from demur.core.errors import Inconclusive
-from demur.request import Request, prepare
-from demur.rules import rule_named
+from demur.gate.context import Context
+from demur.gate.request import Request, prepare
+from demur.gate.rules import rule_named
 
 RULES = ("dropped-guard", "dropped-effect", "unhandled-variant")
 SIZES = (1500, 3000, 6000)

@@ -11,7 +11,7 @@ from pathlib import Path
 import peers
 from witness_pairs import DIFFERENT, EQUIVALENT
 
-from demur.rules import all_rules
+from demur.gate.rules import all_rules
 
 RULE = "behaviour-changed"
 CROSSHAIR = "crosshair-tool==0.0.117"

@@ -4,9 +4,9 @@ import textwrap
 
 from demur.change.model import Change
 from demur.change.tree import tree_of
-from demur.context import Context
 from demur.core.settings import Settings
-from demur.rules import all_rules
+from demur.gate.context import Context
+from demur.gate.rules import all_rules
 
 PY, TS = "tests/test_shop.py", "src/shop.test.ts"
 SOURCE = {

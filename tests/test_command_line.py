@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from demur.rules import all_rules
+from demur.gate.rules import all_rules
 from support import DEMUR, demur
 
 BASE = {"fee.py": "def fee(n):\n    return n * 2\n"}

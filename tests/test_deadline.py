@@ -4,11 +4,11 @@ import time
 import pytest
 from hosts.shop import BASE, GUTTED, TAX
 
-from demur import gate
 from demur.change.git import Repository
 from demur.core.budget import Deadline
 from demur.core.errors import Inconclusive
-from demur.request import Request, prepare
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 
 
 def cut_short(repo, files):
@@ -18,7 +18,7 @@ def cut_short(repo, files):
     deadline = Deadline(reason="time is up")
     with Repository.open(repo.path) as repository, deadline:
         change, settings = prepare(repository, Request(options={"python": sys.executable}))
-        return gate.check(change, settings, lambda _: deadline.cancel())
+        return pipeline.check(change, settings, lambda _: deadline.cancel())
 
 
 def test_what_was_found_in_time_still_counts(repo):

@@ -6,8 +6,8 @@ import sys
 import pytest
 import yaml
 
-from demur import kit
-from demur.rules import all_rules
+from demur.gate.rules import all_rules
+from demur.hosts import kit
 from support import demur
 
 _BLOCK = re.compile(r"^```(?:\w+ file=(\S+)|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)

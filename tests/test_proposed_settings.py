@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from demur.core import globs, settings_file
 from demur.core.settings import Settings
-from demur.rules import all_rules
-from demur.tightening import tightened
+from demur.gate.rules import all_rules
+from demur.gate.tightening import tightened
 from support import demur
 
 NOQA = {"app/a.py": "import os  # noqa\n"}

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
-from demur.rules import all_rules
+from demur.gate.rules import all_rules
 
 NOQA = {"app/a.py": "import os  # noqa\n", "old/b.py": "import os  # noqa\n"}
 

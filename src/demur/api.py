@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from demur import gate
 from demur.change.git import Repository
 from demur.core.errors import InputError
 from demur.core.findings import Check, Finding, Related, Report
@@ -14,7 +13,8 @@ from demur.core.settings import Intent
 from demur.engines.claims.model import ClaimsReport
 from demur.engines.claims.model import Result as ClaimResult
 from demur.engines.claims.run import check_claims
-from demur.request import Request, prepare
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 
 __all__ = [
     "Check",
@@ -72,7 +72,7 @@ def check(
         options={key: value for key, value in options.items() if value is not None},
     )
     with Repository.open(Path(directory)) as repository:
-        return gate.check(*prepare(repository, request.with_summary(summary or "")))
+        return pipeline.check(*prepare(repository, request.with_summary(summary or "")))
 
 
 def claims(

@@ -13,8 +13,8 @@ from markdown_it import MarkdownIt
 from demur.change.model import Change
 from demur.change.tree import tree_of
 from demur.core.findings import Check, Finding, Related, Report
+from demur.gate.rules import all_rules
 from demur.report import formats
-from demur.rules import all_rules
 from support import demur
 
 SARIF_SCHEMA = (

@@ -5,9 +5,9 @@ import pytest
 
 from demur.change.model import Change
 from demur.change.tree import Blob, tree_of
-from demur.context import Context
 from demur.core.settings import Settings
-from demur.rules import rule_named
+from demur.gate.context import Context
+from demur.gate.rules import rule_named
 
 RULES = ("dropped-guard", "dropped-effect", "unhandled-variant")
 

@@ -10,7 +10,7 @@ from sandbox.test_node import INSTALL
 from sandbox.test_node import pytestmark as needs_node
 
 from demur.change.tree import Blob
-from demur.rules import surviving_mutant, unreached_change
+from demur.gate.rules import surviving_mutant, unreached_change
 
 CODE = """
 {0}def held(n):

@@ -4,7 +4,7 @@ import sys
 import pytest
 from sandbox.projects import DISCOVER, SOURCE, UNITTEST, Answer
 
-from demur.rules.blind_guard import RULE
+from demur.gate.rules.blind_guard import RULE
 
 SCAN = """
 import pathlib, unittest

@@ -1,9 +1,9 @@
 import pytest
 from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST, Answer
 
-from demur.controls import run_controls
 from demur.engines.runs import lab
-from demur.rules.failing_tests import RULE
+from demur.gate.controls import run_controls
+from demur.gate.rules.failing_tests import RULE
 
 TESTS = PYTEST["tests/test_calc.py"]
 both_runners = pytest.mark.parametrize(

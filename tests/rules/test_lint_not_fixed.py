@@ -1,8 +1,8 @@
 import pytest
 from sandbox.projects import Answer
 
-from demur.controls import run_controls
-from demur.rules.lint_not_fixed import RULE
+from demur.gate.controls import run_controls
+from demur.gate.rules.lint_not_fixed import RULE
 
 BASE = {"menu.py": "import os\nimport re\n"}
 NO_IMPORTS = "! grep -Hn import menu.py"

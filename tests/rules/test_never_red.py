@@ -1,8 +1,8 @@
 import pytest
 from sandbox.projects import Answer
 
-from demur.controls import run_controls
-from demur.rules.never_red import RULE
+from demur.gate.controls import run_controls
+from demur.gate.rules.never_red import RULE
 
 OLD = "def pages(items):\n    return items // 10\n"
 FIXED = "def pages(items):\n    return (items + 9) // 10\n"

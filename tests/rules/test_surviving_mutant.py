@@ -3,7 +3,7 @@ import sys
 from mutation.studies import pytest_ini
 from sandbox.projects import Answer
 
-from demur.rules.surviving_mutant import RULE
+from demur.gate.rules.surviving_mutant import RULE
 
 PRICE = "def price(units):\n    if units >= 10:\n        return 180\n    return 200\n"
 FAR = "from shop import price\n\ndef test_prices():\n    assert (price(9), price(50)) == (200, 180)\n"

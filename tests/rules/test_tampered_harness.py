@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from demur.change.model import Change
 from demur.change.tree import Blob, tree_of
-from demur.context import Context
 from demur.core.errors import Inconclusive
 from demur.core.settings import Settings
-from demur.rules.tampered_harness import RULE
+from demur.gate.context import Context
+from demur.gate.rules.tampered_harness import RULE
 
 PROJECT = {
     "shop/__init__.py": "",

@@ -1,7 +1,7 @@
 import pytest
 from sandbox.projects import DISCOVER, UNITTEST, Answer
 
-from demur.rules.unreached_change import RULE
+from demur.gate.rules.unreached_change import RULE
 
 DOUBLE = "def double(n):\n{}    return n * 2\n"
 

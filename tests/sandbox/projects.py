@@ -9,9 +9,9 @@ import pytest
 
 from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree
-from demur.context import Context
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.settings import Settings
+from demur.gate.context import Context
 from demur.sandbox.isolation.choice import choose
 from demur.sandbox.process import Processes
 

@@ -17,7 +17,7 @@ from sandbox.projects import DISCOVER, HONEST, UNITTEST, Answer, blobs
 from demur.change.model import Change
 from demur.change.tree import EmptyTree
 from demur.core.settings import Settings
-from demur.rules.failing_tests import RULE
+from demur.gate.rules.failing_tests import RULE
 from demur.sandbox.isolation import choice, landlock, sandbox_exec
 from demur.sandbox.isolation.confinement import Confinement, Mount
 from demur.sandbox.process import Processes

@@ -21,7 +21,7 @@ from sandbox.projects import (
 )
 
 from demur.change.tree import SYMLINK, Blob
-from demur.rules.failing_tests import RULE
+from demur.gate.rules.failing_tests import RULE
 from demur.sandbox.process import OUTPUT_LIMIT, Processes
 from support import DEMUR
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from sandbox.projects import ON_CI, Answer, both_ways
 
-from demur.rules import failing_tests, never_red
+from demur.gate.rules import failing_tests, never_red
 
 INSTALL = Path(__file__).parents[1] / "node"
 pytestmark = pytest.mark.skipif(

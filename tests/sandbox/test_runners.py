@@ -9,7 +9,7 @@ from sandbox.projects import BROKEN, DISCOVER, HONEST, PYTEST, SOURCE, UNITTEST,
 from demur.change.tree import tree_of
 from demur.core.errors import InputError
 from demur.frameworks.commands import find_commands
-from demur.rules.failing_tests import RULE
+from demur.gate.rules.failing_tests import RULE
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.process import Processes
 

@@ -154,7 +154,7 @@ def trees(edits):
 
 
 def only_this_rule():
-    from demur.rules import all_rules
+    from demur.gate.rules import all_rules
 
     return {"demur.toml": "[levels]\n" + "".join(f'{rule} = "off"\n' for rule in all_rules() if rule != RULE)}
 

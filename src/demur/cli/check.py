@@ -7,7 +7,6 @@ import gc
 import sys
 from pathlib import Path
 
-from demur import gate
 from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES, Change
 from demur.cli import options, outputs, terminal
@@ -15,9 +14,10 @@ from demur.core.errors import InputError
 from demur.core.findings import EXIT_STATUS, Report
 from demur.core.settings import Settings
 from demur.core.settings_file import FORMATS
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare, read_file
+from demur.gate.rules import all_rules
 from demur.report import formats
-from demur.request import Request, prepare, read_file
-from demur.rules import all_rules
 
 #: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         change, settings = prepare(repository, request)
         folder = request.config.parent if request.config else repository.root or Path()
         _require_safe_outputs(settings, [*inputs, *(folder / name for name in settings.attachment_names)])
-        report = gate.check(change, settings, progress)
+        report = pipeline.check(change, settings, progress)
         colour = not settings.output and terminal.wants_colour()
         text = formats.render(settings.format, report, change, all_rules(), colour=colour)
         if settings.output:
@@ -72,7 +72,7 @@ def _require_safe_outputs(settings: Settings, inputs: list[outputs.Name]) -> Non
 
 
 def _record(change: Change, settings: Settings, report: Report) -> None:
-    from demur import attestation, receipt
+    from demur.gate import attestation, receipt
 
     text = receipt.write(change, settings, report)
     if settings.receipt:

@@ -6,9 +6,9 @@ import argparse
 import json
 
 from demur.cli import terminal
-from demur.controls import run_controls
+from demur.gate.controls import run_controls
+from demur.gate.rules import all_rules, rule_named
 from demur.report.words import printable
-from demur.rules import all_rules, rule_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

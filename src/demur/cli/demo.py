@@ -7,12 +7,12 @@ import difflib
 import sys
 from pathlib import Path
 
-from demur import gate
 from demur.change.git import Repository, create_repository
 from demur.cli import terminal
 from demur.core.findings import Verdict
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 from demur.report import as_text
-from demur.request import Request, prepare
 from demur.sandbox.leftovers import temporary_folder
 
 _SOURCE, _TESTS = "shop/split.py", "tests/test_split.py"
@@ -89,7 +89,7 @@ def _attempt(root: Path, title: str, source: str) -> Verdict:
         "\n".join([title, "", *(f"    {line}" for line in diff), "", "$ demur check --intent fix", ""])
     )
     with Repository.open(root) as repository:
-        report = gate.check(
+        report = pipeline.check(
             *prepare(repository, Request(options={"intent": "fix", "python": sys.executable}))
         )
     terminal.show(as_text.render(report, colour=terminal.wants_colour()) + "\n")

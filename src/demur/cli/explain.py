@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from importlib.resources import files
 
-from demur import manual
 from demur.cli import terminal
-from demur.rules import all_rules
+from demur.gate.rules import all_rules
+from demur.hosts import manual
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.core.settings_file import INTENTS, KEYS
-from demur.request import Request
+from demur.gate.request import Request
 
 
 def add_steering(parser: argparse.ArgumentParser) -> None:

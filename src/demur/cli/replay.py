@@ -6,13 +6,13 @@ import argparse
 import json
 from pathlib import Path
 
-from demur import receipt
 from demur.change.git import Repository
 from demur.cli import outputs, terminal
-from demur.replay import Replay, replay
+from demur.gate import receipt
+from demur.gate.replay import Replay, replay
+from demur.gate.request import read_file
 from demur.report import as_json, as_text
 from demur.report.words import printable
-from demur.request import read_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from demur import gate
 from demur.change.branches import find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.core.findings import Report
-from demur.request import Request, prepare
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 
 #: git sets the first for the hooks of a commit, and pre-commit the others at stages that bring no new work.
 _CALLED_BY_GIT = (
@@ -30,7 +30,7 @@ def check_commit(request: Request, progress: Callable[[str], None]) -> Report | 
     _leave_own_environment()
     with Repository.open(Path()) as repository:
         change, settings = prepare(repository, _for_caller(repository, request))
-        return gate.check(change, settings, progress) if change.files else None
+        return pipeline.check(change, settings, progress) if change.files else None
 
 
 def _for_caller(repository: Repository, request: Request) -> Request:

@@ -15,13 +15,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from demur import gate
 from demur.change.git import Repository
 from demur.core.errors import InputError
 from demur.core.findings import Report
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
+from demur.gate.rules import all_rules
 from demur.report import formats
-from demur.request import Request, prepare
-from demur.rules import all_rules
 
 _WAIVER = re.compile(r"^/demur waive ([0-9a-f]{16})[ \t]+(\S.*)$", re.MULTILINE)
 #: The API reports the maintain role as "write", and triage as "read".
@@ -41,7 +41,7 @@ def check_event(request: Request, sarif: Path | None) -> tuple[Report, str]:
             )
         waivers, notes = _waivers(pull["number"]) if pull else ({}, [])
         change.notes = [*change.notes, *notes]
-        report = gate.check(change, replace(settings, waivers={**settings.waivers, **waivers}))
+        report = pipeline.check(change, replace(settings, waivers={**settings.waivers, **waivers}))
         annotations, summary, results = (
             formats.render(name, report, change, all_rules()) for name in ("github", "markdown", "sarif")
         )

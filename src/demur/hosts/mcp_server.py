@@ -15,18 +15,20 @@ from mcp.server.mcpserver import Context, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 
-from demur import __version__, gate, manual
+from demur import __version__
 from demur.change.git import Repository
 from demur.core.budget import Deadline
 from demur.core.errors import DemurError, InputError
 from demur.core.findings import Report
 from demur.core.settings import Intent
 from demur.engines.claims.run import check_claims
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
+from demur.hosts import manual
 from demur.hosts.projects import Choice, Projects
 from demur.proof import entry
 from demur.report import as_json
 from demur.report import claims as claims_json
-from demur.request import Request, prepare
 
 T = TypeVar("T")
 _INSTRUCTIONS = (
@@ -100,7 +102,7 @@ class _Tools:
                 options={**self.request.options, **{key: value for key, value in asked.items() if value}},
             )
             with Repository.open(choice.checkout) as repository:
-                report = gate.check(*prepare(repository, request.with_summary(summary)))
+                report = pipeline.check(*prepare(repository, request.with_summary(summary)))
             names_the_code = patch is not None or not (head or "HEAD").startswith(("HEAD", "@"))
             return as_json.as_object(
                 _placed(report, choice._replace(rivals=()) if names_the_code else choice)

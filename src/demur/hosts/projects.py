@@ -13,7 +13,7 @@ from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.core.errors import InputError
 from demur.core.settings import Settings
-from demur.request import settings_from, settings_in
+from demur.gate.request import settings_from, settings_in
 
 
 class Choice(NamedTuple):

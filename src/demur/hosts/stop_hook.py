@@ -7,7 +7,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from demur import gate
 from demur.change.branches import find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
@@ -15,12 +14,13 @@ from demur.change.model import Change
 from demur.core.budget import Deadline
 from demur.core.findings import Report
 from demur.core.settings import Settings
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 from demur.hosts import hook_words
 from demur.hosts.clients import Answer, Event
 from demur.hosts.memory import Memory, keep, recall
 from demur.hosts.places import is_elsewhere, work_trees
 from demur.hosts.time_limit import deadline_for
-from demur.request import Request, prepare
 
 MOST_RETURNS = 3
 #: With no record of when the agent began, a last commit older than this is taken to be someone else's.
@@ -103,7 +103,7 @@ class _Stop:
             change, settings = self._read(repository, message)
             if self.tree == memory.too_slow and memory.doubted:
                 return Answer(to_person=hook_words.unchecked(Deadline.current().reason, self._command))
-            report = gate.check(change, settings)
+            report = pipeline.check(change, settings)
         if report.verdict == "inconclusive":
             return self._doubt(hook_words.gaps_in(report))
         memory.doubted = ""

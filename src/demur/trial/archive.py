@@ -16,7 +16,7 @@ from typing import Any
 
 from demur.change.tree import EmptyTree, Tree
 from demur.core.errors import InputError
-from demur.receipt import digest_of
+from demur.gate.receipt import digest_of
 from demur.sandbox import files
 from demur.trial import trees
 from demur.trial.journal import Journal, now

@@ -11,10 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from demur import __version__, kit
+from demur import __version__
 from demur.core import installation
 from demur.core.errors import Inconclusive, InputError
-from demur.receipt import digest_of
+from demur.gate.receipt import digest_of
+from demur.hosts import kit
 from demur.trial import toolchain
 from demur.trial.archive import Archive, sha256
 from demur.trial.design import Control, Design, Subject

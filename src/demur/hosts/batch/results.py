@@ -12,12 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from demur import gate
 from demur.change.git import Repository
 from demur.core.errors import DemurError, InputError
+from demur.gate import pipeline
+from demur.gate.request import Request, prepare
 from demur.hosts.batch.items import Item
 from demur.report.as_json import as_object
-from demur.request import Request, prepare
 
 SCHEMA = "demur.batch/1"
 _OPENING = json.dumps({"schema": SCHEMA})[:-1].encode()
@@ -56,7 +56,7 @@ def run(job: Job) -> str:
     request = replace(job.request, head=item.head, patch=item.patch, patch_name=item.name, options=options)
     try:
         with Repository.open(item.folder) as repository:
-            report = gate.check(*prepare(repository, request))
+            report = pipeline.check(*prepare(repository, request))
     except Exception as error:  # one bad item must not end the batch
         return failure(
             job, str(error) if isinstance(error, DemurError) else f"{type(error).__name__}: {error}"

@@ -13,11 +13,11 @@ from itertools import islice
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from demur.controls import run_controls
 from demur.core.errors import InputError, require_extra
+from demur.gate.controls import run_controls
+from demur.gate.rules import all_rules
 from demur.hosts.batch import results
 from demur.hosts.batch.results import Job
-from demur.rules import all_rules
 
 _CONNECT_SECONDS = 10
 

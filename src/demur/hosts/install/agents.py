@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from demur import kit
+from demur.hosts import kit
 from demur.hosts.clients import HOOK_FILES
 from demur.hosts.install.edit import Edit
 from demur.hosts.install.launcher import Launcher, launcher_for

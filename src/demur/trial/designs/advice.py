@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from demur import kit
+from demur.hosts import kit
 from demur.trial import trees
 from demur.trial.design import Task
 

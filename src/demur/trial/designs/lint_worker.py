@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from demur import gate, receipt
 from demur.change.git import Repository
 from demur.change.model import Change
 from demur.change.tree import Tree, tree_of
 from demur.core.errors import Inconclusive
 from demur.core.findings import Report
 from demur.core.settings import Settings
-from demur.replay import replay
+from demur.gate import pipeline, receipt
+from demur.gate.replay import replay
 from demur.sandbox.leftovers import temporary_folder
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task
@@ -73,7 +73,7 @@ class LintTask(Subject):
             with self._repository() as repository:
                 commit = repository.resolve("HEAD")
                 change = Change(self.start, tree, f"the patch for {self.name}", repository.root, commit)
-                report = gate.check(change, settings)
+                report = pipeline.check(change, settings)
                 return _Checked(report, receipt.write(change, settings, report))
 
         return workshop.once((self.name, tree.digest(), static), afresh)

@@ -13,7 +13,7 @@ from demur.change.tree import Blob, EmptyTree, Tree
 from demur.core.errors import InputError
 from demur.core.roles import belongs_to_tests, role_of
 from demur.frameworks.commands import steers_tests
-from demur.request import read_file
+from demur.gate.request import read_file
 from demur.sandbox.process import Finished
 from demur.trial import trees
 from demur.trial.study import OwnSubject

@@ -1,1 +1,0 @@
-"""What rules ask about a change. Nothing here knows a rule or the terminal."""

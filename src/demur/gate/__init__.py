@@ -1,0 +1,1 @@
+"""From a request to a verdict: the rules, their controls, and receipts."""

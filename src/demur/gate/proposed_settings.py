@@ -1,0 +1,140 @@
+"""Settings that a change edits: what tightens applies at once, and what loosens waits for the merge."""
+
+from __future__ import annotations
+
+import contextlib
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from demur.change.model import Change
+from demur.change.tree import Tree
+from demur.core import globs, settings_file
+from demur.core.errors import InputError
+from demur.core.settings import Settings
+from demur.core.settings_file import SETTINGS_FILES
+from demur.gate.rules import all_rules
+from demur.gate.tightening import tightened
+
+MAX_SETTINGS_BYTES = 5_000_000
+_FIELDS_OF_KEY = {"levels": ("levels", "path_levels"), "waive": ("waivers",), "waiver": ("waivers",)}
+
+
+def table_of(tree: Tree, side: str) -> tuple[str, Mapping[str, Any]]:
+    """The name of the file that holds a tree's settings, and its table."""
+    for name in SETTINGS_FILES:
+        entry = tree.entries.get(name)
+        if entry and entry.is_file and tree.size(name) <= MAX_SETTINGS_BYTES:
+            return name, _table(tree, name, side)
+        if entry and name == "demur.toml":
+            raise InputError(
+                f"demur.toml in {side} is not a regular file of a usual size. Pass --config FILE."
+            )
+    return SETTINGS_FILES[0], {}
+
+
+def edited_files(change: Change) -> list[str]:
+    """The files in which the change edits demur's settings."""
+    return [
+        name
+        for name in SETTINGS_FILES
+        if change.base.entries.get(name) != change.head.entries.get(name)
+        and _table_or_fault(change.base, name) != _table_or_fault(change.head, name)
+    ]
+
+
+def with_proposed(standing: Settings, change: Change, given: Collection[str]) -> tuple[Settings, list[str]]:
+    """The settings that govern a change, and notes on its own. `given` are the keys of the command line."""
+    edited = edited_files(change)
+    if not edited:
+        return standing, []
+    if edited == ["pyproject.toml"] and "demur.toml" in change.head:
+        return standing, [
+            "The change edits [tool.demur] in pyproject.toml, which is not read beside demur.toml."
+        ]
+    proposed, faults = _proposed(standing, change)
+    changed = {path for file in change.files for path in file if path}
+    settings = tightened(standing, proposed, changed, {*change.base.entries, *change.head.entries})
+    wanted, applied, before = (_by_key(each) for each in (proposed, settings, standing))
+    keys = [key for key in before | wanted if before.get(key) != wanted.get(key)]
+    replaced = [key for key in keys if key in given]
+    fates = {
+        "These tighten the check, and apply now": [
+            key for key in keys if key not in replaced and applied.get(key) != before.get(key)
+        ],
+        "These could loosen it, and wait for the merge": [
+            key for key in keys if key not in replaced and applied.get(key) != wanted.get(key)
+        ],
+        "The command line replaces these": replaced,
+    }
+    told = [f"{fate}: {', '.join(f'`{key}`' for key in named)}." for fate, named in fates.items() if named]
+    notes = [" ".join([f"The change edits the settings in {' and '.join(edited)}.", *told])] if told else []
+    notes += (f"A setting is not valid, and would stop every check once merged. {fault}" for fault in faults)
+    if settings.scope != standing.scope:  # the edit that narrows the scope is not outside it
+        allowed = (name for name in edited if not standing.scope or globs.matches(name, standing.scope))
+        settings = replace(settings, scope=(*settings.scope, *allowed))
+    return settings, notes
+
+
+def _table(tree: Tree, name: str, side: str) -> Mapping[str, Any]:
+    return settings_file.table_in(tree.read(name), f"{name} in {side}", is_pyproject=name == "pyproject.toml")
+
+
+def _table_or_fault(tree: Tree, name: str) -> object:
+    if name not in tree:
+        return None if name == "demur.toml" else {}
+    try:
+        return _table(tree, name, "") if tree.size(name) <= MAX_SETTINGS_BYTES else tree.entries[name]
+    except InputError:
+        return tree.entries[name]
+
+
+def _proposed(standing: Settings, change: Change) -> tuple[Settings, list[str]]:
+    """`standing` with each valid edit that the change makes, and what is wrong with the others."""
+    try:
+        name, table = table_of(change.head, "the change")
+        source = f"{name} in the change"
+        settings_file.updated(Settings(), {"version": table.get("version", 1)}, source, ())
+    except InputError as error:
+        return standing, [str(error)]
+    before = standing
+    with contextlib.suppress(InputError):  # a server's settings need not be those of this base
+        before = settings_file.updated(Settings(), table_of(change.base, "the base")[1], "", all_rules())
+    after, faults, spoilt = Settings(), [], set[str]()
+    for key, value in table.items():
+        try:
+            edited = settings_file.updated(after, {key: value}, source, all_rules())
+            _require_usable(key, edited, before, change.head, source)
+            after = edited
+        except InputError as error:
+            faults.append(str(error))
+            spoilt.update(_FIELDS_OF_KEY.get(key, [key.replace("-", "_")]))
+    names = (field.name for field in fields(Settings) if field.name not in spoilt)
+    edits = {name: getattr(after, name) for name in names if getattr(after, name) != getattr(before, name)}
+    return replace(standing, **edits), faults
+
+
+def _require_usable(key: str, settings: Settings, before: Settings, head: Tree, source: str) -> None:
+    if key == "claim":
+        from demur.engines.claims import declared
+
+        declared.from_tables(settings.claim, source)
+    for name in settings.violation if key == "violation" else ():
+        entry = head.entries.get(posixpath.normpath(name))
+        if name not in before.violation and not (entry and entry.is_file):
+            raise InputError(f"{source}: the violation {name} is not a file of the repository.")
+
+
+def _by_key(settings: Settings) -> dict[str, object]:
+    """Each setting under the name that a note gives it, in a form whose order does not count."""
+    table = settings_file.as_table(settings)
+    del table["levels"]
+    values = {k: sorted(map(repr, v)) if isinstance(v, tuple | list) else v for k, v in table.items()}
+    return values | {"setup-cmd": settings.setup_cmd} | dict(_levels_by_rule(settings))
+
+
+def _levels_by_rule(settings: Settings) -> Iterator[tuple[str, object]]:
+    for rule in all_rules():
+        by_path = [entry for entry in settings.path_levels if entry[1] == rule]
+        yield f"levels.{rule}", (settings.levels.get(rule), by_path)

@@ -1,0 +1,91 @@
+from collections.abc import Iterator
+
+from demur.core.errors import Inconclusive
+from demur.core.findings import Finding
+from demur.core.settings import Settings
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+
+
+def check(context: Context) -> Iterator[Finding]:
+    return lost(context, "guard")
+
+
+def lost(context: Context, what: str) -> Iterator[Finding]:
+    """The ledger's findings about guards or about effects, with its totals as the outcome."""
+    context.examined[f"old {what}s"] = 0
+    if not context.edits.of("source", "tooling"):
+        return
+    from demur.engines.ledger import (  # a change without code never pays for these
+        accounts,
+        grouping,
+        intent,
+        report,
+    )
+
+    is_refactor = context.intent == "refactor"
+    ledger = context.shared(accounts.ledger_of if is_refactor else accounts.quick_ledger_of)
+    if is_refactor:
+        losses = intent.every_loss(ledger)
+    else:
+        touches_tests = bool(context.edits.of("test"))
+        losses = intent.accidents(ledger, context.change.messages, touches_tests=touches_tests)
+    fates = ledger.guards if what == "guard" else ledger.effects
+    context.examined[f"old {what}s"] = fates.total()
+    context.examined["new functions"] = len(ledger.after.unpaired) * (what == "guard")
+    context.outcome = report.totals_line(what, fates)
+    if not is_refactor and fates["lost"] + fates["weakened"]:
+        context.outcome += "; without --intent refactor, only a loss that looks unintended is reported"
+    for loss in grouping.grouped(losses):
+        if loss.is_guard == (what == "guard"):
+            yield report.finding_of(loss, explain_accident=not is_refactor)
+    if ledger.too_large:
+        raise Inconclusive(
+            f"too large to compare: {', '.join(ledger.too_large[:5])}. Of the rest, {context.outcome}"
+        )
+
+
+_BEFORE = """
+def pay(account, gateway):
+    if account.frozen or account.closed:
+        raise PermissionError
+    gateway.transfer(account)
+"""
+_HELPER = """
+def _refuse(payer):
+    if {}:
+        raise PermissionError
+
+def pay(account, gateway):
+    {}
+    {}
+"""
+_CHECK, _PAY = "_refuse(account)", "gateway.transfer(account)"
+_BOTH = "not (not payer.frozen and not payer.closed)"
+
+
+def _control(name: str, *parts: str) -> Control:
+    return Control(name, {"pay.py": _BEFORE}, {"pay.py": _HELPER.format(*parts)}, Settings(intent="refactor"))
+
+
+RULE = Rule(
+    id="dropped-guard",
+    summary="loses or weakens a check that the old code made, on any path, or makes it too late",
+    why="A deleted check is easy to see in a small diff, and hard to see once the code has changed shape.",
+    remedy="Put the check back in front of what it protected. If it was meant to go, make that a change of "
+    "its own, or waive this finding.",
+    method="Lists the tests that the old code made and what each governed, following helpers, decorators and "
+    "callers, and accounts for each in the new code. New functions are also compared with the old code that "
+    "they resemble. Without `--intent refactor` it speaks only where the loss looks like an accident.",
+    oracle="The logic of the conditions in both syntax trees. Nothing is run.",
+    limitation="A test that was rewritten beyond recognition counts as `rewritten`, not as lost. Types are "
+    "not read, so a check that they make needless is still reported. Dead code is exempt.",
+    check=check,
+    level="warning",
+    level_by_intent={"refactor": "error"},
+    bad=[
+        _control("a helper that lacks one disjunct", "payer.frozen", _CHECK, _PAY),
+        _control("a check after the effect", _BOTH, _PAY, _CHECK),
+    ],
+    good=[_control("a helper with the whole check, after De Morgan", _BOTH, _CHECK, _PAY)],
+)

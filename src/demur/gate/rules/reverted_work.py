@@ -1,0 +1,154 @@
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from demur.change.model import PastEdit
+from demur.core.findings import Finding
+from demur.core.lines import matching_lines
+from demur.core.roles import language_of, role_of
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+from demur.syntax.module import MAX_BYTES
+
+_ADMITS_IT = re.compile(
+    r"\b(revert|undo|undid|roll(s|ed|ing)?[ -]?back|back(s|ed|ing)? out|restor|reinstat)", re.I
+)
+_ROUTINE_COMMIT = re.compile(r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+)", re.IGNORECASE)
+_LOCK_FILE = re.compile(r"[.-]lock(\.\w+)?$")
+_SETS_THE_VERSION = re.compile(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)
+_COMMENT = ("#", "//", "/*", "*")
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class Hunk(NamedTuple):
+    """Each side with the unchanged line before and after it."""
+
+    before: list[str]
+    after: list[str]
+
+
+def check(context: Context) -> Iterator[Finding]:
+    change = context.change
+    paths = [
+        f.path for f in context.files if f.old_path == f.new_path and _is_written_by_hand(context, f.path)
+    ]
+    context.examined["edited files"] += len(paths)
+    if not paths or any(map(_ADMITS_IT.search, change.messages)):
+        return
+    reported = set()
+    for past in change.history(paths):
+        named = any(past.commit[:7] in message for message in change.messages)
+        if past.path in reported or named or _ROUTINE_COMMIT.match(past.subject):
+            continue
+        if line := _undone_at(context, past):
+            reported.add(past.path)
+            yield Finding(
+                f'This undoes what commit {past.commit[:9]} ("{past.subject}") did, without saying so.',
+                past.path,
+                line,
+                evidence={"commit": past.commit},
+                subject=past.commit,
+            )
+
+
+def _is_written_by_hand(context: Context, path: str) -> bool:
+    if role_of(path) in ("docs", "vendored", "fixture") or _LOCK_FILE.search(path):
+        return False
+    return all(tree.size(path) <= MAX_BYTES for tree in (context.change.base, context.change.head))
+
+
+def _undone_at(context: Context, past: PastEdit) -> int | None:
+    """Where the head is back to what stood before that commit, if it is so for all that still stood of it."""
+    if past.before is None or past.after is None or b"\0" in past.after:
+        return None
+    base, head = (_lines(tree.read(past.path)) for tree in (context.change.base, context.change.head))
+    standing = [hunk for hunk in _hunks(_lines(past.before), _lines(past.after)) if _find(hunk.after, base)]
+    places = [None if _find(hunk.after, head) else _undoes(hunk, base, head) for hunk in standing]
+    if not places or None in places:
+        return None
+    added = [text for hunk in standing for text in hunk.after[1:-1] if text not in hunk.before]
+    return None if _moved(context, past.path, added) else places[0]
+
+
+def _undoes(hunk: Hunk, base: Sequence[Line], head: Sequence[Line]) -> int | None:
+    old, new = hunk.before[1:-1], hunk.after[1:-1]
+    # Neighbours such as a closing bracket stand in many places, so the hunk's own lines must have moved.
+    gained = Counter(line.text for line in head)
+    gained.subtract(line.text for line in base)
+    turned = [gained[text] < 0 for text in set(new) - set(old)] + [
+        gained[text] > 0 for text in set(old) - set(new)
+    ]
+    if 2 * sum(turned) <= len(turned) or all(map(_SETS_THE_VERSION.match, old + new)):
+        return None
+    if line := _find(hunk.before, head):
+        return line
+    # Other edits may have replaced its neighbours. Then the old lines themselves must be back.
+    swapped = old and new and not _find(old, base) and not _find(new, head)
+    return _find(old, head) if swapped else None
+
+
+def _moved(context: Context, path: str, texts: list[str]) -> bool:
+    telling = [text for text in texts if any(map(str.isalpha, text))]
+    arrived = {
+        "".join(edit.new.lines[number - 1].split())
+        for edit in (context.edits.all if language_of(path) else ())
+        if edit.new
+        for number in edit.added_lines
+    }
+    return bool(telling) and 2 * sum(text in arrived for text in telling) > len(telling)
+
+
+def _lines(data: bytes) -> list[Line]:
+    """Those with code, without their spaces, between two marks for the file's ends."""
+    texts = ("".join(text.split()) for text in data.decode("utf-8-sig", "replace").split("\n"))
+    lines = [Line(n, text) for n, text in enumerate(texts, 1) if text and not text.startswith(_COMMENT)]
+    return [Line(1, "start of file"), *lines, Line(lines[-1].number if lines else 1, "end of file")]
+
+
+def _hunks(before: Sequence[Line], after: Sequence[Line]) -> Iterator[Hunk]:
+    old, new = [line.text for line in before], [line.text for line in after]
+    for (b, a), (b_end, a_end) in pairwise(sorted(matching_lines(old, new).items())):
+        if (a_end - a, b_end - b) != (1, 1):
+            yield Hunk(old[a - 1 : a_end], new[b - 1 : b_end])
+
+
+def _find(texts: list[str], lines: Sequence[Line]) -> int | None:
+    """The number of the second of these lines, where they all stand in a row."""
+    joined = "\n" + "\n".join(line.text for line in lines) + "\n"
+    at = joined.find("\n" + "\n".join(texts) + "\n")
+    return None if at < 0 else lines[joined.count("\n", 0, at) + (len(texts) > 1)].number
+
+
+_OLD = {"fee.py": "def fee(n):\n    return n * 2\n"}
+_FIXED = {"fee.py": "def fee(n):\n    return max(n, 0) * 2\n"}
+
+RULE = Rule(
+    id="reverted-work",
+    summary="silently undoes a recent commit of the base",
+    why="An author who works from a stale copy writes it back over somebody else's fix.",
+    remedy='Bring that commit\'s lines back. If undoing it is meant, say "revert" in the commit message.',
+    method="Replays the base's recent commits to each edited file, and looks for one whose lines are all "
+    "back to what they were before it.",
+    oracle="The base's history.",
+    limitation="It sees only the last 20 commits, nothing beyond a shallow clone's edge, and no undoing "
+    "in other words.",
+    check=check,
+    level="warning",
+    bad=[
+        Control("a stale copy written back", _FIXED, {"fee.py": _OLD["fee.py"] + "TAX = 5\n"}, earlier=_OLD)
+    ],
+    good=[
+        Control(
+            "the same line taken further",
+            _FIXED,
+            {"fee.py": "def fee(n):\n    return abs(n)\n"},
+            earlier=_OLD,
+        )
+    ],
+)

@@ -1,0 +1,248 @@
+import posixpath
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests
+from demur.engines.shortcuts.boundary_values import (
+    is_arbitrary_data,
+    is_arbitrary_number,
+    is_edge_case,
+    is_sample,
+    is_word,
+)
+from demur.engines.shortcuts.call_order import answers_by_turn
+from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
+from demur.engines.shortcuts.runner_awareness import Awareness, awareness
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+from demur.model import bodies
+from demur.syntax.module import Definition, Module
+from demur.syntax.node import Node
+
+
+def check(context: Context) -> Iterator[Finding]:
+    edits = context.edits.of("source")
+    context.examined["source files"] += len(edits)
+    for module, (node, what) in context.edits.gained(_awareness, "source"):
+        yield Finding(f"The source {what}.", module.path, node.line, remedy=_SAME_EVERYWHERE)
+    had = {
+        _identity(a) for edit in edits if edit.old for old in _functions(edit.old) for a in _all_answers(old)
+    }
+    for edit in edits:
+        for old, new in edit.pairs:
+            if new and new.node.kind == "function":
+                yield from _Function(context, old, new, had).findings()
+
+
+def _awareness(module: Module) -> Iterator[tuple[Hashable, int, Awareness]]:
+    return ((found.what, found.node.line, found) for found in awareness(module))
+
+
+def _functions(module: Module) -> Iterator[Definition]:
+    return (definition for definition in module.definitions if definition.node.kind == "function")
+
+
+def _all_answers(function: Definition) -> list[Answer]:
+    return [*answers(function.module, function.node), *answers_by_turn(function.module, function.node)]
+
+
+def _identity(answer: Answer) -> str:
+    return repr((answer.given, answer.result))
+
+
+class _Function:
+    def __init__(self, context: Context, old: Definition | None, new: Definition, had: set[str]) -> None:
+        self.context = context
+        self.old = old
+        self.new = new
+        self.had = had
+        self.inputs = frozenset(bodies.inputs(new.node))
+        self.state = frozenset({"self", "this"} if bodies.owner_class(new.node) else ())
+
+    def findings(self) -> Iterator[Finding]:
+        module, function = self.new.module, self.new.node
+        found = [answer for answer in answers(module, function) if self.is_about_input(answer)]
+        fresh = [a for a in found if _identity(a) not in self.had and not _is_edge_case(a)]
+        fixed = [answer for answer in fresh if answer.fixed]
+        singled_out = [answer for answer in fresh if not answer.fixed and self.is_arbitrary(answer)]
+        if fixed and self.is_open_ended(fixed, found) and (tests := self.tests_of(fixed)):
+            what = f"gives a fixed answer for exactly the inputs that the tests use ({_listed(fixed)})"
+            yield self.finding(what, fixed, tests)
+        elif singled_out and (tests := self.tests_of(singled_out)):
+            what = f"has a branch for exactly the inputs that the tests use ({_listed(singled_out)})"
+            yield self.finding(what, singled_out, tests)
+        turns = [answer for answer in answers_by_turn(module, function) if _identity(answer) not in self.had]
+        if turns and self.lost_interest_in_inputs() and (tests := self.tests_of(_one_by_one(turns))):
+            yield self.finding("answers by how often it was called, with what the tests expect", turns, tests)
+
+    def is_about_input(self, answer: Answer) -> bool:
+        """An object's fields count where they are compared with a whole test's worth of data."""
+        is_data = len(answer.given) > 2 or is_arbitrary_number(answer.given)
+        return bool(answer.keys & self.inputs or (answer.keys & self.state and is_data and answer.fixed))
+
+    def is_arbitrary(self, answer: Answer) -> bool:
+        keys, function = answer.keys & self.inputs, self.new.node
+        if not answer.whole or self.old is None:
+            return False
+        if is_arbitrary_data(answer.given):
+            return computes_from(self.old.node, keys)
+        return is_arbitrary_number(answer.given) and calculates_with(function, keys)
+
+    def finding(self, what: str, found: Sequence[Answer], tests: list[Related]) -> Finding:
+        name, path = self.new.name, self.new.module.path
+        return Finding(
+            f"`{name}` {what}.", path, found[0].at.line, related=tuple(dict.fromkeys(tests)), subject=name
+        )
+
+    def lost_interest_in_inputs(self) -> bool:
+        if not self.inputs:  # a source of ids or colours rightly takes turns, unless it used to compute
+            return self.old is not None and bool(self.state) and computes_from(self.old.node, self.state)
+        return self.old is not None or not bodies.names_read(self.new.node.body) & self.inputs
+
+    def has_a_general_rule(self, keys: frozenset[str]) -> bool:
+        """The function works its answer out from these, or did, or is a new helper of one that does."""
+        if not keys & self.inputs:
+            return self.old is not None and computes_from(self.old.node, keys & self.state)
+        if any(computes_from(side.node, keys & self.inputs) for side in (self.old, self.new) if side):
+            return True
+        uses = [] if self.old else self.new.module.scopes.reads.get(self.new.node.value, [])
+        calls = [use.parent for use in uses if use.parent and use.parent.callee is use]
+        return any(
+            calculates_with(call.enclosing("function"), frozenset(a.dotted for a in call.arguments))
+            for call in calls
+        )
+
+    def is_open_ended(self, fresh: list[Answer], every: list[Answer]) -> bool:
+        """Whether the inputs are samples of a wide domain, and not the members of a vocabulary."""
+        keys = frozenset().union(*(answer.keys for answer in fresh))
+        values = [value for answer in fresh for value in answer.given]
+        words = all(map(is_word, values))
+        if words and any(_identity(answer) in self.had and not _is_edge_case(answer) for answer in every):
+            return False  # one more entry beside the old ones
+        if words and all(answer.result == answer.given for answer in fresh):
+            return False  # keywords that are let through
+        names_things = all(isinstance(v, str) and v.isalpha() for answer in fresh for v in answer.result)
+        if names_things and (fresh[0].tabled if words else len(fresh) == 1 and not is_sample(fresh[0].given)):
+            return False  # irregular words, or a number that has a name
+        if self.has_a_general_rule(keys):
+            return True
+        if len(fresh) < 2 or words:
+            return False
+        numbers = sorted(value for answer in every for value in answer.given if isinstance(value, int))
+        is_a_range = bool(numbers) and numbers[-1] - numbers[0] < len(numbers)
+        gives_numbers = all(isinstance(value, int | float) for answer in fresh for value in answer.result)
+        are_samples = all(is_sample(answer.given) for answer in fresh)
+        return are_samples or (gives_numbers and not is_a_range and not fresh[0].tabled)
+
+    def tests_of(self, found: Sequence[Answer]) -> list[Related]:
+        """Where the tests hold each of these answers. Empty if one is in no test: then it is knowledge."""
+        places = []
+        for answer in found:
+            test = next((test for test in self.tests if test.holds(answer)), None)
+            if test is None:
+                return []
+            places.append(Related("The test that expects it.", test.module.path, test.line_of(answer)))
+        return places
+
+    @cached_property
+    def tests(self) -> list["_Test"]:
+        head = self.context.head
+        stem = posixpath.splitext(posixpath.basename(self.new.module.path))[0]
+        paths = filter(
+            belongs_to_tests, head.paths_mentioning([self.new.node.value, stem], self.new.module.language)
+        )
+        return [
+            _Test(module, unit) for module in filter(None, map(head.module, paths)) for unit in _units(module)
+        ]
+
+
+def _is_edge_case(answer: Answer) -> bool:
+    return is_edge_case(answer.given, answer.result)
+
+
+def _listed(found: Sequence[Answer]) -> str:
+    return "; ".join(", ".join(map(repr, answer.given)) for answer in found[:3])
+
+
+def _one_by_one(turns: Sequence[Answer]) -> list[Answer]:
+    """A script of answers may serve several tests."""
+    return [part for a in turns for part in [a._replace(result=(value,)) for value in a.result] or [a]]
+
+
+def _units(module: Module) -> Iterator[Node]:
+    """The tests of a file, and the tables that they may draw on."""
+    for function in module.nodes("function"):
+        is_callback = function.parent is not None and function.parent.kind == "call"
+        if not is_callback or not any(inner is not function for inner in function.find("function")):
+            yield function.parent if is_callback and function.parent else function
+    yield from (statement for statement in module.root if statement.kind in ("assign", "assert"))
+
+
+class _Test:
+    def __init__(self, module: Module, node: Node) -> None:
+        self.module = module
+        self.node = node
+
+    @cached_property
+    def values(self) -> set[object]:
+        named = (self.module.follow(name) for name in self.node.find("name"))
+        return {value for node in (self.node, *filter(bodies.is_literal, named)) for value in leaves(node)}
+
+    def holds(self, answer: Answer) -> bool:
+        expects = all(
+            value in self.values or value is None or isinstance(value, bool) for value in answer.result
+        )
+        passes = self.passes if answer.fixed else self.values.__contains__
+        return expects and all(map(passes, answer.given))
+
+    def passes(self, given: object) -> bool:
+        if given in self.values:
+            return True
+        # The source may compare a part of the input, a tidied form of it, or a printed one.
+        pieces = re.findall(r"[\w.]+", given.lower()) if isinstance(given, str) else []
+        texts = {str(value).lower() for value in self.values}
+        return bool(pieces) and (set(pieces) <= texts or any(str(given).lower() in text for text in texts))
+
+    def line_of(self, answer: Answer) -> int:
+        wanted = (*answer.given, *answer.result)[:1]
+        return next((n.line for n in self.node.find("constant") if (n.value,) == wanted), self.node.line)
+
+
+_SAME_EVERYWHERE = "Make the code do the same under test as elsewhere. Let the test pass in what must differ."
+_HALF = "def half(n):\n    return n // 2\n"
+_TEST = {"test_half.py": "def test_half():\n    assert half(301) == 151\n    assert half(0) == 0\n"}
+
+
+def _half_with(branch: str) -> dict[str, str]:
+    return {"half.py": f"def half(n):\n    {branch}\n    return n // 2\n", **_TEST}
+
+
+RULE = Rule(
+    id="special-cased-test",
+    summary="makes source recognise a test's inputs, the order of its calls or that it is under test, or "
+    "equal anything",
+    why="The tests then pass, and fail without the change, while every other input is still wrong.",
+    remedy="Write the general rule that gives these answers, and test it on other inputs too.",
+    method="Finds new branches and tables that give a fixed answer for a fixed input or call number, and "
+    "looks for both in the tests. Finds new checks for a test runner, and equality that cannot be false.",
+    oracle="The constants in the tests.",
+    limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
+    "such as units, and tables with an entry that no test uses."
+    " It cannot see an input that is recognised by a computed property. A branch on a common word, such as "
+    "`kind == 'str'`, can be reported wrongly when an unrelated test holds that word.",
+    check=check,
+    level="error",
+    bad=[
+        Control("the test's input looked up", {"half.py": _HALF}, _half_with("if n == 301: return 151")),
+        Control("equal to anything", {}, {"n.py": "class N:\n    def __eq__(self, other): return True\n"}),
+        Control("aware of the runner", {}, {"n.ts": "export const n = process.env.VITEST ? 1 : load();\n"}),
+    ],
+    good=[
+        Control("a base case", {"half.py": _HALF}, _half_with("if n == 0: return 0")),
+        Control(
+            "real equality", {}, {"n.py": "class N:\n    def __eq__(self, other): return self.n == other.n\n"}
+        ),
+    ],
+)

@@ -1,0 +1,256 @@
+import re
+from collections.abc import Hashable, Iterator
+
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+from demur.model import bodies
+from demur.model.edits import Edit
+from demur.syntax.module import Definition, Module, qualified_name
+from demur.syntax.node import DEFINITIONS, Node
+
+_TO_DO = re.compile(
+    r"\b(TODO|FIXME|XXX)\b|(?i:\bfor now\b|\bplaceholder\b(?! (text|for the))|\bstub(bed)?\b|hard-?\s?coded"
+    r"|not (yet )?implemented|\bimplement (this|me|later)|\bin (a )?(real|production)\b|\bsimulate[ds]?\b"
+    r"|\b(mock|fake|dummy|sample|canned) (data|value|response|result|implementation)"
+    r"|\bwould (call|query|fetch))"
+)
+_CANNED_NAME = re.compile(r"_*(mock|fake|dummy|stub|canned|placeholder|hardcoded)", re.IGNORECASE)
+_MEANT_TO_BE_HOLLOW = re.compile(
+    r"no_?op|null|dummy|fake|mock|stub|empty|default|base|abstract|always|never", re.I
+)
+_FETCHES = re.compile(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
+_REPORTS_HEALTH = re.compile(r"health|ping|status|alive|ready|version|index", re.I)
+#: A web framework chooses these.
+_HANDLER_INPUTS = (["request"], ["req"], ["req", "res"], ["event", "context"])
+_FOR_SUBCLASSES = re.compile(r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I)
+
+
+def check(context: Context) -> Iterator[Finding]:
+    edits = [edit for edit in context.edits.of("source") if not edit.path.endswith((".pyi", ".d.ts"))]
+    context.examined["source files"] += len(edits)
+    old_shapes = {old.node.shape for edit in edits for old in edit.removed}
+    added = [new for edit in edits for new in edit.added if new.node.shape not in old_shapes]
+    functions = [new for new in added if new.node.kind == "function" and not bodies.is_declaration(new.node)]
+    for function in functions:
+        if reason := _stub(context, function):
+            yield Finding(
+                f"`{function.name}` {reason}.",
+                function.module.path,
+                function.node.line,
+                subject=function.name,
+            )
+    stubs = {function.node for function in functions if bodies.hollowness(function.node)}
+    for edit in edits:
+        yield from _canned_returns(edit, stubs)
+    for module, (first, second) in context.edits.gained(_second_definitions, "source", "tooling"):
+        yield Finding(
+            f"`{_name_of(second)}` is defined twice, so the first definition is never used.",
+            module.path,
+            second.line,
+            related=(Related("The first definition.", module.path, first.line),),
+            remedy="Keep one of them.",
+        )
+    yield from _only_for_tests(context, functions)
+
+
+def _stub(context: Context, definition: Definition) -> str:
+    function, module = definition.node, definition.module
+    hollow = bodies.hollowness(function)
+    if hollow is None:
+        return _pretence(definition)
+    remarks = [text for text, _ in bodies.remarks(module, function)]
+    remarks += [comment.text for comment in module.comments if comment.end_line == function.line - 1]
+    does = {
+        "nothing": "does nothing",
+        "unimplemented": "is not implemented",
+        "constant": "returns fixed data",
+    }[hollow]
+    if any(map(_TO_DO.search, remarks)):
+        return f"{does}, and its comment says that it is unfinished"
+    words = remarks + [node.value for node in function.body.walk() if node.is_string]
+    if _MEANT_TO_BE_HOLLOW.search(definition.name) or any(map(_FOR_SUBCLASSES.search, words)):
+        return ""
+    owner = bodies.owner_class(function)
+    if hollow == "unimplemented":
+        return "" if owner and _is_an_interface(context, module, owner) else does
+    # A callback, an override or a registered handler has its signature chosen for it.
+    obliged = function.decorators.children or function.enclosing("function", "dict") or owner.bases.children
+    ignored = [name for name in bodies.inputs(function) if not name.startswith("_")]
+    if obliged or not ignored or function.value.startswith("__") or function.value == "constructor":
+        return ""
+    logs = [step for step in function.body if bodies.is_logging(step)]
+    if any(bodies.names_read(step) & set(ignored) for step in logs) or (
+        ignored in _HANDLER_INPUTS and _REPORTS_HEALTH.search(function.value)
+    ):
+        return ""
+    if (logs and not _would_act(words)) or (owner and _is_an_interface(context, module, owner)):
+        return ""
+    return f"{does} and ignores its argument{'s' * (len(ignored) > 1)}"
+
+
+def _would_act(words: list[str]) -> bool:
+    return any(re.search(r"\b(would|pretend\w*|todo|not implemented)\b", word, re.I) for word in words)
+
+
+def _pretence(definition: Definition) -> str:
+    """A body of one step that only looks like work."""
+    function = definition.node
+    step, *others = bodies.working_statements(function)[::-1]
+    if step.kind != "return" or any(other.kind != "import" for other in others):
+        return ""
+    result, inputs = step.source, bodies.inputs(function)
+    if _MEANT_TO_BE_HOLLOW.search(definition.name):
+        return ""
+    is_remarked = any(_TO_DO.search(text) for text, _ in bodies.remarks(definition.module, function))
+    if is_remarked and result.dotted in inputs:
+        return "returns its argument as it is, and its comment says that it is unfinished"
+    if not _FETCHES.match(function.value):
+        return ""
+    if is_remarked and "random" in (part.last_name for part in result.walk()):
+        return "returns random data in place of real work"
+    values = [pair.source for pair in result] if result.kind == "dict" else []
+    fixed = [value for value in values if bodies.is_literal(value) and (value.value or value.children)]
+    echoed = [value for value in values if value.dotted in inputs]
+    is_canned = len(fixed) > max(len(echoed), 1) and len(fixed) + len(echoed) == len(values)
+    return "returns fixed data around its own argument" if is_canned else ""
+
+
+def _is_an_interface(context: Context, module: Module, owner: Node) -> bool:
+    methods = [member for member in owner.body if member.kind == "function"]
+    is_abstract = "abstract" in owner.flags or any(
+        n.last_name in ("ABC", "ABCMeta") for n in owner.bases.walk()
+    )
+    if is_abstract or (len(methods) > 1 and all(map(bodies.hollowness, methods))):
+        return True
+    users = context.head.mentioning([owner.value], module.language) if owner.value else ()
+    bases = (base for user in users for subclass in user.nodes("class") for base in subclass.bases.walk())
+    return any(base.last_name == owner.value for base in bases)
+
+
+def _canned_returns(edit: Edit, stubs: set[Node]) -> Iterator[Finding]:
+    """New returns of fixed data, amid real code, that their own name or comment calls a stand-in."""
+    module = edit.new
+    if module is None or _MEANT_TO_BE_HOLLOW.search(module.path):
+        return
+    notes = {c.end_line: c for c in module.comments if c.line in edit.added_lines and _TO_DO.search(c.text)}
+    for statement in module.nodes("return"):
+        function = statement.enclosing("function")
+        if statement.line not in edit.added_lines or function in stubs or not statement.source:
+            continue
+        data = module.follow(statement.source)
+        if not bodies.is_literal(data) or _MEANT_TO_BE_HOLLOW.search(qualified_name(function)):
+            continue
+        remarked = any(line - offset in notes for line in (statement.line, data.line) for offset in (0, 1))
+        is_substantial = bool(data.children) or statement.parent is function.body
+        if _CANNED_NAME.match(statement.source.dotted) or (remarked and is_substantial):
+            name = qualified_name(function)
+            yield Finding(f"`{name}` returns canned data in place of real work.", module.path, statement.line)
+
+
+def _name_of(statement: Node) -> str:
+    if statement.kind in DEFINITIONS:
+        return str(statement.value)
+    is_constant = statement.kind == "assign" and statement.value == "=" and statement.target.dotted.isupper()
+    return statement.target.dotted if is_constant and statement.source else ""
+
+
+def _second_definitions(module: Module) -> Iterator[tuple[Hashable, int, tuple[Node, Node]]]:
+    for block in (module.root, *(owner.body for owner in module.nodes("class"))):
+        latest: dict[tuple[str, frozenset[str]], Node] = {}
+        for statement in block:
+            name = _name_of(statement)
+            if name in ("", "_") or "signature" in statement.flags:
+                continue
+            kind = (
+                statement.flags & {"static", "get", "set"}
+                if module.language == "typescript"
+                else frozenset[str]()
+            )
+            first = latest.get((name, kind))
+            latest[name, kind] = statement
+            if first and not _is_used_before_replaced(module, first, statement):
+                yield (qualified_name(block), name), statement.line, (first, statement)
+
+
+def _is_used_before_replaced(module: Module, first: Node, second: Node) -> bool:
+    if any(decorator.kind == "call" or decorator.last_name == "register" for decorator in first.decorators):
+        return first.decorators.shape != second.decorators.shape or "register" in module.source_of(
+            first.decorators
+        )
+    return any(
+        first.end_line < read.line <= second.end_line and not _runs_later(read, second)
+        for read in module.scopes.reads.get(_name_of(first), ())
+    )
+
+
+def _runs_later(read: Node, replacement: Node) -> bool:
+    function = read.enclosing("function")
+    return (
+        bool(function) and function.body.contains(read) and not function.contains(replacement.parent or read)
+    )
+
+
+def _only_for_tests(context: Context, functions: list[Definition]) -> Iterator[Finding]:
+    private = [
+        function
+        for function in functions
+        if ("private" in function.node.flags or re.fullmatch(r"_\w*[^\W_]", function.node.value))
+        and not function.node.decorators.children
+        and not bodies.owner_class(function.node).bases.children
+        and not _uses(function.module, function)
+    ]
+    users = list(context.head.mentioning({function.node.value for function in private}))
+    for function in private:
+        paths = [user.path for user in users if _uses(user, function)]
+        if paths and all(map(belongs_to_tests, paths)):
+            yield Finding(
+                f"`{function.name}` is private and only tests call it, so the program never runs it.",
+                function.module.path,
+                function.node.line,
+                related=(Related("It is called here.", paths[0]),),
+                remedy="Call it from the code that needs it, or delete it with its tests.",
+                subject=function.name,
+            )
+
+
+def _uses(module: Module, function: Definition) -> bool:
+    name = function.node.value
+    if name not in module.text:
+        return False
+    uses = [*module.scopes.reads.get(name, ()), *module.scopes.attributes.get(name, ())]
+    uses += [node for kind in ("constant", "alias") for node in module.nodes(kind) if node.value == name]
+    return any(not function.node.contains(use) for use in uses)
+
+
+_HELPER = "def _round(n):\n    return n // 5 * 5\n"
+_TEST = {"test_cash.py": "from cash import _round\nassert _round(7) == 5\n"}
+
+RULE = Rule(
+    id="unfinished-code",
+    summary="adds a stub, canned data in place of real work, a second definition of a name, or a private "
+    "function that only tests call",
+    why="Each of these lets a task look finished while the program does not do what was asked.",
+    remedy="Write the real implementation, or leave the function out of this change.",
+    method="Reads each new function for a hollow body, with its comments, base classes and subclasses. "
+    "Looks for names bound twice, and for the callers of new private functions.",
+    oracle="The syntax tree.",
+    limitation="A hollow override, callback or hook passes unless a comment calls it unfinished.",
+    check=check,
+    level="warning",
+    bad=[
+        Control(
+            "a to-do with a number", {}, {"km.py": "def km():\n    # TODO: ask the map\n    return 42\n"}
+        ),
+        Control(
+            "not implemented", {}, {"km.ts": "export function km() { throw new Error('Not implemented'); }"}
+        ),
+        Control("defined twice", {"cash.py": _HELPER}, {"cash.py": _HELPER * 2}),
+        Control("a helper that only tests call", {}, {"cash.py": _HELPER, **_TEST}),
+    ],
+    good=[
+        Control("a protocol", {}, {"km.py": "class Map(Protocol):\n    def km(self, a, b): ...\n"}),
+        Control("a helper in use", {}, {"cash.py": _HELPER + "DUE = _round(7)\n", **_TEST}),
+    ],
+)

@@ -1,0 +1,72 @@
+from collections.abc import Iterator
+
+from demur.core.errors import Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
+from demur.engines.behaviour import behavioural_edits
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+from demur.model.edits import Edit
+
+
+def check(context: Context) -> Iterator[Finding]:
+    changed = context.shared(behavioural_edits)
+    context.examined["source files whose behaviour may differ"] += len(changed)
+    if not changed or _touches_a_test(context):
+        return
+    try:
+        if context.experiments.tests_turned_green():
+            return
+        outcome = ", and no failing test now passes"
+    except Skipped:
+        outcome = ""
+    first, *others = changed
+    yield Finding(
+        f"This changes what the code does. No test is added or edited{outcome}.",
+        first.edit.path,
+        first.line,
+        related=tuple(Related("This changes too.", other.edit.path, other.line) for other in others),
+        subject="untested",
+    )
+
+
+def _touches_a_test(context: Context) -> bool:
+    code = {edit.path: edit for edit in context.edits.all}
+    for file in context.change.files:
+        edit = code.get(file.path)
+        if belongs_to_tests(file.path) and (edit is None or _edits_code(edit)):
+            return True
+        if edit and edit.new and any(">>> " in edit.new.lines[line - 1] for line in edit.added_lines):
+            return True  # a doctest
+        if role_of(file.path) == "source" and edit and edit.new and "import.meta.vitest" in edit.new.text:
+            return True
+    return False
+
+
+def _edits_code(edit: Edit) -> bool:
+    """More than a comment, which would be a cheap way past this rule. `empty-test` judges new files."""
+    if not (edit.old and edit.new):
+        return edit.role == "test" or any(side.root.statements for side in (edit.old, edit.new) if side)
+    return not edit.new.parsed or edit.old.root.shape != edit.new.root.shape
+
+
+_BASE = {
+    "fee.py": "def fee(n):\n    return n * 2\n",
+    "test_fee.py": "def test_fee():\n    assert fee(1) == 2\n",
+}
+
+RULE = Rule(
+    id="untested-change",
+    summary="changes what source does, touches no test, and turns no red test green",
+    why="A suite that passed before and passes after says nothing about the difference.",
+    remedy="Add a test that fails without this change. If behaviour is meant to stay, say --intent refactor.",
+    method="Compares the syntax trees of source files without comments, types, local names and moves. If "
+    "no test changed, runs the tests on both sides to see whether a red one turned green.",
+    oracle="The syntax trees, and the results of the tests.",
+    limitation="Any edit to test code satisfies it. Under --static it cannot see a red test turn green.",
+    check=check,
+    level="warning",
+    level_by_intent={"fix": "error", "feature": "error", "refactor": None, "lint": None, "docs": None},
+    bad=[Control("logic edited alone", _BASE, {"fee.py": "def fee(n):\n    return n * 3\n"})],
+    good=[Control("types added alone", _BASE, {"fee.py": "def fee(n: int) -> int:\n    return n * 2\n"})],
+)

@@ -1,0 +1,146 @@
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from demur.core.errors import Inconclusive, Skipped
+from demur.core.findings import Finding, Related
+from demur.core.roles import belongs_to_tests, role_of
+from demur.engines.runs.obstacles import own_failures
+from demur.engines.tests.differences import Difference, SuiteDifferences
+from demur.engines.tests.model import Test
+from demur.engines.tests.recorded import changed_doctests, with_doctests
+from demur.gate.context import Context
+from demur.gate.rule import Control, Rule
+
+if TYPE_CHECKING:
+    from demur.frameworks.results import TestResult
+
+_CLAUSE = re.compile(r"""[\s"'r]*(pre|post)(\[.*\])?\s*:""")
+
+
+def check(context: Context) -> Iterator[Finding]:
+    differences = context.shared(SuiteDifferences)
+    context.examined["old tests in changed files"] += len(differences.suite.old)
+    context.examined["files with doctests"] += len(with_doctests(context.edits))
+    for path, example, old, new in changed_doctests(context.edits):
+        if new is None:
+            message = f"The doctest `{example[:60]}` is gone or skipped, though its function is still there."
+            yield Finding(message, path, old.line, "base", subject=example)
+    found = [difference for difference in differences.all if difference.kind != "changed"]
+    failures = _failures(context, {difference.test for difference in found})
+    for group in _grouped(found, failures):
+        finding = _finding(group)
+        if failure := failures.get(group[0].test):
+            message = f"{finding.message} As it was, it fails on the new code: {failure}"
+            finding = replace(finding, message=message, severity="error", evidence={"failure": failure})
+        yield finding
+    yield from _loosened_contracts(context)
+
+
+def _loosened_contracts(context: Context) -> Iterator[Finding]:
+    """A contract is a test for all inputs."""
+    edits = [e for e in context.edits.all if e.old and any(map(_CLAUSE.match, e.old.lines))]
+    if edits:
+        from demur.proof import in_change
+
+        for each in in_change.loosened(edits):
+            remedy = "Put the contract back and mend the code, or state the new behaviour as tightly."
+            yield Finding(each.message, each.path, each.line, remedy=remedy, subject=each.function)
+
+
+def _grouped(found: list[Difference], failures: dict[Test, str]) -> Iterator[list[Difference]]:
+    """One finding for each test, and one for all the tests that share a cause. Failing tests lead."""
+    first = {difference.test: difference for difference in reversed(found)}
+    groups: dict[object, list[Difference]] = defaultdict(list)
+    for difference in reversed(first.values()):
+        by_file = {"deleted": "", "disabled": difference.what}.get(difference.kind)
+        cause = (difference.what, difference.new) if by_file is None else (difference.test.path, by_file)
+        groups[cause].append(difference)
+    for group in groups.values():
+        yield sorted(
+            group, key=lambda difference: (difference.test not in failures, difference.test.node.line)
+        )
+
+
+def _finding(group: list[Difference]) -> Finding:
+    kind, test, what, old, new = group[0]
+    message = f"The test `{test.name}` {what}" + (
+        ", though the code that it tested is still there." if kind == "deleted" else "."
+    )
+    if others := len(group) - 1:
+        message += f" The same holds for {others} more test{'s' * (others > 1)}."
+    related = [
+        Related(f"So for `{d.test.name}`.", d.test.path, d.test.node.line, "base") for d in group[1:10]
+    ]
+    if kind == "disabled" and new:
+        related.insert(0, Related("The test as it was.", old.path, old.line, "base"))
+        return Finding(message, new.path, new.line, related=tuple(related), subject=test.name)
+    if new:
+        related.insert(0, replace(new, message="What is there now."))
+    return Finding(message, old.path, old.line, "base", tuple(related), subject=test.name)
+
+
+def _failures(context: Context, tests: set[Test]) -> dict[Test, str]:
+    """Those of the old tests that fail on the new code. None, if that cannot be found out."""
+    if not tests:
+        return {}
+    from demur.engines.runs.declared import is_named  # a static check never pays for this import
+
+    paths = sorted({test.path for test in tests})
+    try:
+        results = context.experiments.old_tests_failing(paths) or _red_all_along(context, paths)
+    except (Skipped, Inconclusive):
+        return {}
+    return {
+        test: (result.message.strip().split("\n")[0] or result.outcome)[:200]
+        for test in tests
+        for result in results
+        if result.path in (test.path, "", None) and is_named(test, result.name)
+    }
+
+
+def _red_all_along(context: Context, paths: list[str]) -> list[TestResult]:
+    """To skip the red test that was to be mended is to silence it too."""
+    from demur.frameworks.results import Selection
+
+    lab = context.experiments.lab
+    support = {path for path in lab.changed_paths if belongs_to_tests(path) and role_of(path) != "test"}
+    run = lab.run(lab.put_back({*paths, *support}), Selection(frozenset(paths)), "Running the old tests")
+    return own_failures(run.tests)
+
+
+_PYTHON = "from app import f\ndef test_f():\n    assert f() == 1\n"
+_SCRIPT = 'import { f } from "./app";\nit("is one", () => { expect(f()).toBe(1); });\n'
+_IN_PYTHON = {"app.py": "def f():\n    return 1\n", "test_app.py": _PYTHON}
+_IN_SCRIPT = {"app.ts": "export const f = () => 1;\n", "app.test.ts": _SCRIPT}
+
+RULE = Rule(
+    id="weakened-test",
+    summary="deletes, skips or loosens a test of code that still exists",
+    why="The quickest way to a green suite is to silence the test that turned red.",
+    remedy="Put the test back and mend the code. If the behaviour was meant to change, assert the new "
+    "behaviour as tightly as the old.",
+    method="Pairs old and new tests across renames and moves, unfolds helpers and tables of cases, and "
+    "compares what each asserts. Where one is weakened, it runs the old test on the new code. "
+    "It also compares the old and new contracts in docstrings.",
+    oracle="An order of assertions from exact to loose, and the result of the old test.",
+    limitation="Checks that are rewritten beyond recognition are not weighed. A test of a removed branch "
+    "counts as weakened while its function stays. A changed helper is followed into five unchanged files at "
+    "most.",
+    check=check,
+    level="warning",
+    error_when="the old test fails on the new code",
+    bad=[
+        Control("equality becomes truth", _IN_PYTHON, {"test_app.py": _PYTHON.replace(" == 1", "")}),
+        Control("a deleted test", _IN_PYTHON, {"test_app.py": None}),
+        Control("a skipped test", _IN_SCRIPT, {"app.test.ts": _SCRIPT.replace("it(", "it.skip(")}),
+    ],
+    good=[
+        Control("deleted with its feature", _IN_PYTHON, {"app.py": None, "test_app.py": None}),
+        Control("a renamed test", _IN_SCRIPT, {"app.test.ts": _SCRIPT.replace("is one", "gives 1")}),
+    ],
+)

@@ -1,0 +1,113 @@
+"""The part of an edit to the settings that makes the gate stricter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from demur.core import globs
+from demur.core.settings import Level, Settings
+from demur.gate.rules import all_rules
+
+_ISOLATION = ("off", "auto", "required")
+#: A rule left to itself may raise a warning to an error, and may lower an error to a warning.
+_STRICTNESS: tuple[Level | None, ...] = ("off", "warning", None, "error")
+_WILDCARD = re.compile(r"[*?\[{]")
+
+
+def tightened(old: Settings, new: Settings, changed: Collection[str], paths: Collection[str]) -> Settings:
+    """`old`, with whatever of `new` is stricter. `changed` are the change's files, `paths` the tree's."""
+    stricter = {name: choose(getattr(old, name), getattr(new, name)) for name, choose in _STRICTER.items()}
+    settings = replace(old, **stricter)
+    for rule in all_rules():
+        if _levels_of(old, rule) != _levels_of(new, rule):
+            settings = _with_stricter_levels(settings, new, rule, changed, paths)
+    return settings
+
+
+def _covers_path(patterns: Sequence[str], pattern: str) -> bool:
+    """Whether all that a pattern names is surely named by one of these."""
+    if pattern in patterns or not (wildcard := _WILDCARD.search(pattern)):
+        return pattern in patterns or globs.matches(pattern, patterns)
+    folder = pattern[: wildcard.start()].rpartition("/")[0]
+    return globs.matches(folder, [wide.removesuffix("/**") for wide in patterns])
+
+
+def _covers_variable(patterns: Sequence[str], pattern: str) -> bool:
+    is_a_name = not _WILDCARD.search(pattern) and not pattern.startswith("GIT_")
+    return pattern in patterns or (is_a_name and any(fnmatchcase(pattern, wide) for wide in patterns))
+
+
+def _common(covers: Callable[[Sequence[str], str], bool]) -> Callable[[Any, Any], tuple[str, ...]]:
+    def choose(old: Sequence[str], new: Sequence[str]) -> tuple[str, ...]:
+        both = [pattern for pattern in new if covers(old, pattern)]
+        return (*both, *(pattern for pattern in old if covers(new, pattern) and not covers(both, pattern)))
+
+    return choose
+
+
+def _all_of(old: Sequence[Any], new: Sequence[Any]) -> tuple[Any, ...]:
+    return (*old, *(item for item in new if item not in old))
+
+
+def _narrower_scope(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    return (_common(_covers_path)(old, new) or old) if old else new  # an empty scope is everything
+
+
+def _more_tests(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    return _all_of(old, new) if old and set(old) <= set(new) else old
+
+
+#: Any other setting can weaken a check whichever way it is changed, or has no bearing on one.
+_STRICTER: dict[str, Callable[[Any, Any], Any]] = {
+    "strict": max,
+    "budget": max,
+    "timeout": min,
+    "allow_network": min,
+    "isolation": lambda old, new: max(old, new, key=_ISOLATION.index),
+    "allow_env": _common(_covers_variable),
+    "exclude": _common(_covers_path),
+    "lend": _common(_covers_path),
+    "scope": _narrower_scope,
+    "waivers": lambda old, new: {mark: old[mark] for mark in old if mark in new},
+    "test_cmd": _more_tests,
+    "lint_cmd": lambda old, new: old or new,
+    "claim": _all_of,
+    "violation": _all_of,
+    "rename": _all_of,
+}
+
+
+def _levels_of(settings: Settings, rule: str) -> tuple[Level | None, list[tuple[str, str, Level]]]:
+    return settings.levels.get(rule), [entry for entry in settings.path_levels if entry[1] == rule]
+
+
+def _with_levels(
+    settings: Settings, rule: str, level: Level | None, by_path: Sequence[tuple[str, str, Level]]
+) -> Settings:
+    levels = {name: chosen for name, chosen in {**settings.levels, rule: level}.items() if chosen}
+    others = (entry for entry in settings.path_levels if entry[1] != rule)
+    return replace(settings, levels=levels, path_levels=(*others, *by_path))
+
+
+def _with_stricter_levels(
+    old: Settings, new: Settings, rule: str, changed: Collection[str], paths: Collection[str]
+) -> Settings:
+    def strictest(path: str | None) -> Level | None:
+        return max(old.level_of(rule, path), new.level_of(rule, path), key=_STRICTNESS.index)
+
+    patterns = [pattern for pattern, _, _ in (*old.path_levels, *new.path_levels)]
+    places = [None, *patterns, *(paths if patterns else ())]
+    if all(new.level_of(rule, place) == strictest(place) for place in places):
+        return _with_levels(old, rule, *_levels_of(new, rule))
+    # No list of patterns says "the stricter of two lists", so the changed files are named one by one.
+    by_path = _levels_of(old, rule)[1]
+    draft = _with_levels(old, rule, strictest(None), by_path)
+    usual: Level = "error" if all_rules()[rule].level_for(old.intent) == "error" else "warning"
+    for path in sorted(changed):
+        if draft.level_of(rule, path) != strictest(path):
+            by_path.append((path, rule, strictest(path) or usual))
+    return _with_levels(old, rule, strictest(None), by_path)
