@@ -15,10 +15,10 @@ from demur.cli import options, outputs, terminal
 from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
+from demur.core.text import counted
 from demur.gate.request import Request, settings_from
 from demur.hosts.batch import items, results, table, workers
 from demur.hosts.batch.results import Job, Row
-from demur.report.words import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,12 +11,13 @@ from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.cli import terminal
 from demur.core.errors import InputError, require_extra
+from demur.core.text import counted
 from demur.hosts.clients import CLIENTS
 from demur.hosts.install import agents, commits
 from demur.hosts.install.edit import Edit
 from demur.hosts.install.launcher import find_launcher
 from demur.hosts.install.survey import Survey, settings_edit, survey
-from demur.report.words import counted, printable
+from demur.report.words import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

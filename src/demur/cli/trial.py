@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from demur.cli import outputs, terminal
 from demur.core.errors import InputError, require_extra
-from demur.report.words import counted, printable
+from demur.core.text import counted
+from demur.report.words import printable
 
 if TYPE_CHECKING:
     from demur.trial.archive import Archive

@@ -13,6 +13,7 @@ from demur.change.tree import Tree
 from demur.core.roles import Language, language_of, role_of
 from demur.frameworks.steps import make_checks, package_steps
 from demur.sandbox.interpreter import Interpreter
+from demur.sandbox.scratch import Scratch
 
 #: The files that can hold pytest's settings, with the text that shows that they do.
 _PYTEST_SETTINGS = {
@@ -82,6 +83,13 @@ def find_commands(
             commands.steps.append(Step(text))
     _add_node(commands, tree, has_modules)
     return commands
+
+
+def commands_in(scratch: Scratch, tree: Tree) -> Commands:
+    """The commands for a tree, given what its copies are lent."""
+    settings = scratch.settings
+    is_lent = any("node_modules" in found.node_modules for found in scratch.untracked.values())
+    return find_commands(tree, settings.test_cmd, scratch.interpreter, is_lent or bool(settings.setup_cmd))
 
 
 def steers_tests(path: str) -> bool:

@@ -12,13 +12,13 @@ from typing import Any
 
 from demur.change.tree import Tree
 from demur.core.roles import language_of
-from demur.frameworks.commands import Command, import_roots
+from demur.frameworks.commands import Command, Commands, import_roots
 from demur.frameworks.events import Events
+from demur.frameworks.lacking import with_what_it_lacks
 from demur.frameworks.reach import Reach, Watch, Watching
 from demur.frameworks.reports import read_report
 from demur.frameworks.results import Run, Selection, TestResult, merge
 from demur.sandbox.guest.probe import startup
-from demur.sandbox.lacking import with_what_it_lacks
 from demur.sandbox.process import Finished
 from demur.sandbox.scratch import Scratch
 
@@ -31,14 +31,16 @@ _NODE_REPORTER = "probe/demur_probe/node_reporter.mjs"
 class Suite:
     """All reading of the tree is done on creation, so that `run` may be called from another thread."""
 
-    def __init__(self, scratch: Scratch, tree: Tree, changed_modules: Collection[str]) -> None:
+    def __init__(
+        self, scratch: Scratch, tree: Tree, commands: Commands, changed_modules: Collection[str]
+    ) -> None:
         self.scratch = scratch
         self.workspace = scratch.workspace(tree)
-        self.commands = scratch.commands(tree).found
+        self.commands = commands.found
         self._changed_modules = sorted(changed_modules)
         self._import_path = [scratch.tools / "probe", self.workspace.location]
         self._import_path += (self.workspace.location / folder for folder in import_roots(tree))
-        self._steps = scratch.commands(tree).steps
+        self._steps = commands.steps
         self._step_results: dict[str, TestResult] = {}
         #: The steps that were seen to write code.
         self._builds: list[str] = []

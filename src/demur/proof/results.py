@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from demur.report.words import counted, printable
+from demur.core.text import counted
+from demur.report.words import printable
 
 if TYPE_CHECKING:
     from demur.proof.checker import Verdict

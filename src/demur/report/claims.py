@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from demur.core.text import counted
 from demur.engines.claims import declared
 from demur.engines.claims.model import ClaimsReport, Evidence, NamedCode, Result
-from demur.report.words import counted, printable
+from demur.report.words import printable
 
 SCHEMA = "demur.claims/1"
 _COLOURS = {"holds": "1;32", "refuted": "1;31", "unknown": "1;33"}

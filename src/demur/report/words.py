@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from demur.core.findings import Finding, Related, Report
+from demur.core.text import counted
 
 #: Control characters, line and direction marks, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,10 +18,6 @@ _LISTED_EVIDENCE = 12
 def printable(text: str) -> str:
     """One line that a terminal shows as it is. Names and messages come from the change's author."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def place_of(place: Finding | Related) -> str:

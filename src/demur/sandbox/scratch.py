@@ -20,7 +20,6 @@ from demur.change.tree import Tree
 from demur.core.errors import Inconclusive
 from demur.core.findings import Isolation
 from demur.core.settings import Settings
-from demur.frameworks.commands import Commands, find_commands
 from demur.sandbox import files, leftovers
 from demur.sandbox.guest.probe import startup
 from demur.sandbox.interpreter import find_interpreter
@@ -65,7 +64,6 @@ class Scratch:
         self.secrets: set[str] = set()
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
-        self._commands: dict[Tree, Commands] = {}
         self._sealed: set[Path] = set()
 
     def close(self) -> None:
@@ -138,13 +136,6 @@ class Scratch:
                 )
                 (tools / "bin" / name).chmod(0o755)
         return tools
-
-    def commands(self, tree: Tree) -> Commands:
-        if tree not in self._commands:
-            is_lent = any("node_modules" in found.node_modules for found in self.untracked.values())
-            has_modules = is_lent or bool(self.settings.setup_cmd)
-            self._commands[tree] = find_commands(tree, self.settings.test_cmd, self.interpreter, has_modules)
-        return self._commands[tree]
 
     def fresh_name(self) -> str:
         return str(next(self._numbers))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from demur.report.words import counted
+from demur.core.text import counted
 from demur.trial import toolchain
 from demur.trial.columns import aligned
 from demur.trial.plan import Plan

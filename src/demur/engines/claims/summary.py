@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from demur.core import globs
 from demur.core.errors import Skipped
 from demur.core.roles import belongs_to_tests, role_of
+from demur.core.text import counted
 from demur.engines.claims import existence, targets
 from demur.engines.claims.codebase import Codebase, stem
 from demur.engines.claims.model import Claim, Evidence, quoted
@@ -25,7 +26,6 @@ from demur.engines.tests.changes import SuiteChange
 from demur.engines.tests.model import Test
 from demur.frameworks.results import TestResult
 from demur.model.edits import Edits
-from demur.report.words import counted
 
 if TYPE_CHECKING:
     from demur.engines.runs.experiments import Experiments

@@ -219,7 +219,7 @@ class Experiments:
         return quiet and not self._settings.test_cmd and not holds_python_tests(tree)
 
     def _require_commands(self, tree: Tree) -> None:
-        found, obstacles, *_ = self._lab.scratch.commands(tree)
+        found, obstacles, *_ = self._lab.commands(tree)
         if obstacles and not found:
             raise Inconclusive("; ".join(obstacles.values()))
         if not found and (usual := usual_test_command(tree)):
@@ -231,7 +231,7 @@ class Experiments:
 
     def _obstacles(self, tree: Tree) -> list[str]:
         """Tests in a second language that cannot be run matter only if the change is in that language."""
-        obstacles = self._lab.scratch.commands(tree).obstacles
+        obstacles = self._lab.commands(tree).obstacles
         languages = set(map(language_of, self._lab.changed_paths))
         self.notes += (
             f"Some tests were not run: {why}." for key, why in obstacles.items() if key not in languages

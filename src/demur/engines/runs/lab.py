@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 
 from demur.change.model import Change
@@ -14,6 +14,7 @@ from demur.change.tree import Tree, differing_paths
 from demur.core.roles import role_of
 from demur.core.settings import Settings
 from demur.frameworks import planting
+from demur.frameworks.commands import commands_in
 from demur.frameworks.reach import Reach, Watch
 from demur.frameworks.results import Run, Selection, TestResult, merge
 from demur.frameworks.suite import HangTest, Suite
@@ -38,6 +39,7 @@ class Lab:
         self.scratch = Scratch(change, settings)
         self.progress = progress
         self.changed_paths = {path for file in change.files for path in file if path}
+        self.commands = cache(partial(commands_in, self.scratch))
         self._digest = cache(Tree.digest)
         self._suites: dict[str, Suite] = {}
         self._runs: dict[Suite, list[tuple[Selection | None, Run]]] = {}
@@ -62,7 +64,7 @@ class Lab:
     def spare_suite(self, tree: Tree) -> Suite:
         """One in a workspace of its own, which the caller may edit."""
         changed = {*self.changed_paths, *differing_paths(self.change.head, tree)}
-        return Suite(self.scratch, tree, self._modules_in(changed))
+        return Suite(self.scratch, tree, self.commands(tree), self._modules_in(changed))
 
     def watch(self, tree: Tree, watch: Watch) -> None:
         """Have the whole run on this tree, when it is made, record which tests get to these statements."""
@@ -108,7 +110,7 @@ class Lab:
 
     def start_listing(self) -> None:
         """Begin what `listing` will be asked for, where it is known which commands run Python tests."""
-        commands = [c.shown for c in self.scratch.commands(self.change.base).found if c.language == "python"]
+        commands = [c.shown for c in self.commands(self.change.base).found if c.language == "python"]
         if commands and self._can_overlap:
             self._listing = self._threads.submit(self.suite(self.change.base).listing, commands)
 
@@ -116,7 +118,7 @@ class Lab:
         """The base's Python tests, collected and not run."""
         if self._listing:
             return self._listing.result()
-        found = self.scratch.commands(self.change.base).found
+        found = self.commands(self.change.base).found
         probed = set(head.commands) - set(head.unprobed)
         commands = [c.shown for c in found if c.language == "python" or c.shown in probed]
         return self.suite(self.change.base).listing(commands) if commands else Run({})

@@ -102,7 +102,7 @@ def _gaps(lab: Lab, head: Run, triage: Triage) -> list[str]:
         return [*gaps, _why_nothing_passes(head)]
     gaps += (
         f"`{step}` is a step of `make test` that only make can run. Name `make test` in test-cmd"
-        for step in lab.scratch.commands(lab.change.head).left_out
+        for step in lab.commands(lab.change.head).left_out
     )
     for result in triage.already_red:
         if result.outcome == "hung":

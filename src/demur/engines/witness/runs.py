@@ -28,7 +28,8 @@ class Harness:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._scratch = lab, lab.scratch
         # Copies of their own, since importing or testing may write to them.
-        self._old, self._new = (Suite(lab.scratch, tree, ()) for tree in (lab.change.base, lab.change.head))
+        sides = (lab.change.base, lab.change.head)
+        self._old, self._new = (Suite(lab.scratch, tree, lab.commands(tree), ()) for tree in sides)
         for suite in (self._old, self._new):
             if suite.setup_failure:
                 raise Inconclusive(f"setup-cmd failed: {suite.setup_failure.message}")

@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from demur.core.text import counted
 from demur.hosts.batch.results import Row
-from demur.report.words import counted, printable
+from demur.report.words import printable
 
 _ORDER = ("reject", "error", "inconclusive", "accept")
 _HEADINGS = ("change", "verdict", "errors", "warnings", "first reason")

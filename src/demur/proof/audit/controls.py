@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from demur.core.errors import InputError
+from demur.core.text import counted
 from demur.proof.api import assemble
 from demur.proof.audit.case import Case
 from demur.proof.audit.observations import literal, trusted_in
@@ -19,7 +20,6 @@ from demur.proof.semantics.interpreter import Interpreter, run
 from demur.proof.semantics.values import NotConcrete, Raised, Unsupported, Value
 from demur.proof.solver import Status
 from demur.proof.solvers import Solvers
-from demur.report.words import counted
 
 #: A run has shown these to break the contract, so asking the prover tests only the prover and what is
 #: trusted. That is slow.

@@ -7,6 +7,7 @@ import copy
 from collections.abc import Iterator
 
 from demur.core.errors import install_command
+from demur.core.text import counted
 from demur.proof.audit.case import Case
 from demur.proof.audit.likeness import outline
 from demur.proof.audit.observations import trusted_in
@@ -14,7 +15,6 @@ from demur.proof.contracts import RESULT
 from demur.proof.findings import Check, Finding, Stage
 from demur.proof.subject import digest_of
 from demur.proof.theory import Addition
-from demur.report.words import counted
 
 #: The name under which a package declares that its operators have other meanings than Python's.
 OPERATORS = "operators"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
+from demur.core.text import counted
 from demur.proof.audit import questions
 from demur.proof.audit.case import Case
 from demur.proof.audit.likeness import is_alike, outline
 from demur.proof.contracts import OLD, RESULT
 from demur.proof.findings import Check, Finding
-from demur.report.words import counted
 
 #: Code of fewer parts than these, as one formula or as several statements, is its own best specification.
 _SHORT_FORMULA, _SHORT_BODY = 20, 12

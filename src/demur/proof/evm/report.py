@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from demur.core.text import counted
 from demur.proof import results
 from demur.proof.evm.claims.source import has_array
 from demur.proof.evm.manifest import Package
 from demur.proof.evm.prover import Verdict
 from demur.proof.results import Result
-from demur.report.words import counted, printable
+from demur.report.words import printable
 
 
 def always_assumed(package: Package) -> list[str]:

@@ -6,11 +6,11 @@ from collections import Counter
 from typing import Literal
 
 from demur.core.errors import install_command
+from demur.core.text import counted
 from demur.proof.evm.prover import Prover, Replay, Verdict
 from demur.proof.evm.semantics.world import same_effects
 from demur.proof.evm.symbolic.paths import Path
 from demur.proof.findings import Check, Finding
-from demur.report.words import counted
 
 _REPORT = "Report this to demur, with the package."
 
