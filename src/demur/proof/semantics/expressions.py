@@ -250,11 +250,10 @@ class Expressions(Machine):
     def _display(self, kind: str, nodes: list[ast.expr]) -> Seq:
         result = v.listed(kind, [])
         for node in nodes:
-            more = (
-                self.consumed(node.value)
-                if isinstance(node, ast.Starred)
-                else v.listed(kind, [self.evaluate(node)])
-            )
+            if not isinstance(node, ast.Starred):
+                more = v.listed(kind, [self.evaluate(node)])
+            else:
+                more = self._fed(kind, functools.partial(self.consumed, node.value, True))
             if kind == "set":  # a long display is built bit by bit
                 require_hashable(more)
             result = v.joined(result, more)
