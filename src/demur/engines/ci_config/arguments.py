@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from demur.engines.ci_config.documents import number
+from demur.model.documents import number
 
 
 class Option(NamedTuple):

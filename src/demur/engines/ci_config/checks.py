@@ -9,7 +9,6 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from demur.engines.ci_config.arguments import Arguments, read_arguments, split
-from demur.engines.ci_config.documents import Documents, Unreadable
 from demur.engines.ci_config.recipes import (
     DEFAULT,
     JUSTFILES,
@@ -21,6 +20,7 @@ from demur.engines.ci_config.recipes import (
 )
 from demur.engines.ci_config.shell import commands_in
 from demur.engines.ci_config.workflows import is_workflow, read_workflow
+from demur.model.documents import Documents, Unreadable
 
 _TOOLS_BY_PURPOSE = {
     "tests": "pytest unittest nose2 vitest jest mocha ava playwright cypress karma jasmine",

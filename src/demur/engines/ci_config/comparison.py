@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from demur.core.roles import Language
 from demur.engines.ci_config.configuration_diff import Scene, Syntax, matching, some_of, words_in
-from demur.engines.ci_config.documents import Computed, Documents, Table, flag, items, number, table, tables
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Computed, Documents, Table, flag, items, number, table, tables
 
 Reader = Callable[[Documents, str], Table | None]
 

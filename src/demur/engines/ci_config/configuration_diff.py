@@ -13,7 +13,7 @@ from typing import Literal
 from demur.core import globs
 from demur.core.roles import Language, language_of, role_of
 from demur.core.settings import Settings
-from demur.engines.ci_config.documents import Documents, Unreadable
+from demur.model.documents import Documents, Unreadable
 from demur.model.edits import Edits
 
 Syntax = Literal["glob", "regex"]

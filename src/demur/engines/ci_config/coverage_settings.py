@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from demur.engines.ci_config.comparison import Comparison, Tool, section
-from demur.engines.ci_config.documents import Documents, Table, items, table
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Documents, Table, items, table
 
 MEASURES = ("lines", "branches", "functions", "statements")
 #: Lines that no test is meant to run.

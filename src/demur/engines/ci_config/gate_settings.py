@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
-from demur.engines.ci_config.documents import Documents, Table, strings, table, tables
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.runs import shortfall_of_commands
+from demur.model.documents import Documents, Table, strings, table, tables
 
 #: For each rule, its usual level and the highest that it reaches by itself.
 Levels = Mapping[str, tuple[str, str]]

@@ -9,8 +9,8 @@ from typing import Any
 
 from demur.engines.ci_config.comparison import Comparison, Tool
 from demur.engines.ci_config.configuration_diff import matching
-from demur.engines.ci_config.documents import Documents, Table, strings, table, tables
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Documents, Table, strings, table, tables
 
 _LEVELS = {"off": 0, "0": 0, "allow": 0, "warn": 1, "1": 1, "info": 1, "error": 2, "2": 2, "deny": 2, "on": 2}
 _LINTERS = ("eslint", "biome", "oxlint")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from demur.engines.ci_config.comparison import Comparison, Tool, section
 from demur.engines.ci_config.configuration_diff import matching, some_of
 from demur.engines.ci_config.coverage_settings import MEASURES
-from demur.engines.ci_config.documents import Computed, strings, table
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Computed, strings, table
 
 _RUNNERS = ("vitest", "jest", "mocha")
 _USUAL_NAMES = ("**/*.{test,spec}.*",)

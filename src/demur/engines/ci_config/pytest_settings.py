@@ -13,8 +13,8 @@ from demur.engines.ci_config.arguments import Arguments, Option, is_implied, is_
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
 from demur.engines.ci_config.configuration_diff import Scene, matching, some_of
 from demur.engines.ci_config.coverage_settings import COVERAGE
-from demur.engines.ci_config.documents import Documents, Table, flag, items, number, strings, table
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Documents, Table, flag, items, number, strings, table
 
 _PATH_OPTIONS = (
     "--ignore",

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from demur.core.roles import illustrates
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
 from demur.engines.ci_config.configuration_diff import matching
-from demur.engines.ci_config.documents import Documents, Table, items, strings, table, tables
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Documents, Table, items, strings, table, tables
 
 _RUFF_DEFAULT = ["E4", "E7", "E9", "F"]
 _FLAKE8_IGNORES = ["E121", "E123", "E126", "E226", "E24", "E704", "W503", "W504"]

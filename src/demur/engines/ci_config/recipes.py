@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from demur.engines.ci_config.documents import Documents, Table, flag, items, strings, table, tables
+from demur.model.documents import Documents, Table, flag, items, strings, table, tables
 from demur.syntax.node import Node
 
 

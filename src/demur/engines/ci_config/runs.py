@@ -12,11 +12,11 @@ from demur.core.roles import Language
 from demur.engines.ci_config.arguments import Option, is_implied, is_kept
 from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
 from demur.engines.ci_config.configuration_diff import Scene, matching, some_of, words_in
-from demur.engines.ci_config.documents import Documents
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.pytest_settings import bites
 from demur.engines.ci_config.recipes import PRE_COMMIT
 from demur.engines.ci_config.workflows import is_workflow, narrowed_triggers
+from demur.model.documents import Documents
 
 #: Recipes for a developer's convenience, which gate nothing.
 _CONVENIENCE = re.compile(

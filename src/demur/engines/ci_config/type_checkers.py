@@ -10,8 +10,8 @@ from typing import Any
 
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
 from demur.engines.ci_config.configuration_diff import Scene
-from demur.engines.ci_config.documents import Documents, Table, flag, items, strings, table, tables
 from demur.engines.ci_config.loosening import Loosening
+from demur.model.documents import Documents, Table, flag, items, strings, table, tables
 
 _MYPY_STRICT = (
     "disallow_any_generics disallow_subclassing_any disallow_untyped_calls disallow_untyped_defs "

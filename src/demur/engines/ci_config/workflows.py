@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from demur.engines.ci_config.configuration_diff import Scene, matching, some_of
-from demur.engines.ci_config.documents import Documents, Table, flag, strings, table, tables
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.recipes import Recipes, Step
+from demur.model.documents import Documents, Table, flag, strings, table, tables
 
 _GITHUB = re.compile(r"\.(github|gitea|forgejo)/(workflows/[^/]+|actions/.+/action)\.ya?ml")
 _OTHER = re.compile(
