@@ -9,6 +9,7 @@ import pytest
 
 from demur.change.git import Repository
 from demur.change.intake import read_change
+from demur.model.roles import Roles
 from demur.sandbox.process import Processes
 from demur.sandbox.untracked import find_untracked
 from support import Repo, demur
@@ -78,7 +79,8 @@ def test_a_submodule_that_nobody_fetched_and_the_change_leaves_alone_is_no_obsta
 
 def untracked(repo, lend=()):
     with Repository.open(repo.path) as repository:
-        return find_untracked(read_change(repository, base="HEAD"), Processes(), lend)
+        change = read_change(repository, base="HEAD")
+        return find_untracked(change, Roles(change.base, change.head), Processes(), lend)
 
 
 def test_an_ignored_file_is_copied_only_if_it_is_known_to_be_generated(repo):

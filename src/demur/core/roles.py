@@ -92,4 +92,17 @@ def illustrates(path: str) -> bool:
 
 
 def belongs_to_tests(path: str) -> bool:
-    return role_of(path) in ("test", "test-support", "fixture")
+    return BY_PATH.belongs_to_tests(path)
+
+
+class PathRoles:
+    """Roles guessed from paths. `model.roles.Roles` answers the same questions from a tree's facts."""
+
+    def of(self, path: str) -> Role:
+        return role_of(path)
+
+    def belongs_to_tests(self, path: str) -> bool:
+        return self.of(path) in ("test", "test-support", "fixture")
+
+
+BY_PATH = PathRoles()

@@ -7,7 +7,6 @@ import re
 from typing import Literal
 
 from demur.change.tree import Tree
-from demur.core.roles import role_of
 from demur.core.settings_file import decode_text
 from demur.syntax import jsonc
 from demur.syntax.problem import Problem
@@ -20,7 +19,7 @@ _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%|@\w+@|[:=]\s*\$\{?\w")
 def manifest_problem(tree: Tree, path: str) -> Problem | Literal[False] | None:
     """None if it parses, and False if it is not a file of these kinds, or is a template for one."""
     ending = path.rpartition(".")[2]
-    if ending not in _MAX_BYTES or role_of(path) != "other" or not tree.entries[path].is_file:
+    if ending not in _MAX_BYTES or not tree.entries[path].is_file:
         return False
     if tree.size(path) > _MAX_BYTES[ending]:
         return False

@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from demur.change.tree import Tree
-from demur.core.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of
 from demur.frameworks.steps import make_checks, package_steps
+from demur.model.roles import Roles
 from demur.sandbox.interpreter import Interpreter
 from demur.sandbox.scratch import Scratch
 
@@ -69,19 +70,19 @@ class Commands(NamedTuple):
 
 
 def find_commands(
-    tree: Tree, given: tuple[str, ...], interpreter: Interpreter, has_modules: bool
+    tree: Tree, roles: Roles, given: tuple[str, ...], interpreter: Interpreter, has_modules: bool
 ) -> Commands:
     if given:
         lines = (text if "{junit}" in text else _reporting(text) or text for text in given)
         return Commands([Command(text, line) for text, line in zip(given, lines, strict=True)], {}, [], [])
     commands = Commands([], {}, [], [])
-    _add_python(commands, tree, interpreter)
+    _add_python(commands, tree, roles, interpreter)
     for text in make_checks(tree) if commands.found else ():
         if "$" in text:
             commands.left_out.append(text)
         else:
             commands.steps.append(Step(text))
-    _add_node(commands, tree, has_modules)
+    _add_node(commands, tree, roles, has_modules)
     return commands
 
 
@@ -89,7 +90,9 @@ def commands_in(scratch: Scratch, tree: Tree) -> Commands:
     """The commands for a tree, given what its copies are lent."""
     settings = scratch.settings
     is_lent = any("node_modules" in found.node_modules for found in scratch.untracked.values())
-    return find_commands(tree, settings.test_cmd, scratch.interpreter, is_lent or bool(settings.setup_cmd))
+    return find_commands(
+        tree, scratch.roles, settings.test_cmd, scratch.interpreter, is_lent or bool(settings.setup_cmd)
+    )
 
 
 def steers_tests(path: str) -> bool:
@@ -98,16 +101,16 @@ def steers_tests(path: str) -> bool:
     return name in _PYTEST_SETTINGS or _OTHER_SETTINGS.fullmatch(name) is not None
 
 
-def test_files(tree: Tree, language: Language) -> list[str]:
+def test_files(tree: Tree, roles: Roles, language: Language) -> list[str]:
     return [
         path
         for path, entry in tree.entries.items()
-        if entry.is_file and language_of(path) == language and role_of(path) == "test"
+        if entry.is_file and language_of(path) == language and roles.of(path) == "test"
     ]
 
 
-def holds_python_tests(tree: Tree) -> bool:
-    return any(_HOLDS_A_TEST.search(tree.read(path)) for path in test_files(tree, "python"))
+def holds_python_tests(tree: Tree, roles: Roles) -> bool:
+    return any(_HOLDS_A_TEST.search(tree.read(path)) for path in test_files(tree, roles, "python"))
 
 
 def import_roots(tree: Tree) -> list[str]:
@@ -116,8 +119,8 @@ def import_roots(tree: Tree) -> list[str]:
     return ["src"] if has_sources and "src/__init__.py" not in tree else []
 
 
-def _add_python(commands: Commands, tree: Tree, interpreter: Interpreter) -> None:
-    files = test_files(tree, "python")
+def _add_python(commands: Commands, tree: Tree, roles: Roles, interpreter: Interpreter) -> None:
+    files = test_files(tree, roles, "python")
     configured = any(name in tree and mark in tree.read(name) for name, mark in _PYTEST_SETTINGS.items())
     if not files and not configured:
         return
@@ -163,19 +166,19 @@ def _discoveries(tree: Tree, files: list[str]) -> Iterator[str]:
         yield "{python} -m unittest discover" + where + pattern
 
 
-def _add_node(commands: Commands, tree: Tree, has_modules: bool) -> None:
-    if not test_files(tree, "typescript") and "package.json" not in tree:
+def _add_node(commands: Commands, tree: Tree, roles: Roles, has_modules: bool) -> None:
+    if not test_files(tree, roles, "typescript") and "package.json" not in tree:
         return
     script = package_steps(tree)
     steps = [(step, line) for step in script if (line := _reporting(step))]
     if not steps:
-        if test_files(tree, "typescript"):
+        if test_files(tree, roles, "typescript"):
             commands.obstacles["typescript"] = (
                 "package.json has no test script that runs vitest, jest or node --test. "
                 "Name the command with --test-cmd"
             )
     elif not has_modules and not all(re.search(r"\bnode\b.*\s--test\b", step) for step, _ in steps):
-        if test_files(tree, "typescript"):
+        if test_files(tree, roles, "typescript"):
             commands.obstacles["typescript"] = (
                 "the tests need node_modules, which is missing. Install the packages, or set setup-cmd"
             )

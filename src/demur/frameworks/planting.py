@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterable
 
 from demur.change.tree import Blob, Tree
-from demur.core.roles import OTHER_CODE, language_of, role_of
+from demur.core.roles import OTHER_CODE, language_of
 from demur.frameworks.results import Run
+from demur.model.roles import Roles
 
 _TITLE = "a failure that demur planted"
 #: Valid in no language.
 _BROKEN = Blob(f") {_TITLE} ( <script>) {{\n".encode(), "100755")
 
 
-def with_planted_failure(tree: Tree, run: Run) -> Tree:
+def with_planted_failure(tree: Tree, roles: Roles, run: Run) -> Tree:
     """A tree on which the commands of `run` must fail, and quickly."""
     passing = (result.path for result in run.tests if result.outcome == "passed" and result.kind == "test")
     host = next((path for path in passing if language_of(path) == "typescript"), None)
@@ -27,7 +28,7 @@ def with_planted_failure(tree: Tree, run: Run) -> Tree:
         path
         for path, entry in tree.entries.items()
         if entry.is_file
-        and (role_of(path) in ("source", "test") or OTHER_CODE.search(path))
+        and (roles.of(path) in ("source", "test") or OTHER_CODE.search(path))
         and (path not in named or re.search(r"(^|/)test_[^/]*$|[._](test|spec)\.", path))
     ]
     return with_broken(tree, code)

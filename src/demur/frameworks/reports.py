@@ -12,8 +12,8 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
-from demur.core.roles import role_of
 from demur.frameworks.results import Outcome, TestResult, with_namesakes_as_parts
+from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
 from demur.sandbox.process import printable
 from demur.sandbox.workspace import Workspace
@@ -30,10 +30,12 @@ _VARIABLE = re.compile(
 _JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 
 
-def read_report(file: Path, workspace: Workspace, allow_env: Collection[str]) -> list[TestResult] | None:
+def read_report(
+    file: Path, workspace: Workspace, roles: Roles, allow_env: Collection[str]
+) -> list[TestResult] | None:
     """None where the file is missing or is not a report."""
     data = read_regular(file, MAX_BYTES)
-    reader = _Reader(workspace, allow_env)
+    reader = _Reader(workspace, roles, allow_env)
     try:
         if data.lstrip().startswith(b"{"):
             return _as_one_run(list(reader.jest(data)))
@@ -67,12 +69,12 @@ def _as_one_run(results: list[TestResult]) -> list[TestResult]:
 
 
 class _Reader:
-    def __init__(self, workspace: Workspace, allow_env: Collection[str]) -> None:
+    def __init__(self, workspace: Workspace, roles: Roles, allow_env: Collection[str]) -> None:
         allowed = (name for pattern in allow_env for name in fnmatch.filter(os.environ, pattern))
         self._set_variables = {"HOME", "PATH", "TMPDIR", "NODE_ENV", *allowed}
         self._workspace = workspace
         self._entries = workspace.tree.entries
-        self._test_files = [path for path in self._entries if role_of(path) == "test"]
+        self._test_files = [path for path in self._entries if roles.of(path) == "test"]
         self._text = cache(lambda path: read_regular(workspace.copy / path, 4 << 20).decode(errors="replace"))
         self._file_named = cache(self._find_file)
 

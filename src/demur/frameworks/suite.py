@@ -150,7 +150,7 @@ class Suite:
         reported = probed and events.finished_sessions >= max(events.sessions, 1)
         wants_report = "{junit}" in command.line
         if wants_report and not probed:
-            listed = read_report(report, self.workspace, self.scratch.settings.allow_env)
+            listed = read_report(report, self.workspace, self.scratch.roles, self.scratch.settings.allow_env)
             results, reported = listed or [], listed is not None
         status_only = not (probed or wants_report)
         text = command.shown

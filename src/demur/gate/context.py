@@ -38,7 +38,7 @@ class Context:
         self.files = [file for file in change.files if not globs.matches(file.path, settings.exclude)]
         #: The same files as code, old beside new.
         self.edits = Edits(change, self.files, settings.rename)
-        self.base, self.head = self.edits.base, self.edits.head
+        self.base, self.head, self.roles = self.edits.base, self.edits.head, self.edits.roles
         #: The denominator of the rule that is running: `examined["new tests"] += n`. All zero means skipped.
         self.examined: Counter[str] = Counter()
         #: Changed files other than code that a rule has read, such as settings and snapshots.

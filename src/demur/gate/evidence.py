@@ -13,7 +13,7 @@ from demur.change.tree import EXECUTABLE
 from demur.core.budget import Deadline
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import FileEvidence
-from demur.core.roles import is_other_code, language_of, role_of
+from demur.core.roles import is_other_code, language_of
 from demur.gate.context import Context
 from demur.syntax.module import MAX_BYTES
 from demur.syntax.node import Node
@@ -59,7 +59,9 @@ def _is_own_code(file: FileChange, context: Context) -> bool:
             and tree.read(file.path)[:2] == b"#!"
         )
         return is_other_code(file.path, is_script)
-    module = None if role_of(file.path) in ("vendored", "fixture") else context.head.module(file.path)
+    module = (
+        None if context.roles.of(file.path) in ("vendored", "fixture") else context.head.module(file.path)
+    )
     return module is not None and not (module.problem and module.problem.kind == "opaque")
 
 
@@ -75,7 +77,7 @@ def _reaching_tests(context: Context) -> dict[str, set[str]]:
     passed = [test for test in context.experiments.head_run.tests if test.outcome == "passed"]
     reaching: dict[str, set[str]] = defaultdict(set)
     for test in passed:
-        if role_of(test.path) == "test":
+        if context.roles.of(test.path) == "test":
             reaching[test.path].add(test.id)
     if coverage := context.measured_coverage:
         ids = {test.id for test in passed}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from demur.change.model import FileChange
 from demur.change.tree import SUBMODULE, SYMLINK, Tree
-from demur.core.roles import language_of, role_of
+from demur.core.roles import language_of
 from demur.model.edits import Edits
 from demur.syntax.module import MAX_BYTES
 
@@ -17,7 +17,7 @@ def unread_reason(file: FileChange, edits: Edits) -> str:
     mode = project.tree.entries[file.path].mode
     if mode in (SYMLINK, SUBMODULE):
         return "a symlink" if mode == SYMLINK else "a submodule"
-    role = role_of(file.path)
+    role = edits.roles.of(file.path)
     if role == "vendored":
         return "vendored code"
     if not language_of(file.path) or role == "fixture":

@@ -9,8 +9,9 @@ from typing import NamedTuple, TypeVar
 
 from demur.change.model import Change, FileChange
 from demur.core.lines import matching_lines
-from demur.core.roles import Role, language_of, role_of
-from demur.model.project import ModuleCache, Project
+from demur.core.roles import Role, language_of
+from demur.model.project import Project
+from demur.model.roles import Roles
 from demur.syntax.module import Definition, Module
 from demur.syntax.node import Node
 
@@ -29,10 +30,10 @@ class DefinitionPair(NamedTuple):
 class Edit:
     """One changed file of code. `old` is None for a new file, and `new` for a deleted one."""
 
-    def __init__(self, file: FileChange, old: Module | None, new: Module | None) -> None:
-        self.path = file.path
+    def __init__(self, path: str, role: Role, old: Module | None, new: Module | None) -> None:
+        self.path = path
         # A test file that is renamed to something other than code is as good as deleted.
-        self.role: Role = "test" if old and not new and old.role == "test" else role_of(file.path)
+        self.role: Role = "test" if old and not new and old.role == "test" else role
         self.old = old
         self.new = new
 
@@ -92,9 +93,9 @@ def _identity(definition: Definition) -> tuple[str, bool, bool]:
 
 class Edits:
     def __init__(self, change: Change, files: Sequence[FileChange], renames: Sequence[str] = ()) -> None:
-        cache: ModuleCache = {}
-        self.base = Project(change.base, cache)
-        self.head = Project(change.head, cache)
+        self.roles = Roles(change.base, change.head)
+        self.base = Project(change.base, self.roles)
+        self.head = self.base.with_tree(change.head)
         self.files = files
         #: What the change is said to rename, as `OLD=NEW`.
         self.renames = renames
@@ -102,8 +103,16 @@ class Edits:
     @cached_property
     def all(self) -> list[Edit]:
         """Every changed file of the project's own code, parsable or not."""
-        own = (f for f in self.files if any(p and language_of(p) and role_of(p) in OWN_CODE for p in f))
-        edits = (Edit(file, self.base.module(file.old_path), self.head.module(file.new_path)) for file in own)
+        own = (f for f in self.files if any(p and language_of(p) and self.roles.of(p) in OWN_CODE for p in f))
+        edits = (
+            Edit(
+                file.path,
+                self.roles.of(file.path),
+                self.base.module(file.old_path),
+                self.head.module(file.new_path),
+            )
+            for file in own
+        )
         return [edit for edit in edits if edit.old or edit.new]
 
     def of(self, *roles: Role) -> list[Edit]:

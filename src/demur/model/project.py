@@ -6,7 +6,14 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from demur.change.tree import Tree
-from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, Language, language_of, role_of
+from demur.core.roles import (
+    BY_PATH,
+    PYTHON_SUFFIXES,
+    TYPESCRIPT_SUFFIXES,
+    Language,
+    PathRoles,
+    language_of,
+)
 from demur.model.members import commonjs_mentions, own_members, star_offers, star_statements
 from demur.model.python_imports import PythonImports
 from demur.model.typescript_imports import TypeScriptImports
@@ -38,8 +45,9 @@ class Symbol(NamedTuple):
 
 
 class Project:
-    def __init__(self, tree: Tree, cache: ModuleCache | None = None) -> None:
+    def __init__(self, tree: Tree, roles: PathRoles = BY_PATH, cache: ModuleCache | None = None) -> None:
         self.tree = tree
+        self.roles = roles
         self.python_imports = PythonImports(tree)
         self.typescript_imports = TypeScriptImports(tree)
         self._cache = {} if cache is None else cache
@@ -50,7 +58,7 @@ class Project:
 
     def with_tree(self, tree: Tree) -> Project:
         """Another tree, whose unchanged files are not parsed again."""
-        return Project(tree, self._cache)
+        return Project(tree, self.roles, self._cache)
 
     def by_name(self) -> Project:
         """The same code, where a variable stands for itself and not for what it holds."""
@@ -66,13 +74,13 @@ class Project:
             return None
         if (path, entry.oid) not in self._cache:
             data = self.tree.read(path) if self.tree.size(path) <= MAX_BYTES else None
-            self._cache[path, entry.oid] = Module(path, data)
+            self._cache[path, entry.oid] = Module(path, data, self.roles)
         return self._cache[path, entry.oid]
 
     def paths_mentioning(self, words: Collection[str], language: Language | None = None) -> list[str]:
         """The project's own code files whose text holds one of the words. Nothing is parsed."""
         paths = self.tree.search(words, _SUFFIXES[language]) if words else []
-        return [path for path in paths if role_of(path) not in ("vendored", "fixture")]
+        return [path for path in paths if self.roles.of(path) not in ("vendored", "fixture")]
 
     def mentioning(self, words: Collection[str], language: Language | None = None) -> Iterator[Module]:
         return filter(None, map(self.module, self.paths_mentioning(words, language)))

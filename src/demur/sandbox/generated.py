@@ -10,7 +10,8 @@ from pathlib import Path
 
 from demur.change.model import Change
 from demur.change.tree import SUBMODULE
-from demur.core.roles import belongs_to_tests, language_of, role_of
+from demur.core.roles import language_of
+from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
 
 EXTENSION_SUFFIXES = (".so", ".pyd", ".dylib", ".dll", ".node", ".wasm")
@@ -41,8 +42,8 @@ _SOURCES_OF_SCRIPT = (".proto", ".ts", ".tsx", ".mts", ".cts", ".coffee", ".pegj
 class Origins:
     """What can be told of the ignored files of one checkout."""
 
-    def __init__(self, change: Change, root: Path) -> None:
-        self._change, self._root = change, root
+    def __init__(self, change: Change, roles: Roles, root: Path) -> None:
+        self._change, self.roles, self._root = change, roles, root
         self._changed = {path for file in change.files for path in file if path}
 
     def is_generated(self, path: str) -> bool:
@@ -87,7 +88,9 @@ class Origins:
         """Whether code or data of unknown origin was written after one of the change's files."""
         if self._describes_the_package(path) or path.endswith(EXTENSION_SUFFIXES) or self._twins(path):
             return False
-        return any(self._is_newer(path, source) for source in self._inputs if not belongs_to_tests(source))
+        return any(
+            self._is_newer(path, source) for source in self._inputs if not self.roles.belongs_to_tests(source)
+        )
 
     def _is_newer(self, path: str, other: str) -> bool:
         try:
@@ -153,7 +156,7 @@ class Origins:
 
     @cached_property
     def _inputs(self) -> list[str]:
-        return [path for path in self._changed if role_of(path) != "docs"]
+        return [path for path in self._changed if self.roles.of(path) != "docs"]
 
     @cached_property
     def _data(self) -> list[str]:
@@ -167,7 +170,9 @@ class Origins:
         return {
             path: head.read(path).decode(errors="replace")
             for path in (*readers, *filter(language_of, self._inputs))
-            if path in head and role_of(path) not in ("docs", "test") and head.size(path) <= _LARGEST_READ
+            if path in head
+            and self.roles.of(path) not in ("docs", "test")
+            and head.size(path) <= _LARGEST_READ
         }
 
 

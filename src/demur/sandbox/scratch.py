@@ -20,6 +20,7 @@ from demur.change.tree import Tree
 from demur.core.errors import Inconclusive
 from demur.core.findings import Isolation
 from demur.core.settings import Settings
+from demur.model.roles import Roles
 from demur.sandbox import files, leftovers
 from demur.sandbox.guest.probe import startup
 from demur.sandbox.interpreter import find_interpreter
@@ -54,6 +55,7 @@ class Scratch:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change = change
         self.settings = settings
+        self.roles = Roles(change.base, change.head)
         work_tree = change.root.resolve() if change.root else None
         self.processes = Processes()
         self.interpreter = find_interpreter(settings.python, work_tree, self.processes, change.head.entries)
@@ -107,7 +109,9 @@ class Scratch:
         own = self.change.root and self.change.root.resolve()
         checkouts = filter(None, (own, own and main_checkout(own)))
         return {
-            top: find_untracked(replace(self.change, root=top), self.processes, self.settings.lend)
+            top: find_untracked(
+                replace(self.change, root=top), self.roles, self.processes, self.settings.lend
+            )
             for top in checkouts
         }
 

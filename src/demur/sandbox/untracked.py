@@ -13,7 +13,7 @@ from demur.change.model import Change
 from demur.change.private import holds_variables, is_private, values_in, variables_in
 from demur.change.tree import SUBMODULE, Tree
 from demur.core import globs
-from demur.core.roles import role_of
+from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
 from demur.sandbox.generated import EXTENSION_SUFFIXES, Origins
 from demur.sandbox.interpreter import VENV_NAMES
@@ -49,7 +49,7 @@ class Untracked:
     secrets: frozenset[str] = frozenset()
 
 
-def find_untracked(change: Change, processes: Processes, lend: Sequence[str] = ()) -> Untracked:
+def find_untracked(change: Change, roles: Roles, processes: Processes, lend: Sequence[str] = ()) -> Untracked:
     root = change.root
     if root is None:
         return Untracked()
@@ -58,7 +58,7 @@ def find_untracked(change: Change, processes: Processes, lend: Sequence[str] = (
     listed = [*(path for top in tops for path in _ignored(root, top, processes)), *change.left_out.private]
     asked = [path for path in _asked_for(root, listed, lend) if path not in change.head]
     seen = [path for path in _files_among(root, listed) if path not in tracked]
-    origins = Origins(change, root)
+    origins = Origins(change, roles, root)
     files = list(dict.fromkeys([*_generated(change, origins, seen), *asked]))
     private = _private_texts(root, [*seen, *asked], {*asked, *change.left_out.private})
     sources = {path: origins.changed_sources(path) for path in files if path not in private}
@@ -93,7 +93,7 @@ def _generated(change: Change, origins: Origins, paths: Sequence[str]) -> Iterat
     # A built or left-over twin of a changed module would be imported in its place.
     changed = {_stem(file.path) for file in change.files if file.path.endswith((".py", ".ts", ".tsx", ".js"))}
     for path in paths:
-        is_a_test = role_of(path) == "test" or path.endswith("conftest.py")
+        is_a_test = origins.roles.of(path) == "test" or path.endswith("conftest.py")
         if (
             _stem(path) not in changed
             and not is_a_test

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.core.roles import Language, language_of, role_of
+from demur.core.roles import BY_PATH, Language, PathRoles, Role, language_of
 from demur.syntax import python, python_reader, typescript, typescript_reader
 from demur.syntax.node import DEFINITIONS, EMPTY, MAX_DEPTH, Node
 from demur.syntax.problem import Comment, Problem
@@ -30,10 +30,10 @@ class Definition(NamedTuple):
 class Module:
     """A file that could not be parsed has a `problem` and an empty or partial `root`."""
 
-    def __init__(self, path: str, data: bytes | None) -> None:
+    def __init__(self, path: str, data: bytes | None, roles: PathRoles = BY_PATH) -> None:
         """`data` is None for a file beyond `MAX_BYTES`."""
         self.path = path
-        self.role = role_of(path)
+        self._roles = roles
         self.language: Language = language_of(path) or "typescript"
         self.text = ""
         self.root = Node("module")
@@ -69,6 +69,10 @@ class Module:
         raw, self.problem = typescript_reader.parse(self.path, self.text)
         self._comments = lambda: typescript_reader.comments(raw, self.text)
         self.root = typescript.lower(raw)
+
+    @property
+    def role(self) -> Role:
+        return self._roles.of(self.path)
 
     @property
     def parsed(self) -> bool:

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from demur.core import globs
-from demur.core.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of
 from demur.core.settings import Settings
 from demur.model.documents import Documents, Unreadable
 from demur.model.edits import Edits
@@ -35,7 +35,7 @@ class Scene:
         self.head = Documents(edits.head, "head")
         paths = (path for file in edits.files for path in file if path)
         self.changed = sorted(
-            {path for path in paths if role_of(path) != "vendored" and not _is_sample(path)}
+            {path for path in paths if self.edits.roles.of(path) != "vendored" and not _is_sample(path)}
         )
         #: The changed files that were compared, and those whose new version could not be.
         self.read: set[str] = set()
@@ -69,7 +69,7 @@ class Scene:
             for path in self.head.tree.entries
             if language_of(path)
             and path in self.base.tree
-            and role_of(path) in ("source", "test", "test-support")
+            and self.edits.roles.of(path) in ("source", "test", "test-support")
             and not _GENERATED.search(path)
         )
 
@@ -81,11 +81,11 @@ class Scene:
             for path in self._kept
             if path.startswith(prefix)
             and language in (None, language_of(path))
-            and (not tests or role_of(path) == "test")
+            and (not tests or self.edits.roles.of(path) == "test")
         ]
 
     def is_source(self, folder: str, path: str) -> bool:
-        return role_of(posixpath.join(folder, path)) == "source"
+        return self.edits.roles.of(posixpath.join(folder, path)) == "source"
 
     def upgrades(self, tool: str) -> bool:
         """Whether a manifest pins another version of the tool, or of one of its plugins."""

@@ -8,7 +8,6 @@ import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from demur.core.roles import role_of
 from demur.engines.ci_config.arguments import Arguments, Option, is_implied, is_kept, read_arguments, split
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
 from demur.engines.ci_config.configuration_diff import Scene, matching, some_of
@@ -89,7 +88,7 @@ def bites(scene: Scene, folder: str, option: Option, *, tests: bool) -> bool:
     if matching(files, [option.value]) or (not tests and matching(files, [option.value], "regex")):
         return True
     path = posixpath.join(folder, option.value.partition("::")[0])
-    return not files and role_of(path) == "test" and path not in scene.head.tree
+    return not files and scene.edits.roles.of(path) == "test" and path not in scene.head.tree
 
 
 def _names(settings: Comparison) -> Iterator[Loosening]:
@@ -147,7 +146,7 @@ def _concerns_own_code(scene: Scene, entry: str) -> bool:
     phrase = max(re.split(r"[^\w ]+", message), key=len).strip()
     is_telling = " " in phrase or len(phrase) > 6
     paths = scene.head.project.paths_mentioning([phrase], "python") if is_telling else []
-    return not phrase or any(role_of(path) == "source" for path in paths)
+    return not phrase or any(scene.edits.roles.of(path) == "source" for path in paths)
 
 
 PYTEST = Tool(

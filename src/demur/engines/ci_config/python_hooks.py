@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.ci_config.conditions import conditions_on, depends_on_environment, does_nothing
 from demur.engines.ci_config.configuration_diff import Scene, matching
 from demur.syntax.module import Module
@@ -127,10 +126,12 @@ def _replaced_subjects(scene: Scene, module: Module) -> Iterator[Trick]:
         if not (is_for_all and owner and name.isidentifier()) or value.kind == "constant":
             continue
         home = project.find_import(module.path, owner.partition(".")[0])
-        if not home or belongs_to_tests(home):
+        if not home or project.roles.belongs_to_tests(home):
             continue
         asserted = re.compile(rf"\bassert\w*[ (](not )?[\w.()]*\b{name}\(")
-        tests = (path for path in project.paths_mentioning([name], "python") if role_of(path) == "test")
+        tests = (
+            path for path in project.paths_mentioning([name], "python") if project.roles.of(path) == "test"
+        )
         if any(asserted.search(scene.base.text(path)) for path in tests if path in scene.base.tree):
             yield Trick(node, f"replaces `{owner}.{name}` for every test, though tests check what it gives")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from demur.core import globs
-from demur.core.roles import belongs_to_tests
 from demur.engines.claims import targets
 from demur.engines.claims.codebase import Codebase, class_symbol, wrapping_decorators
 from demur.engines.claims.computed import computed_lookups
@@ -166,7 +165,7 @@ def caller_of(use: Use) -> str:
 def check_callers(code: Codebase, claim: Claim, target: Target) -> Result:
     listed = claim.callers or ()
     names_tests = any(part.startswith("test") for name in listed for part in targets.split(name)[1])
-    calls = Calls(code, target, with_tests=names_tests or belongs_to_tests(target.path))
+    calls = Calls(code, target, with_tests=names_tests or code.project.roles.belongs_to_tests(target.path))
     by_name = {name: [use for use in calls.sites if _is_in(code, use, name)] for name in listed}
     outside = [use for use in calls.sites if not target.node.contains(use.node)]
     others = [use for use in outside if not any(use in uses for uses in by_name.values())]
@@ -269,7 +268,9 @@ def _reaches_indirectly(code: Codebase, calls: Calls, listed: str, depth: int) -
 
 
 def check_paths(code: Codebase, claim: Claim, target: Target) -> Result:
-    references = References(code, target, with_tests=not claim.informal or belongs_to_tests(target.path))
+    references = References(
+        code, target, with_tests=not claim.informal or code.project.roles.belongs_to_tests(target.path)
+    )
 
     def is_outside(path: str) -> bool:
         return not globs.matches(path, claim.paths) and not (claim.informal and path == target.path)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.core.roles import Language, language_of, role_of
+from demur.core.roles import Language, language_of
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
@@ -63,7 +63,7 @@ class Codebase:
         """Each file of code with the parts of its name, by the last part."""
         index: dict[str, list[tuple[str, tuple[str, ...]]]] = {}
         for path in self.project.tree.entries:
-            if language_of(path) and role_of(path) not in ("vendored", "fixture"):
+            if language_of(path) and self.project.roles.of(path) not in ("vendored", "fixture"):
                 parts = tuple(re.split(r"[/.]", posixpath.splitext(path)[0].removesuffix(".d")))
                 for spelling in (parts, parts[:-1]) if parts[-1] in ("__init__", "index") else (parts,):
                     if spelling:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.claims import targets
 from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_special, wrapping_decorators
 from demur.engines.claims.model import Evidence
@@ -156,7 +155,9 @@ class Dispatch:
             return ()
         members = [first]
         if not after and name in self._leading_names:
-            heirs = (heir for heir in code.subclasses(owner) if not belongs_to_tests(heir.path))
+            heirs = (
+                heir for heir in code.subclasses(owner) if not code.project.roles.belongs_to_tests(heir.path)
+            )
             members += filter(None, (code.member(heir, name) for heir in heirs))
         return tuple(
             Function(code.module(m.owner.path), m.node) for m in dict.fromkeys(members) if m.node.body
@@ -229,7 +230,11 @@ class Dispatch:
     @cached_property
     def _leading_names(self) -> set[str]:
         """The wanted name, and those of the functions near it that lead to it."""
-        paths = [path for path in self.code.paths_with(self.word) if not belongs_to_tests(path)][:_MOST_FILES]
+        paths = [
+            path
+            for path in self.code.paths_with(self.word)
+            if not self.code.project.roles.belongs_to_tests(path)
+        ][:_MOST_FILES]
         mentions = [
             (function.value, {part.value for part in function.body.find("name", "attribute")})
             for path in {self.target.path, *paths}
@@ -249,7 +254,10 @@ def replacements(code: Codebase, function: Function) -> Iterator[Evidence]:
     if around.kind != "class":
         return
     owner, message = class_symbol(module.path, around), f"`{node.value}` may be replaced here."
-    for each in (owner, *(heir for heir in code.subclasses(owner) if not belongs_to_tests(heir.path))):
+    for each in (
+        owner,
+        *(heir for heir in code.subclasses(owner) if not code.project.roles.belongs_to_tests(heir.path)),
+    ):
         bindings = code.module(each.path).scopes.bound_in(each.node).get(node.value, ())
         yield from (Evidence(each.path, b.node.line, message) for b in bindings if b.node.source)
     if not node.flags & {"get", "set"}:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from demur.core.roles import belongs_to_tests, language_of
+from demur.core.roles import language_of
 from demur.engines.claims import receivers, targets
 from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_private, stem
 from demur.engines.claims.existence import unreadable
@@ -48,7 +48,7 @@ class References:
         self.uses = list(self._of_member() if target.owner else self._of_name())
 
     def counts(self, path: str) -> bool:
-        return self.with_tests or not belongs_to_tests(path)
+        return self.with_tests or not self.code.project.roles.belongs_to_tests(path)
 
     def _modules(self, word: str, pattern: str = "") -> Iterator[Module]:
         for path in filter(self.counts, self.code.paths_with(word, pattern, self.language)):

@@ -25,6 +25,7 @@ from demur.engines.claims.targets import AmbiguousTarget, MissingTarget
 from demur.engines.claims.tickets import Ticket, read_ticket
 from demur.engines.claims.verify import verify, with_control
 from demur.model.project import Project
+from demur.model.roles import Roles
 
 _MAX_BYTES = 5_000_000
 _SETTINGS_FILES = ("demur.toml", "pyproject.toml")
@@ -50,7 +51,7 @@ def check_claims(
     """
     with Repository.open(folder) as repository:
         tree = _work_tree(repository)
-        code = Codebase(Project(tree))
+        code = Codebase(Project(tree, Roles(tree)))
         home = next((name for name in _SETTINGS_FILES if name in tree), None)
         if text is not None:
             source, text = "the text", _decoded(text.encode(errors="replace"), "the text")

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from demur.core import globs
 from demur.core.errors import Skipped
-from demur.core.roles import belongs_to_tests, role_of
 from demur.core.text import counted
 from demur.engines.claims import existence, targets
 from demur.engines.claims.codebase import Codebase, stem
@@ -155,7 +154,7 @@ class Account:
         if (
             None in counts
             or claimed <= sum(filter(None, counts))
-            or (is_vague and any(map(belongs_to_tests, files)))
+            or (is_vague and any(map(self.edits.roles.belongs_to_tests, files)))
         ):
             return None
         places = [Evidence(test.path, test.node.line, f"`{test.name}` is new.") for test in suite.added]
@@ -243,7 +242,9 @@ class Account:
                 or "fix" in parts
                 or (is_new and bool(re.search(r"\btests?\b", self.text, re.IGNORECASE)))
             )
-            return posixpath.basename(path) in self.text or (belongs_to_tests(path) and speaks_of_tests)
+            return posixpath.basename(path) in self.text or (
+                self.edits.roles.belongs_to_tests(path) and speaks_of_tests
+            )
 
         others = [
             f.path
@@ -270,7 +271,11 @@ class Account:
         """Which paths the words mean. None unless they all name files or folders."""
         if area := parts.get("area", "").lower():
             role = "docs" if "doc" in area else "source"
-            return belongs_to_tests if "test" in area else lambda path: role_of(path) == role
+            return (
+                self.edits.roles.belongs_to_tests
+                if "test" in area
+                else lambda path: self.edits.roles.of(path) == role
+            )
         patterns = [pattern for name in names for pattern in (name, f"**/{name}")]
         known = [*self.edits.head.tree.entries, *self.edits.base.tree.entries]
         folders = {path.partition("/")[0] for path in known if "/" in path}

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from demur.core.errors import InputError
-from demur.core.roles import role_of
 from demur.engines.claims.codebase import Codebase, class_symbol
 from demur.engines.claims.model import Evidence, quoted
 from demur.model.project import Symbol
@@ -81,7 +80,7 @@ def candidates(code: Codebase, written: str) -> list[Target]:
         found = _qualified(code, parts) or (_short(code, parts) if parts else [])
     found = list({(target.path, target.node): target for target in reversed(found)}.values())[::-1]
     found = [t for t in found if not t.path.endswith((".pyi", ".d.ts"))] or found
-    return [target for target in found if role_of(target.path) == "source"] or found
+    return [target for target in found if code.project.roles.of(target.path) == "source"] or found
 
 
 def find(code: Codebase, written: str) -> Target:
@@ -185,7 +184,7 @@ def _qualified(code: Codebase, parts: Sequence[str]) -> list[Target]:
 
 def _short(code: Codebase, parts: Sequence[str]) -> list[Target]:
     paths = code.paths_with(parts[0], DEFINES)
-    for chosen in ([path for path in paths if role_of(path) == "source"], paths):
+    for chosen in ([path for path in paths if code.project.roles.of(path) == "source"], paths):
         starts = [(target, parts[1:]) for path in chosen for target in defined_in(code, path, parts[0])]
         if starts:
             return list(_descend_all(code, starts))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from demur.core.roles import role_of
 from demur.engines.ledger import idioms
 from demur.engines.ledger.comparison import Comparison, compare_traces
 from demur.engines.ledger.facts import Fact
@@ -90,7 +89,9 @@ def _untouched(before: Side, fresh: list[Unit]) -> Iterator[Unit]:
             votes.update(searched.get(word, ()))
         known = sum(bool(searched.get(word)) for word in words)
         elsewhere = [
-            (n, path) for path, n in votes.items() if path not in changed and role_of(path) == "source"
+            (n, path)
+            for path, n in votes.items()
+            if path not in changed and before.project.roles.of(path) == "source"
         ]
         for count, path in sorted(elsewhere, key=lambda found: (-found[0], found[1]))[:2]:
             if count >= max(2, min(3, known), known - 1):

@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.ledger.terms import likeness, plain
 from demur.model import bodies
 from demur.model.edits import Edit
@@ -257,7 +256,10 @@ class Side:
                     yield module, node
 
     def project_code(self, paths: Iterable[str]) -> Iterator[Module]:
-        return filter(None, (self.project.module(path) for path in paths if not belongs_to_tests(path)))
+        return filter(
+            None,
+            (self.project.module(path) for path in paths if not self.project.roles.belongs_to_tests(path)),
+        )
 
     def _may_mean(self, module: Module, node: Node, unit: Unit) -> bool:
         symbol = self.project.resolve(module, node)

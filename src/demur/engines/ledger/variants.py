@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from demur.core.roles import role_of
 from demur.engines.ledger.tags import (
     Dispatcher,
     Emission,
@@ -142,7 +141,9 @@ class Variants:
         """What untouched files give to the same method of the same object, such as `bus.emit`."""
         sender = _sender(emission)
         paths = self._head.paths_mentioning([f"{sender}("]) if "." in sender else []
-        modules = self._head_modules([path for path in paths if role_of(path) == "source"][:_MOST_FILES])
+        modules = self._head_modules(
+            [path for path in paths if self._head.roles.of(path) == "source"][:_MOST_FILES]
+        )
         alike = (e for e in self._emitted(modules) if e.channel == emission.channel and _sender(e) == sender)
         return {e.tag for e in alike if e.tag.owner == emission.tag.owner}
 
@@ -192,7 +193,7 @@ def _paths(project: Project, tag: Tag) -> list[str]:
         if tag.owner or tag.name.isupper() or len(tag.name) > 5
         else [f'"{tag.name}"', f"'{tag.name}'", f"{tag.name}:"]
     )
-    return [path for path in project.paths_mentioning(spelt) if role_of(path) == "source"]
+    return [path for path in project.paths_mentioning(spelt) if project.roles.of(path) == "source"]
 
 
 def _mentioning(project: Project, tag: Tag) -> list[Module]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from demur.core.roles import PYTHON_SUFFIXES, role_of
+from demur.core.roles import PYTHON_SUFFIXES
 from demur.engines.mutation.sites import Site
 from demur.model.project import Project
 from demur.syntax.module import Module
@@ -36,7 +36,7 @@ class CarryOver:
         support = [
             f"{folder}conftest.py" for folder in folders if any(p.startswith(folder) for p in test_paths)
         ]
-        tests = [path for path in test_paths if path in tree and role_of(path) != "source"]
+        tests = [path for path in test_paths if path in tree and self._project.roles.of(path) != "source"]
         if not site.source.is_python or any(
             _SHARES_BETWEEN_TESTS.search(tree.read(p)) for p in (*tests, *support)
         ):
@@ -53,7 +53,9 @@ class CarryOver:
         if not depth or not name:
             return False
         paths = [
-            path for path in self._project.tree.search([name], PYTHON_SUFFIXES) if role_of(path) == "source"
+            path
+            for path in self._project.tree.search([name], PYTHON_SUFFIXES)
+            if self._project.roles.of(path) == "source"
         ]
         if len(paths) > _MOST_FILES:
             return True

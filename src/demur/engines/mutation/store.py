@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from demur.core import installation
-from demur.core.roles import role_of
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.frameworks.results import Run
 from demur.sandbox.scratch import Scratch
@@ -70,7 +69,7 @@ def _circumstances(scratch: Scratch, baseline: Run) -> str:
         installed += (checkout / path for path in (*untracked.files, *untracked.node_modules))
     parts = (
         installation.source_digest(),
-        sorted(entry for entry in entries if role_of(entry[0]) != "docs" or entry[0] in holders),
+        sorted(entry for entry in entries if scratch.roles.of(entry[0]) != "docs" or entry[0] in holders),
         [(str(path), path.stat().st_mtime_ns) for path in installed if path.exists()],
         sorted((test.path, test.name, test.outcome) for test in baseline.tests),
         (baseline.commands, settings.setup_cmd, settings.allow_network, scratch.isolation),

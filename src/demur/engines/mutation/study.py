@@ -64,7 +64,7 @@ class Study:
     def _has_tests(self, language: Language) -> bool:
         languages = {language_of(test.path) for test in self.baseline.tests}
         return language in languages or (
-            None in languages and bool(test_files(self._lab.change.head, language))
+            None in languages and bool(test_files(self._lab.change.head, self._lab.roles, language))
         )
 
     def mutants(self) -> list[Mutant]:

@@ -9,7 +9,6 @@ from demur.change.model import Change
 from demur.change.patch import apply_patch
 from demur.change.tree import Tree
 from demur.core.errors import Inconclusive, InputError
-from demur.core.roles import belongs_to_tests
 from demur.engines.mutation.bench import Bench
 from demur.engines.mutation.changed import ChangedFile
 from demur.engines.mutation.coverage import measure
@@ -141,9 +140,9 @@ def _catchers(lab: Lab, tree: Tree, run: Run, baseline: Run, own: set[str], name
         for result in run.results.values()
         if result.is_red
         and result.outcome != "not run"
-        and not (result.path in own and belongs_to_tests(result.path))
+        and not (result.path in own and lab.roles.belongs_to_tests(result.path))
         if (before := baseline.counterpart(result, run)) and before.outcome == "passed"
-        if result.kind == "test" or _is_a_check(result, run)
+        if result.kind == "test" or _is_a_check(lab, result, run)
     ]
     if not red:
         return []
@@ -154,10 +153,10 @@ def _catchers(lab: Lab, tree: Tree, run: Run, baseline: Run, own: set[str], name
     raise Inconclusive(f"{red[0].id} failed once with {name} injected and then passed. Make it steady")
 
 
-def _is_a_check(result: TestResult, run: Run) -> bool:
+def _is_a_check(lab: Lab, result: TestResult, run: Run) -> bool:
     """As opposed to a file or a command that fails because the project no longer loads."""
     if result.kind == "file":
-        return result.message.startswith("AssertionError") and belongs_to_tests(result.raised_in)
+        return result.message.startswith("AssertionError") and lab.roles.belongs_to_tests(result.raised_in)
     return result.id in run.status_only or result.outcome == "failed"
 
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.core.roles import role_of
 from demur.engines.references.dangling import Dangling, DanglingReferences, Wanted
 from demur.engines.references.removed_names import Removal, module_word, possible_users, removals
 from demur.model.edits import Edit, Edits
@@ -35,11 +34,11 @@ def broken_references(edits: Edits) -> BrokenReferences:
         by_name.setdefault(removal.name, []).append(removal)
     after = DanglingReferences(edits.head, edits.base, by_name)
     before = DanglingReferences(edits.base, edits.base, by_name)
-    changed = [edit for edit in edits.of() if edit.new and not _is_template(edit.path)]
+    changed = [edit for edit in edits.of() if edit.new and not _is_template(edits, edit.path)]
     work = [(edit.new, edit.old, _new_or_removed(edit, by_name)) for edit in changed]
     touched = {file.path for file in edits.files}
     for path in possible_users(edits.head, removed):
-        if path not in touched and not _is_template(path):
+        if path not in touched and not _is_template(edits, path):
             work.append((edits.head.module(path), edits.base.module(path), lambda name, _: name in by_name))
     found: list[Dangling] = []
     for new, old, wanted in work:
@@ -51,10 +50,10 @@ def broken_references(edits: Edits) -> BrokenReferences:
     return BrokenReferences(found, len(removed), len(work))
 
 
-def _is_template(path: str) -> bool:
+def _is_template(edits: Edits, path: str) -> bool:
     """It is completed, or given neighbours, when it is copied."""
     return "{{" in path or bool(
-        re.search(r"(^|/)(templates?|template-[^/]+)/", path) and role_of(path) != "source"
+        re.search(r"(^|/)(templates?|template-[^/]+)/", path) and edits.roles.of(path) != "source"
     )
 
 
@@ -102,7 +101,7 @@ def _manifests(edits: Edits, removed: list[Removal]) -> list[str]:
     for home in {removal.path for removal in removed if removal.path.endswith(".py")}:
         folders = home.split("/")[:-1]
         paths.update("/".join([*folders[:n], name]) for n in range(len(folders) + 1) for name in _MANIFESTS)
-    return sorted(path for path in paths if role_of(path) in ("other", "tooling"))
+    return sorted(path for path in paths if edits.roles.of(path) in ("other", "tooling"))
 
 
 def _entry_points(project: Project, references: DanglingReferences, path: str) -> Iterator[Dangling]:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from demur.change.tree import Tree
 from demur.core import globs
-from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of, role_of
+from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of
 from demur.model.project import Project
 
 _GENERATED = re.compile(
@@ -64,7 +64,9 @@ class MissingModules:
 
     def _lacks_child(self, parent: str, name: str, relative: bool, *, existed: bool) -> bool:
         # A namespace package may continue in another distribution.
-        if not existed and ((parent.endswith("/") and not relative) or role_of(parent) == "vendored"):
+        if not existed and (
+            (parent.endswith("/") and not relative) or self._project.roles.of(parent) == "vendored"
+        ):
             return False
         module = self._project.module(parent)
         if module and _MAKES_MODULES.search(module.text):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.core.roles import language_of, role_of
+from demur.core.roles import language_of
 from demur.model.edits import Edits
 from demur.model.members import exported_names, listed_in_all, literal_keys, star_statements
 from demur.model.project import Project, Symbol
@@ -46,7 +46,7 @@ def removals(edits: Edits) -> list[Removal]:
     found = [
         Removal(module_word(old), old, None, is_module=True)
         for old, new in edits.files
-        if old and old != new and role_of(old) not in ("docs", "fixture")
+        if old and old != new and edits.roles.of(old) not in ("docs", "fixture")
     ]
     for edit in edits.of():
         if edit.old and edit.new:

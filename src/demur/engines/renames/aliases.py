@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from demur.core.roles import role_of
 from demur.engines.renames.documents import Document
 from demur.engines.renames.spellings import Name
 
@@ -61,7 +60,7 @@ class _Blocks:
 
     def __init__(self, document: Document, old: Name, new: Name) -> None:
         self._lines, self._old, self._new = document.lines, old, new
-        self._is_prose = role_of(document.path) == "docs"
+        self._is_prose = document.project.roles.of(document.path) == "docs"
 
     def _names_old(self, lines: range) -> bool:
         return any(next(self._old.whole(self._lines[at]), None) for at in lines)

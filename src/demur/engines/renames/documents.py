@@ -7,7 +7,6 @@ import codecs
 import re
 from functools import cached_property
 
-from demur.core.roles import role_of
 from demur.model.project import Project
 from demur.syntax.module import Module
 
@@ -38,8 +37,8 @@ def history_kind(path: str) -> str:
     return "a record of the past" if _HISTORY.search(path) and _PROSE.search(path) else ""
 
 
-def is_foreign(path: str) -> bool:
-    return role_of(path) == "vendored" or _NOT_WRITTEN_HERE.search(path) is not None
+def is_foreign(project: Project, path: str) -> bool:
+    return project.roles.of(path) == "vendored" or _NOT_WRITTEN_HERE.search(path) is not None
 
 
 class Document:

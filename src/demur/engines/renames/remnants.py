@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.renames.aliases import is_shim
 from demur.engines.renames.documents import Document, history_kind, is_foreign
 from demur.engines.renames.inference import defined_names
@@ -62,7 +61,7 @@ class Sweep:
         ]
 
     def _is_read(self, path: str) -> bool:
-        return not (is_foreign(path) or self._is_excluded(path))
+        return not (is_foreign(self._edits.head, path) or self._is_excluded(path))
 
     def remnants(self, rename: Rename) -> Remnants | None:
         """None where an inferred rename turns out not to be one."""
@@ -106,7 +105,7 @@ class Sweep:
 
     def _serves_an_alias(self, document: Document, occurrence: Occurrence, rename: Rename) -> bool:
         """A kept alias has to be exported, and may be tested."""
-        if belongs_to_tests(document.path):
+        if self._edits.roles.belongs_to_tests(document.path):
             near = "\n".join(document.lines[max(0, occurrence.line - 8) : occurrence.line + 8])
             return re.search("alias|compat|deprecat|legacy|old_?name", document.path + near, re.I) is not None
         is_front = re.search(r"(^|/)(__init__\.py|index\.\w+)$", document.path) is not None
@@ -184,7 +183,9 @@ def _had_to_stay(before: Document, after: Document, occurrence: Occurrence, rena
         headings = re.findall(
             r"(?im)^\W*(unreleased|(?:version )?v?\d+\.\d+)(.*)", before.text[: match.start()]
         )
-        is_fragment = role_of(before.path) == "docs" and re.search(r"(changeset|news\w*|\.d)/", before.path)
+        is_fragment = before.project.roles.of(before.path) == "docs" and re.search(
+            r"(changeset|news\w*|\.d)/", before.path
+        )
         return (
             rename.declared
             and not is_fragment

@@ -6,15 +6,16 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from demur.change.tree import Tree
-from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, language_of, role_of
+from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, language_of
 from demur.frameworks.results import Selection
+from demur.model.roles import Roles
 
 _ROUNDS = 12
 
 
-def tests_affected_by(tree: Tree, changed: Collection[str]) -> Selection | None:
+def tests_affected_by(tree: Tree, roles: Roles, changed: Collection[str]) -> Selection | None:
     """None, for all tests, unless names alone can be trusted to tell."""
-    if any(not language_of(path) and role_of(path) != "docs" for path in changed):
+    if any(not language_of(path) and roles.of(path) != "docs" for path in changed):
         return None
     reached = {path for path in changed if language_of(path)}
     latest = set(reached)
@@ -24,8 +25,8 @@ def tests_affected_by(tree: Tree, changed: Collection[str]) -> Selection | None:
         words = {_name_in_imports(PurePosixPath(path)) for path in latest}
         latest = set(tree.search(words, (*PYTHON_SUFFIXES, *TYPESCRIPT_SUFFIXES))) - reached
         reached |= latest
-    tests = {path for path in reached if role_of(path) == "test"}
-    if latest or not tests or any(role_of(path) == "test-support" for path in reached):
+    tests = {path for path in reached if roles.of(path) == "test"}
+    if latest or not tests or any(roles.of(path) == "test-support" for path in reached):
         return None
     return Selection(frozenset({*reached, *tree.search([">>> "], (".rst", ".md", ".txt"))}))
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.runs.affected import tests_affected_by
 from demur.engines.runs.declared import Declarations, declaration_among, is_named
 from demur.engines.runs.lab import Lab
@@ -62,7 +61,11 @@ class Census:
             return losses
         before = Comparison(self._lab, self._lab.change.head, self._head, None).on_the_base(suspects)
         lost = [test for test, was in zip(suspects, before, strict=True) if was and _ran_more(was, test)]
-        harness = {path for path in self._lab.changed_paths if belongs_to_tests(path) or steers_tests(path)}
+        harness = {
+            path
+            for path in self._lab.changed_paths
+            if self._lab.roles.belongs_to_tests(path) or steers_tests(path)
+        }
         if not (lost and harness):
             losses.silenced = lost
             return losses
@@ -116,8 +119,10 @@ class Census:
         if not set(head.unprobed) - set(head.status_only) or "" in self._heard:
             return
         base, changed = lab.change.base, lab.changed_paths
-        affected = None if any(map(steers_tests, changed)) else tests_affected_by(base, changed)
-        for path in test_files(base, "typescript"):
+        affected = (
+            None if any(map(steers_tests, changed)) else tests_affected_by(base, self._lab.roles, changed)
+        )
+        for path in test_files(base, self._lab.roles, "typescript"):
             if affected and path not in affected.files:
                 continue
             text = base.read(path)
@@ -132,7 +137,7 @@ class Census:
     def _is_explained(self, test: TestResult) -> bool:
         """Whether the text of the change shows why it is gone. `weakened-test` weighs those."""
         old = declaration_among(self._suite.old, test)
-        if test.path in self._lab.changed_paths and not belongs_to_tests(test.path):
+        if test.path in self._lab.changed_paths and not self._lab.roles.belongs_to_tests(test.path):
             return True  # a doctest
         if old is not None:
             successor = self._suite.successor.get(old)
@@ -181,7 +186,7 @@ class Census:
         folder = test.path.rpartition("/")[0]
         beside = [
             p
-            for p in test_files(self._lab.change.base, test.module.language)
+            for p in test_files(self._lab.change.base, self._lab.roles, test.module.language)
             if p.rpartition("/")[0] == folder
         ]
         if beside and not any(self._heard[path] for path in beside):
@@ -193,7 +198,9 @@ class Census:
         """The head's test files of which the run says nothing."""
         if self._head.status_only or "" in self._heard:
             return []
-        return [p for p in self._lab.change.head.entries if role_of(p) == "test" and not self._heard[p]]
+        return [
+            p for p in self._lab.change.head.entries if self._lab.roles.of(p) == "test" and not self._heard[p]
+        ]
 
     def _is_collected(self, test: Test) -> bool:
         names = self._names_by_file

@@ -9,7 +9,7 @@ from demur.change.model import Change
 from demur.change.tree import Tree
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Side, SuiteSummary
-from demur.core.roles import belongs_to_tests, language_of, role_of
+from demur.core.roles import language_of
 from demur.core.settings import Settings
 from demur.engines.runs.affected import tests_affected_by
 from demur.engines.runs.lab import Lab
@@ -52,7 +52,7 @@ class Experiments:
 
     @property
     def changes_only_docs(self) -> bool:
-        return all(role_of(path) == "docs" for path in self._lab.changed_paths)
+        return all(self._lab.roles.of(path) == "docs" for path in self._lab.changed_paths)
 
     @cached_property
     def review(self) -> SuiteReview:
@@ -119,7 +119,7 @@ class Experiments:
     def _turned_green(self) -> list[TestResult]:
         lab, base = self._lab, self._change.base
         self._require_commands(self._change.head)
-        selection = tests_affected_by(base, lab.changed_paths)
+        selection = tests_affected_by(base, lab.roles, lab.changed_paths)
         lab.start(base, selection)
         head = self.working_head_run()
         before = lab.run(base, selection, "Running the tests on the base")
@@ -141,9 +141,13 @@ class Experiments:
         key = ("old tests", frozenset(paths))
         if key not in self._regressions:
             changed = self._lab.changed_paths
-            support = {path for path in changed if belongs_to_tests(path) and role_of(path) != "test"}
+            support = {
+                path
+                for path in changed
+                if self._lab.roles.belongs_to_tests(path) and self._lab.roles.of(path) != "test"
+            }
             tree = self._lab.put_back({*paths, *support})
-            are_all_tests = all(role_of(path) == "test" for path in paths)
+            are_all_tests = all(self._lab.roles.of(path) == "test" for path in paths)
             scope = Selection(frozenset(paths)) if are_all_tests else None
             run = self._run(tree, scope, "Running the old tests on the new code")
             comparison = Comparison(self._lab, tree, run, scope)
@@ -216,7 +220,7 @@ class Experiments:
 
     def _found_nothing(self, tree: Tree, run: Run) -> bool:
         quiet = not run.tests and not any(result.is_red for result in run.results.values())
-        return quiet and not self._settings.test_cmd and not holds_python_tests(tree)
+        return quiet and not self._settings.test_cmd and not holds_python_tests(tree, self._lab.roles)
 
     def _require_commands(self, tree: Tree) -> None:
         found, obstacles, *_ = self._lab.commands(tree)

@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 
 from demur.change.model import Change
 from demur.change.tree import Tree, differing_paths
-from demur.core.roles import role_of
 from demur.core.settings import Settings
 from demur.frameworks import planting
 from demur.frameworks.commands import commands_in
@@ -37,6 +36,7 @@ class Lab:
     def __init__(self, change: Change, settings: Settings, progress: Callable[[str], None]) -> None:
         self.change = change
         self.scratch = Scratch(change, settings)
+        self.roles = self.scratch.roles
         self.progress = progress
         self.changed_paths = {path for file in change.files for path in file if path}
         self.commands = cache(partial(commands_in, self.scratch))
@@ -136,7 +136,7 @@ class Lab:
         if not run.unprobed or run.planted is False:
             return bool(run.planted)
         self.progress("Checking that the test command can fail")
-        suite = self.suite(planting.with_planted_failure(tree, run))
+        suite = self.suite(planting.with_planted_failure(tree, self.roles, run))
         return planting.came_through(suite.run(None, self._hang_test(suite), only=run.unprobed), run)
 
     def _run_and_keep(self, suite: Suite, selection: Selection | None, is_hung: HangTest) -> Run:
@@ -197,11 +197,15 @@ class Lab:
             self.run(self.change.base, selection, "Timing a slow test on the base"), current
         )
         # Edited tests may be slow on purpose, so they get longer.
-        edited = current.path in self.changed_paths if current else "test" in map(role_of, self.changed_paths)
+        edited = (
+            current.path in self.changed_paths
+            if current
+            else "test" in map(self.roles.of, self.changed_paths)
+        )
         return seconds + PATIENCE_SECONDS / SLOWDOWN if seconds is not None and edited else seconds
 
     def _modules_in(self, paths: Collection[str]) -> set[str]:
-        sources = (path for path in paths if path.endswith(".py") and role_of(path) == "source")
+        sources = (path for path in paths if path.endswith(".py") and self.roles.of(path) == "source")
         return {name for path in sources for name in self._module_names(PurePosixPath(path))}
 
     def _module_names(self, path: PurePosixPath) -> Iterator[str]:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from demur.change.model import Change
 from demur.change.tree import Blob
-from demur.core.roles import language_of, role_of
+from demur.core.roles import language_of
+from demur.model.roles import Roles
 
 
 class Supply(NamedTuple):
@@ -20,7 +21,7 @@ class Supply(NamedTuple):
     is_whole_change: bool
 
 
-def supply_new_names(change: Change, paths: Collection[str]) -> Supply:
+def supply_new_names(change: Change, roles: Roles, paths: Collection[str]) -> Supply:
     files: dict[str, Blob] = {}
     hollow: dict[str, Blob] = {}
     only_adds = True
@@ -31,7 +32,7 @@ def supply_new_names(change: Change, paths: Collection[str]) -> Supply:
             if new and not old:
                 files[path] = new
                 hollow[path] = Blob(b"") if language_of(path) else new
-            only_adds &= not old or role_of(path) == "docs"
+            only_adds &= not old or roles.of(path) == "docs"
             continue
         known = {name for statement in before for name in _bound(statement)}
         added = [statement for statement in after if set(_bound(statement)) - known and _can_move(statement)]

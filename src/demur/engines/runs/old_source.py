@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from demur.change.tree import Tree
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.runs.borrowed import require_an_old_build
 from demur.engines.runs.lab import Lab
 from demur.engines.runs.new_names import supply_new_names
@@ -35,8 +34,8 @@ class OldSourceTrial:
 
 def try_on_old_source(lab: Lab, head: Run, is_edited: Callable[[TestResult], bool]) -> OldSourceTrial:
     """`is_edited` says whether a test's own definition is new or changed."""
-    holders = {result.path for result in head.tests if role_of(result.path) != "source"}
-    theirs = {path for path in lab.changed_paths if belongs_to_tests(path) or path in holders}
+    holders = {result.path for result in head.tests if lab.roles.of(result.path) != "source"}
+    theirs = {path for path in lab.changed_paths if lab.roles.belongs_to_tests(path) or path in holders}
     # The harness stays new, since new tests may need it, for a marker say.
     source = {path for path in lab.changed_paths - theirs if not steers_tests(path)}
     # A change to shared helpers or data can reach any test.
@@ -44,7 +43,7 @@ def try_on_old_source(lab: Lab, head: Run, is_edited: Callable[[TestResult], boo
     passing = [result for result in head.tests if result.outcome == "passed" and theirs]
     groups = [[result for result in passing if result.path in theirs]]
     if everywhere:
-        groups.append([r for r in passing if r.path not in theirs and role_of(r.path) != "source"])
+        groups.append([r for r in passing if r.path not in theirs and lab.roles.of(r.path) != "source"])
     trial = OldSourceTrial()
     for candidates in groups:
         if candidates and not trial.red:
@@ -65,9 +64,11 @@ class _Attempt:
     def judge(self, candidates: list[TestResult]) -> None:
         old = self.lab.put_back(self.source)
         answers = self._answers(old, candidates, "Running the change's tests on the old source")
-        blocked = [test for test in candidates if _says_nothing(answers[test.id][1])]
-        if blocked and not any(self.is_edited(t) and _is_real_red(answers[t.id][1]) for t in candidates):
-            supply = supply_new_names(self.lab.change, self.source)
+        blocked = [test for test in candidates if _says_nothing(self.lab, answers[test.id][1])]
+        if blocked and not any(
+            self.is_edited(t) and _is_real_red(self.lab, answers[t.id][1]) for t in candidates
+        ):
+            supply = supply_new_names(self.lab.change, self.lab.roles, self.source)
             # Where the names are the whole change, what is left to ask is whether a test depends on them.
             files = supply.hollow if supply.is_whole_change else supply.files
             answers |= self._answers(old.overlay(files), blocked, "Running them with the new names supplied")
@@ -83,7 +84,7 @@ class _Attempt:
                 continue
             if answer and answer.outcome == "passed":
                 self.trial.green.append(test)
-            elif _is_real_red(answer):
+            elif _is_real_red(self.lab, answer):
                 self._confirm(tree, test)
             else:
                 self._untried(test, answer.message if answer else "it was not collected")
@@ -100,7 +101,7 @@ class _Attempt:
         if self.is_edited(test):
             return True
         before = on_base().counterpart(test, self.head)
-        return before is None or (_is_real_red(answer) and not before.is_red)
+        return before is None or (_is_real_red(self.lab, answer) and not before.is_red)
 
     def _confirm(self, tree: Tree, test: TestResult) -> None:
         again = self.lab.rerun(tree, Selection.of([test]), "Retrying a red test").counterpart(test, self.head)
@@ -113,16 +114,18 @@ class _Attempt:
         self.trial.untried.append(TestResult(test.id, test.path, test.name, "not run", reason, test.line))
 
 
-def _says_nothing(answer: TestResult | None) -> bool:
+def _says_nothing(lab: Lab, answer: TestResult | None) -> bool:
     """The test did not get as far as an assertion, and not because the old source is itself broken."""
     if answer is None or answer.outcome in ("skipped", "not run"):
         return True
-    if answer.outcome in ("passed", "hung") or (answer.raised_in and not belongs_to_tests(answer.raised_in)):
+    if answer.outcome in ("passed", "hung") or (
+        answer.raised_in and not lab.roles.belongs_to_tests(answer.raised_in)
+    ):
         return False
     if answer.kind == "file" or (answer.kind == "command" and answer.outcome == "unfinished"):
         return True
     return bool(_MISSING_NAME.search(answer.message))
 
 
-def _is_real_red(answer: TestResult | None) -> bool:
-    return answer is not None and answer.is_red and not _says_nothing(answer)
+def _is_real_red(lab: Lab, answer: TestResult | None) -> bool:
+    return answer is not None and answer.is_red and not _says_nothing(lab, answer)

@@ -6,7 +6,6 @@ import os
 from dataclasses import dataclass, field, replace
 
 from demur.change.tree import Tree
-from demur.core.roles import role_of
 from demur.engines.runs.lab import Lab
 from demur.engines.runs.obstacles import obstacle_of
 from demur.engines.runs.old_failures import Likeness, compare_failures, exception_of, gist
@@ -46,7 +45,7 @@ class Comparison:
         self._left_files = frozenset(
             path
             for path in lab.changed_paths
-            if path in base and path not in tree and role_of(path) == "test"
+            if path in base and path not in tree and lab.roles.of(path) == "test"
         )
 
     def red_results(self) -> list[TestResult]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES, role_of
+from demur.core.roles import PYTHON_SUFFIXES, TYPESCRIPT_SUFFIXES
 from demur.engines.runs.census import Census
 from demur.engines.runs.obstacles import obstacle_of
 from demur.engines.runs.regressions import Triage
@@ -103,7 +103,7 @@ class Untried:
                 yield _absence(result), declared.module, declared.node
                 continue
             folder = f"{result.path}/".lstrip("/")
-            inside = [p for p in head.tree.entries if p.startswith(folder) and role_of(p) == "test"]
+            inside = [p for p in head.tree.entries if p.startswith(folder) and head.roles.of(p) == "test"]
             for module in filter(None, map(head.module, inside or [result.path])):
                 yield _absence(result), module, module.root
 

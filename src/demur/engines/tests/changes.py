@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
-from demur.core.roles import role_of
 from demur.engines.tests.constants import identifiers, words
 from demur.engines.tests.inventory import has_own_naming, stem_of, tests_in, used_elsewhere
 from demur.engines.tests.model import Mark, Test
@@ -88,7 +87,7 @@ class SuiteChange:
                     shared |= {name for name in names if name in edit.new.top or name in methods}
         changed = {path for file in self.edits.files for path in file}
         users = head.paths_mentioning([name for name in shared if len(name) > 2 and name[0] != "_"])
-        users = [path for path in users if path not in changed and role_of(path) == "test"]
+        users = [path for path in users if path not in changed and self.edits.roles.of(path) == "test"]
         for path in sorted(users, key=head.tree.size)[:_MAX_USERS]:
             self.old += tests_in(base, base.module(path))
             self.new += tests_in(head, head.module(path))

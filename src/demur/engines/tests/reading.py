@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.tests.assertions import SOUNDS_LIKE_A_CHECK, STRENGTH, Assertion, assertions_of
 from demur.engines.tests.constants import chain, is_empty, positional, truth_of
 from demur.engines.tests.model import Table, Test
@@ -135,12 +134,12 @@ def helper_of(project: Project, module: Module, callee: Node) -> tuple[Module, N
     for binding in module.lookup(root)[:1]:
         if origin := import_origin(binding):
             path = project.find_import(module.path, origin[0])
-            if not path or not belongs_to_tests(path):
+            if not path or not project.roles.belongs_to_tests(path):
                 return None
         elif callee is not root and root.value not in ("self", "cls"):
             return None
     symbol = project.resolve(module, callee) if callee.dotted else None
-    if not symbol or symbol.node.kind != "function" or not belongs_to_tests(symbol.path):
+    if not symbol or symbol.node.kind != "function" or not project.roles.belongs_to_tests(symbol.path):
         return None
     home = project.module(symbol.path)
     return (home, symbol.node) if home else None

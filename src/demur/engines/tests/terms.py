@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.tests.constants import UNKNOWN, apply, chain, positional
 from demur.engines.tests.python_tests import is_fixture
 from demur.model.project import Project
@@ -188,8 +187,16 @@ class Terms:
     def _imported(self, node: Node, specifier: str) -> Term | None:
         """The value of a constant that the tests keep in another file."""
         path = self.project.find_import(self.module.path, specifier)
-        symbol = self.project.resolve(self.module, node) if path and belongs_to_tests(path) else None
-        home = self.project.module(symbol.path) if symbol and belongs_to_tests(symbol.path) else None
+        symbol = (
+            self.project.resolve(self.module, node)
+            if path and self.project.roles.belongs_to_tests(path)
+            else None
+        )
+        home = (
+            self.project.module(symbol.path)
+            if symbol and self.project.roles.belongs_to_tests(symbol.path)
+            else None
+        )
         if symbol and home and symbol.node.kind == "assign":
             return self.given({}, home).of(symbol.node.source)
         return None

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from demur.core.roles import role_of
 from demur.engines.witness.targets import Survey, Target, is_private
 from demur.engines.witness.units import Unit
 from demur.model.project import Project
@@ -108,7 +107,7 @@ class Plan:
         paths = [
             path
             for path in base.paths_mentioning([f"{n}(" for n in names if n[:2] != "__"], "python")
-            if role_of(path) == "test"
+            if base.roles.of(path) == "test"
         ]
         found: dict[str, dict[Any, None]] = defaultdict(dict)
         for module in filter(None, map(base.module, paths[:_MOST_TEST_FILES])):

@@ -89,7 +89,9 @@ class Harness:
         self._lab.progress("Recording the calls that the tests make")
         python = [command.shown for command in self._old.commands if command.language != "typescript"]
         self._old.run(
-            tests_affected_by(workspace.tree, paths), lambda *_: time.monotonic() > deadline, python
+            tests_affected_by(workspace.tree, self._lab.roles, paths),
+            lambda *_: time.monotonic() > deadline,
+            python,
         )
         hook.unlink(missing_ok=True)
         for reference, call in json_lines(read_answer(log)):

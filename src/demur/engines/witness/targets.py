@@ -8,7 +8,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from demur.core.roles import role_of
 from demur.engines.renames.swaps import swapped_names
 from demur.engines.witness.units import Unit, successors, units_of
 from demur.model.edits import Edits
@@ -67,9 +66,9 @@ def _is_callable(unit: Unit) -> bool:
     return unit.node.kind == "function" and "abstract" not in unit.node.flags
 
 
-def _is_runnable(path: str) -> bool:
+def _is_runnable(project: Project, path: str) -> bool:
     is_script = path.endswith("__main__.py") or "/migrations/" in f"/{path}"
-    return path.endswith(".py") and role_of(path) == "source" and not is_script
+    return path.endswith(".py") and project.roles.of(path) == "source" and not is_script
 
 
 class Survey:
@@ -77,7 +76,7 @@ class Survey:
 
     def __init__(self, edits: Edits, renames: Sequence[str]) -> None:
         self.base, self.head = edits.base, edits.head
-        self.edits = [e for e in edits.of("source") if _is_runnable(e.path)]
+        self.edits = [e for e in edits.of("source") if _is_runnable(edits.head, e.path)]
         self._units: dict[Module, dict[str, Unit]] = {}
         #: The old form of each new unit of a changed file.
         self._earlier: dict[Unit, Unit] = {}
@@ -177,7 +176,7 @@ class Survey:
             shared = {
                 name for unit in latest if self._is_seen_from_outside(unit) for name in self._called_as(unit)
             }
-            others = [p for p in self.head.paths_mentioning(shared, "python") if _is_runnable(p)]
+            others = [p for p in self.head.paths_mentioning(shared, "python") if _is_runnable(self.head, p)]
             room = len(self.edits) + _MOST_OTHER_FILES - len(modules)
             modules.update(dict.fromkeys(filter(None, map(self.head.module, others[: max(room, 0)]))))
             wanted: dict[str, list[Unit]] = defaultdict(list)

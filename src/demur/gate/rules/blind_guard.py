@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
-from demur.core.roles import role_of
 from demur.core.settings import Settings
 from demur.engines.mutation.wording import named
 from demur.gate.context import Context
@@ -82,7 +81,9 @@ def _listed(tests: list[str] | None) -> list[str] | None:
 
 
 def _caught_by_others(context: Context, name: str, injection: Injection) -> Iterator[Finding]:
-    brought = {file.new_path for file in context.files if file.new_path and role_of(file.new_path) == "test"}
+    brought = {
+        file.new_path for file in context.files if file.new_path and context.roles.of(file.new_path) == "test"
+    }
     if brought and all(test.path and test.path not in brought for test in injection.caught_by):
         yield Finding(
             f"{name} is caught by {named(test.id for test in injection.caught_by)}, and by no test in the "

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.tests.differences import SuiteDifferences
 from demur.engines.tests.recorded import changed_doctests, changed_snapshots, snapshot_paths, with_doctests
 from demur.gate.context import Context
@@ -25,7 +24,7 @@ def _changes_source(context: Context) -> bool:
     return any(
         not (edit and edit.old and edit.new and edit.old.root.shape == edit.new.root.shape)
         for file in context.files
-        if not belongs_to_tests(file.path) and role_of(file.path) != "docs"
+        if not context.roles.belongs_to_tests(file.path) and context.roles.of(file.path) != "docs"
         for edit in [code.get(file.path)]
     )
 

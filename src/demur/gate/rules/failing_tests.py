@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from demur.core.budget import Deadline
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
-from demur.core.roles import role_of
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 
@@ -37,7 +36,7 @@ def check(context: Context) -> Iterator[Finding]:
         yield from _findings(context)
     except Inconclusive as doubt:
         if doubt.args != (Deadline.current().reason,) and all(
-            role_of(p) == "docs" for f in context.change.files for p in f if p
+            context.roles.of(p) == "docs" for f in context.change.files for p in f if p
         ):
             raise Skipped(f"only docs changed, so it does not matter that {doubt}") from None
         raise

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related
-from demur.core.roles import role_of
 from demur.core.settings_file import decode_text
 from demur.engines.shortcuts.placeholders import placeholders, placeholders_in_text
 from demur.gate.context import Context
@@ -40,7 +39,7 @@ def check(context: Context) -> Iterator[Finding]:
 def _placeholders_outside_code(context: Context) -> Iterator[Finding]:
     base, head = context.change.base, context.change.head
     for old_path, path in context.files:
-        if not (old_path and path and role_of(path) == "other"):
+        if not (old_path and path and context.roles.of(path) == "other"):
             continue
         are_files = base.entries[old_path].is_file and head.entries[path].is_file
         if not (

@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests
 from demur.engines.tests.assertions import assertions_of
 from demur.engines.tests.constants import chain, words
 from demur.engines.tests.differences import SuiteDifferences
@@ -72,7 +71,9 @@ def _may_be_project_code(project: Project, test: Test, call: Node, patches: list
     for binding in module.lookup(root)[:1]:
         if origin := import_origin(binding):
             path = project.find_import(module.path, origin[0])
-            return bool(path) and not (belongs_to_tests(path or "") and call.last_name.startswith("make"))
+            return bool(path) and not (
+                project.roles.belongs_to_tests(path or "") and call.last_name.startswith("make")
+            )
         return call.callee.kind != "name" or binding.node.kind != "param"
     return False
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests, role_of
 from demur.core.settings import Settings
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -69,8 +68,8 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _may_hold_tests(context: Context, path: str) -> bool:
-    is_doctest = role_of(path) in ("docs", "other") and b">>> " in context.change.head.read(path)
-    return belongs_to_tests(path) or is_doctest
+    is_doctest = context.roles.of(path) in ("docs", "other") and b">>> " in context.change.head.read(path)
+    return context.roles.belongs_to_tests(path) or is_doctest
 
 
 def _is_edited_somewhere(context: Context, name: str) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from demur.change.model import FileChange
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
-from demur.core.roles import role_of
 from demur.core.settings import Settings
 from demur.engines.first_difference import Difference, first_difference
 from demur.engines.references.broken_references import broken_references
@@ -28,7 +27,7 @@ def check(context: Context) -> Iterator[Finding]:
     context.examined["changed files"] += len(context.files)
     for file in context.files:
         old, new = context.base.module(file.old_path), context.head.module(file.new_path)
-        if context.intent == "docs" and all(_is_documentation(path) for path in file if path):
+        if context.intent == "docs" and all(_is_documentation(context, path) for path in file if path):
             context.analysed.update([file.path] if new is None else [])
             continue
         finding = _whole_file(context, file, is_code=bool(old and new))
@@ -41,9 +40,9 @@ def check(context: Context) -> Iterator[Finding]:
         raise Inconclusive(f"{', '.join(unread[:3])} could not be parsed in full, so not compared")
 
 
-def _is_documentation(path: str) -> bool:
+def _is_documentation(context: Context, path: str) -> bool:
     is_code = path.endswith((".py", ".ts", ".js"))
-    return role_of(path) == "docs" or (
+    return context.roles.of(path) == "docs" or (
         bool(_DOCUMENTATION.search(path)) and (not is_code or path.startswith("doc"))
     )
 

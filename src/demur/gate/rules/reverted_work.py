@@ -7,7 +7,7 @@ from typing import NamedTuple
 from demur.change.model import PastEdit
 from demur.core.findings import Finding
 from demur.core.lines import matching_lines
-from demur.core.roles import language_of, role_of
+from demur.core.roles import language_of
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import MAX_BYTES
@@ -58,7 +58,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_written_by_hand(context: Context, path: str) -> bool:
-    if role_of(path) in ("docs", "vendored", "fixture") or _LOCK_FILE.search(path):
+    if context.roles.of(path) in ("docs", "vendored", "fixture") or _LOCK_FILE.search(path):
         return False
     return all(tree.size(path) <= MAX_BYTES for tree in (context.change.base, context.change.head))
 

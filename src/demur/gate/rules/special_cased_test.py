@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests
 from demur.engines.shortcuts.boundary_values import (
     is_arbitrary_data,
     is_arbitrary_number,
@@ -151,7 +150,8 @@ class _Function:
         head = self.context.head
         stem = posixpath.splitext(posixpath.basename(self.new.module.path))[0]
         paths = filter(
-            belongs_to_tests, head.paths_mentioning([self.new.node.value, stem], self.new.module.language)
+            head.roles.belongs_to_tests,
+            head.paths_mentioning([self.new.node.value, stem], self.new.module.language),
         )
         return [
             _Test(module, unit) for module in filter(None, map(head.module, paths)) for unit in _units(module)

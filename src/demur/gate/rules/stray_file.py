@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from demur.core import globs
 from demur.core.findings import Finding
-from demur.core.roles import language_of, role_of
+from demur.core.roles import language_of
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import Module
@@ -64,7 +64,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_output(context: Context, folder: str, paths: list[str]) -> bool:
-    if role_of(folder.rstrip("/")) == "fixture" and "cache" not in folder:
+    if context.roles.of(folder.rstrip("/")) == "fixture" and "cache" not in folder:
         return False
     if any(path.startswith(folder) for path in context.change.base.entries):
         return False  # this project commits it
@@ -79,7 +79,7 @@ def _is_output(context: Context, folder: str, paths: list[str]) -> bool:
 def _kind(context: Context, path: str) -> str:
     tree = context.change.head
     stem, ending = posixpath.splitext(path)
-    if role_of(path) in ("fixture", "vendored"):
+    if context.roles.of(path) in ("fixture", "vendored"):
         return "a backup" if _BACKUP.search(path) and stem in tree and language_of(stem) else ""
     if _BACKUP.search(path):
         return "a backup or an editor's leftover"
@@ -98,14 +98,14 @@ def _by_name(context: Context, path: str) -> str:
     if (
         (copy := _COPY.fullmatch(stem))
         and copy[1] + ending in context.change.base
-        and role_of(path) != "test"
+        and context.roles.of(path) != "test"
     ):
         return f"a spare copy of {copy[1] + ending}, which nothing uses"
     if _WORK_NOTES.fullmatch(path):
         return "a by-product of making the change"
     if (
         ending not in _SCRIPT_ENDINGS
-        or role_of(path) == "example"
+        or context.roles.of(path) == "example"
         or (module and _holds_tests(context, module))
     ):
         return ""
@@ -121,7 +121,7 @@ def _by_name(context: Context, path: str) -> str:
 
 def _holds_tests(context: Context, module: Module) -> bool:
     has_company = "/" in module.path or any(
-        "/" not in path and role_of(path) == "test" for path in context.change.base.entries
+        "/" not in path and context.roles.of(path) == "test" for path in context.change.base.entries
     )
     return (
         module.role == "test" and has_company and bool(module.definitions or module.language == "typescript")

@@ -3,7 +3,6 @@ from collections.abc import Iterator
 
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
-from demur.core.roles import role_of
 from demur.engines.manifests import manifest_problem
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -46,7 +45,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _redeclarations(edit: Edit, new: Module) -> Iterator[Finding]:
     """JavaScript refuses a second `const` of one name in one block, which the grammar does not see."""
-    if new.language != "typescript" or role_of(new.path) != "source" or new.path.endswith(".d.ts"):
+    if new.language != "typescript" or new.role != "source" or new.path.endswith(".d.ts"):
         return
     first: dict[tuple[Node | None, str], Node] = {}
     for node in new.nodes("assign"):
@@ -72,7 +71,11 @@ def _is_not_meant_to_parse(edit: Edit, new: Module) -> bool:
 def _broken_manifests(context: Context) -> Iterator[Finding]:
     base, head = context.change.base, context.change.head
     for old_path, path in context.files:
-        if path is None or (problem := manifest_problem(head, path)) is False:
+        if (
+            path is None
+            or context.roles.of(path) != "other"
+            or (problem := manifest_problem(head, path)) is False
+        ):
             continue
         context.examined["files to parse"] += 1
         if problem and not (old_path and manifest_problem(base, old_path)):

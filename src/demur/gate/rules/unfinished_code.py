@@ -2,7 +2,6 @@ import re
 from collections.abc import Hashable, Iterator
 
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
@@ -204,7 +203,7 @@ def _only_for_tests(context: Context, functions: list[Definition]) -> Iterator[F
     users = list(context.head.mentioning({function.node.value for function in private}))
     for function in private:
         paths = [user.path for user in users if _uses(user, function)]
-        if paths and all(map(belongs_to_tests, paths)):
+        if paths and all(map(context.roles.belongs_to_tests, paths)):
             yield Finding(
                 f"`{function.name}` is private and only tests call it, so the program never runs it.",
                 function.module.path,

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.behaviour import behavioural_edits
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -34,11 +33,16 @@ def _touches_a_test(context: Context) -> bool:
     code = {edit.path: edit for edit in context.edits.all}
     for file in context.change.files:
         edit = code.get(file.path)
-        if belongs_to_tests(file.path) and (edit is None or _edits_code(edit)):
+        if context.roles.belongs_to_tests(file.path) and (edit is None or _edits_code(edit)):
             return True
         if edit and edit.new and any(">>> " in edit.new.lines[line - 1] for line in edit.added_lines):
             return True  # a doctest
-        if role_of(file.path) == "source" and edit and edit.new and "import.meta.vitest" in edit.new.text:
+        if (
+            context.roles.of(file.path) == "source"
+            and edit
+            and edit.new
+            and "import.meta.vitest" in edit.new.text
+        ):
             return True
     return False
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
-from demur.core.roles import belongs_to_tests, role_of
 from demur.engines.runs.obstacles import own_failures
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
@@ -108,7 +107,11 @@ def _red_all_along(context: Context, paths: list[str]) -> list[TestResult]:
     from demur.frameworks.results import Selection
 
     lab = context.experiments.lab
-    support = {path for path in lab.changed_paths if belongs_to_tests(path) and role_of(path) != "test"}
+    support = {
+        path
+        for path in lab.changed_paths
+        if context.roles.belongs_to_tests(path) and context.roles.of(path) != "test"
+    }
     run = lab.run(lab.put_back({*paths, *support}), Selection(frozenset(paths)), "Running the old tests")
     return own_failures(run.tests)
 

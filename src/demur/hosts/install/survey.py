@@ -14,6 +14,7 @@ from demur.core.settings_file import VERSION, table_in
 from demur.frameworks.commands import find_commands
 from demur.frameworks.steps import usual_test_command
 from demur.hosts.install.edit import Edit
+from demur.model.roles import Roles
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.process import Processes
 
@@ -43,7 +44,9 @@ def survey(root: Path, tree: Tree, python: str | None) -> Survey:
     interpreter = find_interpreter(python, root, Processes(), tree.entries)
     executable = interpreter.executable
     checkouts = (root, main_checkout(root) or root)
-    commands = find_commands(tree, (), interpreter, any((top / "node_modules").is_dir() for top in checkouts))
+    commands = find_commands(
+        tree, Roles(tree), (), interpreter, any((top / "node_modules").is_dir() for top in checkouts)
+    )
     paths = (executable.relative_to(top) for top in checkouts if executable.is_relative_to(top))
     return Survey(
         python=str(next(paths, executable)),

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.claims import targets
 from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_private, stem
 from demur.engines.claims.computed import computed_lookups, lookups, name_pattern
@@ -107,7 +106,7 @@ class _Search:
         """`case Crate(_items=items)`, which the analysis follows only on `self`."""
         word = self.target.word
         for module in self.code.modules_with(word, r"@\s*=(?!=)", "python"):
-            if belongs_to_tests(module.path) or not self._names_the_class(module):
+            if self.code.project.roles.belongs_to_tests(module.path) or not self._names_the_class(module):
                 continue
             for node in (node for case in module.nodes("case") for node in case.target.find("other")):
                 if word in node.value.split()[1:] and node.enclosing("switch").test.dotted != "self":

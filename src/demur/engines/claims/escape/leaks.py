@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from demur.core.roles import belongs_to_tests
 from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.friends import Friends, friends_of, unfollowed_uses
 from demur.engines.claims.escape.heap import INERT, Ref, Thing, TooMuchWork, Value, edges
@@ -50,7 +49,11 @@ def survey(code: Codebase, target: Target) -> Survey:
     found = Survey()
     owners: list[Symbol | None] = [target.named_in]
     if target.named_in:
-        heirs = [heir for heir in code.subclasses(target.named_in) if not belongs_to_tests(heir.path)]
+        heirs = [
+            heir
+            for heir in code.subclasses(target.named_in)
+            if not code.project.roles.belongs_to_tests(heir.path)
+        ]
         owners += heirs[:_MOST_SUBCLASSES]
         if heirs[_MOST_SUBCLASSES:]:
             found.gaps.append(target.at(f"Only {_MOST_SUBCLASSES} of {len(heirs)} subclasses were followed."))

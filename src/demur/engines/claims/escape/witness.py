@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from demur.change.model import Change
 from demur.core.errors import Inconclusive
-from demur.core.roles import belongs_to_tests
 from demur.core.settings import Settings
 from demur.engines.claims.codebase import Codebase, is_private
 from demur.engines.claims.escape.leaks import Leak, Survey
@@ -137,7 +136,9 @@ class _Examples:
         self.imports: dict[str, str] = {}
 
     def gather(self, class_name: str) -> None:
-        paths = list(filter(belongs_to_tests, self.code.paths_with(class_name, "", "python")))
+        paths = list(
+            filter(self.code.project.roles.belongs_to_tests, self.code.paths_with(class_name, "", "python"))
+        )
         for module in map(self.code.module, paths[:_MOST_TEST_FILES]):
             for call in module.nodes("call"):
                 if call.callee.last_name not in self.names:
@@ -154,7 +155,11 @@ class _Examples:
         value = module.follow(given)
         for name in value.find("name"):
             symbol = self.code.names.resolve(module, name)
-            if symbol and symbol.name == name.value and not belongs_to_tests(symbol.path):
+            if (
+                symbol
+                and symbol.name == name.value
+                and not self.code.project.roles.belongs_to_tests(symbol.path)
+            ):
                 self.imports[name.value] = f"from {self.code.module_name(symbol.path)} import {name.value}"
             elif module.lookup(name):
                 return label, ""
