@@ -4,9 +4,9 @@ import re
 import textwrap
 
 from demur.change.tree import tree_of
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.declared import from_tables
 from demur.engines.claims.verify import verify, with_control
+from demur.model.codebase import Codebase
 from demur.model.project import Project
 
 

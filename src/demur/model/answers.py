@@ -13,3 +13,11 @@ Certainty = Literal["certain", "likely", "guess"]
 class Answer(NamedTuple, Generic[T]):
     value: T
     certainty: Certainty
+
+
+class Evidence(NamedTuple):
+    """A place in the code, and what it shows."""
+
+    path: str
+    line: int
+    message: str

@@ -14,6 +14,7 @@ from demur.core.roles import (
     PathRoles,
     language_of,
 )
+from demur.model.c3 import merge_orders
 from demur.model.members import commonjs_mentions, own_members, star_offers, star_statements
 from demur.model.python_imports import PythonImports
 from demur.model.typescript_imports import TypeScriptImports
@@ -54,6 +55,7 @@ class Project:
         self._found: dict[tuple[str, str], str | None] = {}
         self._active: set[object] = set()
         self._members: dict[Node, dict[str, Node]] = {}
+        self._orders: dict[Node, list[Symbol | str]] = {}
         self._follows_values = True
 
     def with_tree(self, tree: Tree) -> Project:
@@ -125,10 +127,45 @@ class Project:
 
     def bases(self, owner: Symbol) -> list[Symbol]:
         """A class's direct base classes, as far as the project defines them."""
+        return [base for base in self._bases(owner) if isinstance(base, Symbol)]
+
+    def mro(self, owner: Symbol, after: Node = EMPTY) -> list[Symbol]:
+        """A class and its ancestors in the project, in the order in which members are looked up.
+
+        `after` is a class to start behind, as `super` does.
+        """
+        order = [each for each in self._order(owner) if isinstance(each, Symbol)]
+        return order[next((at + 1 for at, each in enumerate(order) if each.node is after), 0) :]
+
+    def ancestor_names(self, owner: Symbol) -> list[str]:
+        """The name of each ancestor. One from outside the project has its import spelt out."""
+        return [each if isinstance(each, str) else each.node.value for each in self._order(owner)[1:]]
+
+    def _bases(self, owner: Symbol) -> Iterator[Symbol | str]:
         module = self.module(owner.path)
-        named = [base.source if base.kind == "subscript" else base for base in owner.node.bases]
-        found = [self.resolve(module, base) for base in named] if module else []
-        return [base for base in found if base and base.node.kind == "class" and base.node is not owner.node]
+        for base in owner.node.bases:
+            named = base.source if base.kind == "subscript" else base
+            if module is None or named.kind in ("keyword", "other"):
+                continue  # a metaclass, `implements` or type arguments
+            found = self.resolve(module, named)
+            if found and found.node.kind == "class" and found.node is not owner.node:
+                yield Symbol(found.path, found.name, found.node)
+            else:
+                yield module.expand(module.follow(named)) or module.source_of(named)
+
+    def _order(self, owner: Symbol) -> list[Symbol | str]:
+        """Bases from outside the project take part by name, since they can change the order of the others."""
+        if owner.node not in self._orders:
+            owner = Symbol(owner.path, qualified_name(owner.node) or owner.name, owner.node)
+            self._orders[owner.node] = [owner]  # against cycles
+            # The answer is kept, so it must not depend on the question that led here.
+            active, self._active = self._active, set()
+            orders = [
+                self._order(b) if isinstance(b, Symbol) else [b] for b in self._bases(owner) if b != "object"
+            ]
+            self._active = active
+            self._orders[owner.node] = [owner, *(each for each in merge_orders(orders) if each != owner)]
+        return self._orders[owner.node]
 
     def _resolve(self, module: Module, node: Node) -> Symbol | None:
         if node.kind in ("cast", "await"):
@@ -136,6 +173,8 @@ class Project:
         if node.kind in DEFINITIONS:
             return Symbol(module.path, qualified_name(node), node)
         if node.kind == "attribute":
+            if node.source.callee.dotted == "super" and (own := self._receiver(module, node)):
+                return self._class_member(own, node.value, after=own.node)
             owner = self.resolve(module, node.source)
             found = owner and self.member(owner, node.value)
             is_property = found and owner and owner.instance and "get" in found.node.flags
@@ -262,20 +301,27 @@ class Project:
             return self._bound(module, bindings)
         return self._starred(module, name)
 
-    def _class_member(self, owner: Symbol, name: str) -> Symbol | None:
+    def _class_member(self, owner: Symbol, name: str, after: Node = EMPTY) -> Symbol | None:
+        if owner.node.kind not in ("class", "type"):
+            return None
+        if not after and name in self.own_members(owner):
+            return self._own_member(owner, name)  # without reading the files of its bases
+        definers = (each for each in self.mro(owner, after) if name in self.own_members(each))
+        return next((self._own_member(each, name) for each in definers), None)
+
+    def _own_member(self, owner: Symbol, name: str) -> Symbol | None:
         module = self.module(owner.path)
-        if module is None or owner.node.kind not in ("class", "type"):
+        if module is None:
             return None
         if bindings := module.scopes.bound_in(owner.node).get(name):
             return self._bound(module, bindings)
-        if node := self.own_members(owner).get(name):
-            if node.parent is not None and node.parent.kind == "assign" and node.parent.target is node:
-                node = node.parent
-            held = self.resolve(module, node.source) if node.kind == "assign" else None
-            if not (held and held.instance):
-                held = self._annotated(module, node.annotation)
-            return held or Symbol(owner.path, f"{owner.name}.{name}", node)
-        return next(filter(None, (self.member(base, name) for base in self.bases(owner))), None)
+        node = self.own_members(owner)[name]
+        if node.parent is not None and node.parent.kind == "assign" and node.parent.target is node:
+            node = node.parent
+        held = self.resolve(module, node.source) if node.kind == "assign" else None
+        if not (held and held.instance):
+            held = self._annotated(module, node.annotation)
+        return held or Symbol(owner.path, f"{owner.name}.{name}", node)
 
 
 def _are_declarations(bindings: list[Binding]) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 
 from demur.core.text import counted
 from demur.engines.claims import declared
-from demur.engines.claims.model import ClaimsReport, Evidence, NamedCode, Result
+from demur.engines.claims.model import ClaimsReport, NamedCode, Result
+from demur.model.answers import Evidence
 from demur.report.words import printable
 
 SCHEMA = "demur.claims/1"

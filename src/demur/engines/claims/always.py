@@ -8,13 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 from demur.engines.claims import conditions
-from demur.engines.claims.codebase import Codebase, wrapping_decorators
 from demur.engines.claims.conditions import Facts
 from demur.engines.claims.decorators import wrapper_of
 from demur.engines.claims.dispatch import Dispatch, Function, replacements
-from demur.engines.claims.model import Claim, Evidence, Result, decided
-from demur.engines.claims.targets import Target
+from demur.engines.claims.model import Claim, Result, decided
 from demur.model import bodies
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, wrapping_decorators
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from demur.core import globs
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.model import Claim
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

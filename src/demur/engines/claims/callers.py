@@ -7,14 +7,14 @@ from itertools import chain, islice
 
 from demur.core import globs
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase, class_symbol, wrapping_decorators
 from demur.engines.claims.computed import computed_lookups
 from demur.engines.claims.decorators import wrapper_of
 from demur.engines.claims.implicit import implicit_callers
-from demur.engines.claims.model import Claim, Evidence, Result, decided
-from demur.engines.claims.references import References, Use, stands_called
-from demur.engines.claims.targets import Target
+from demur.engines.claims.model import Claim, Result, decided
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, class_symbol, wrapping_decorators
 from demur.model.members import is_stored
+from demur.model.uses import Use, Uses, stands_called
 from demur.syntax.module import qualified_name
 from demur.syntax.node import EMPTY, Node
 
@@ -48,14 +48,14 @@ class Calls:
         self.sites: list[Use] = []
         #: Places where it is handed on, so that anyone may call it.
         self.loose: list[Evidence] = []
-        self._under_each_name: list[References] = []
+        self._under_each_name: list[Uses] = []
         self._gather(target, 0)
 
     def _gather(self, target: Target, depth: int) -> None:
-        references = References(self.code, target, with_tests=self.with_tests)
+        references = Uses(self.code, target, with_tests=self.with_tests)
         self._under_each_name.append(references)
         self.loose += references.unread
-        for use in references.uses:
+        for use in references:
             if use.node.kind == "pair" or (use.node.kind != "alias" and not is_stored(use.node)):
                 self._sort(use, depth)
 
@@ -173,7 +173,7 @@ def check_callers(code: Codebase, claim: Claim, target: Target) -> Result:
     against = [
         use.at(f"`{caller_of(use)}` calls it{', and is not listed' * bool(listed)}.")
         for use in others
-        if use.certainty == "sure"
+        if use.certainty == "certain"
     ]
     doubts = [_unsure(use) for use in others]
     idle = [name for name in listed if not by_name[name]]
@@ -184,7 +184,7 @@ def check_callers(code: Codebase, claim: Claim, target: Target) -> Result:
         exists = bool(_definitions(code, name, target))
         (doubts if exists and next(calls.unseen(), None) else against).append(_idle(code, name, target))
     for name, uses in by_name.items():
-        if uses and all(use.certainty == "possible" for use in uses):
+        if uses and all(use.certainty == "guess" for use in uses):
             doubts.append(_unsure(uses[0]))
         doubts += _namesakes(code, target, name, uses)
     _count(claim, calls, outside, against, doubts)
@@ -199,7 +199,7 @@ def _unsure(use: Use) -> Evidence:
 def _count(
     claim: Claim, calls: Calls, sites: list[Use], against: list[Evidence], doubts: list[Evidence]
 ) -> None:
-    sure = [use for use in sites if use.certainty == "sure"]
+    sure = [use for use in sites if use.certainty == "certain"]
     for claimed, noun in ((claim.call_sites, "call site"), (claim.caller_count, "caller")):
         if claimed is None:
             continue
@@ -212,8 +212,8 @@ def _count(
                 calls.target.at(f"It has {least if claimed < least else most} {noun}(s), not {claimed}.")
             )
             against += (use.at(f"`{caller_of(use)}` calls it.") for use in sure)
-        elif claimed != most or any(use.certainty == "possible" for use in sites):
-            doubts += (_unsure(use) for use in sites if use.certainty != "sure")
+        elif claimed != most or any(use.certainty == "guess" for use in sites):
+            doubts += (_unsure(use) for use in sites if use.certainty != "certain")
 
 
 def _is_in(code: Codebase, use: Use, listed: str) -> bool:
@@ -268,21 +268,21 @@ def _reaches_indirectly(code: Codebase, calls: Calls, listed: str, depth: int) -
 
 
 def check_paths(code: Codebase, claim: Claim, target: Target) -> Result:
-    references = References(
+    references = Uses(
         code, target, with_tests=not claim.informal or code.project.roles.belongs_to_tests(target.path)
     )
 
     def is_outside(path: str) -> bool:
         return not globs.matches(path, claim.paths) and not (claim.informal and path == target.path)
 
-    outside = [use for use in references.uses if is_outside(use.module.path)]
+    outside = [use for use in references if is_outside(use.module.path)]
     against = [
         use.at(f"It is referred to here: `{use.module.lines[use.node.line - 1].strip()}`.")
         for use in outside
-        if use.certainty == "sure"
+        if use.certainty == "certain"
     ]
     unseen = chain(references.unread, computed_lookups(references, calls_only=False))
     doubts = chain(map(_unsure, outside), islice((place for place in unseen if is_outside(place.path)), 1))
-    first_uses = {use.module.path: use for use in reversed(references.uses)}
+    first_uses = {use.module.path: use for use in reversed(list(references))}
     support = [use.at("It is referred to in this file.") for use in first_uses.values()]
     return decided(claim, against, doubts, support or [target.at("Nothing refers to it.")])

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 
 from demur.core.roles import Language
-from demur.engines.claims.codebase import Codebase, is_callee, is_private, stem
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.references import References, is_foreign, namespace_of
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, is_callee, stem
 from demur.model.project import Symbol
+from demur.model.receivers import is_foreign
+from demur.model.uses import Uses, namespace_of
+from demur.model.visibility import is_private
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
@@ -38,7 +40,7 @@ _IMPORTS_WHOLE_MODULE = r"(import|import_module|require)\b.*(?<![\w$])@|^\s*@( a
 _PLACEHOLDER = re.compile(r"%[sdr]|\{[^{}]*\}")
 
 
-def computed_lookups(references: References, *, calls_only: bool) -> Iterator[Evidence]:
+def computed_lookups(references: Uses, *, calls_only: bool) -> Iterator[Evidence]:
     """Lazy, since one is enough to withhold `holds`."""
     for path, is_near in _suspect_files(references):
         module = references.code.module(path)
@@ -54,7 +56,7 @@ def computed_lookups(references: References, *, calls_only: bool) -> Iterator[Ev
                 yield Evidence(path, node.line, message)
 
 
-def _quotes(references: References, module: Module) -> bool:
+def _quotes(references: Uses, module: Module) -> bool:
     """Whether a file holds the target's name as a text, as a table of names does."""
     word = references.target.word
     texts = (node for node in module.nodes("constant") if node.value == word and node.parent)
@@ -66,20 +68,20 @@ def _quotes(references: References, module: Module) -> bool:
     )
 
 
-def _is_spelt(references: References, node: Node) -> bool:
-    return any(use.node is node for use in references.uses)
+def _is_spelt(references: Uses, node: Node) -> bool:
+    return any(use.node is node for use in references)
 
 
-def _suspect_files(references: References) -> Iterator[tuple[str, bool]]:
+def _suspect_files(references: Uses) -> Iterator[tuple[str, bool]]:
     """With whether each is near the target: it names the class or the module."""
     code, target = references.code, references.target
-    family = [*code.lineage(target.owner), *code.subclasses(target.owner)] if target.owner else []
+    family = [*code.project.mro(target.owner), *code.subclasses(target.owner)] if target.owner else []
     homes = dict.fromkeys([target.path, *(symbol.path for symbol in family)])
     yield from ((path, True) for path in homes if references.counts(path))
     holder = target.owner.node.value if target.owner else stem(target.path)
     pattern = "" if target.owner else _IMPORTS_WHOLE_MODULE
     naming = set(filter(references.counts, code.paths_with(holder, pattern, references.language)))
-    naming |= {use.module.path for use in references.uses if use.node.kind == "alias"}
+    naming |= {use.module.path for use in references if use.node.kind == "alias"}
     naming |= {use.module.path for use in references.module_uses} if not target.owner else set()
     spelt = _spellings(target.word)
     is_plug_in = target.node.kind in ("function", "class") and not is_private(target.word)
@@ -178,7 +180,7 @@ def _namespace(module: Module, node: Node) -> Node:
 
 
 def _may_reach(
-    references: References,
+    references: Uses,
     module: Module,
     node: Node,
     receiver: Node,
@@ -215,7 +217,7 @@ def _may_reach(
     return not is_vague or (may_be_it and _is_called(module, node))
 
 
-def _may_load(references: References, module: Module, receiver: Node) -> bool:
+def _may_load(references: Uses, module: Module, receiver: Node) -> bool:
     """Whether it is a module that is fetched by a name which may be that of the target's."""
     loader = module.follow(receiver)
     if not any(word in module.source_of(loader) for word in _LOADS_MODULE):

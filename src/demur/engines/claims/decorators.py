@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from demur.engines.claims.codebase import Codebase, is_callee, wrapping_decorators
+from demur.model.codebase import Codebase, is_callee, wrapping_decorators
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 

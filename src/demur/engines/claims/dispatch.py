@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_special, wrapping_decorators
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.references import References, is_foreign
-from demur.engines.claims.targets import Target
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, class_symbol, is_callee, wrapping_decorators
 from demur.model.members import is_stored
 from demur.model.project import Symbol
+from demur.model.receivers import is_foreign
+from demur.model.uses import Uses
+from demur.model.visibility import is_special
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
@@ -211,7 +212,7 @@ class Dispatch:
                 yield Evidence(module.path, node.line, f"`{hook}` may run here, and make the call.")
 
     def _leading_hook(self, owner: Symbol) -> str:
-        for each in self.code.lineage(owner):
+        for each in self.code.project.mro(owner):
             for name, member in self.code.project.own_members(each).items():
                 is_operator = is_special(name) and name not in _MAKERS
                 if is_operator and self.may_call(self.code.module(each.path), member):
@@ -262,10 +263,10 @@ def replacements(code: Codebase, function: Function) -> Iterator[Evidence]:
         yield from (Evidence(each.path, b.node.line, message) for b in bindings if b.node.source)
     if not node.flags & {"get", "set"}:
         method = Target(node.value, module.path, node, owner, owner, node.value)
-        for use in References(code, method, with_tests=False).uses:
+        for use in Uses(code, method, with_tests=False):
             is_bound_anew = (use.node.parent or EMPTY).source.callee.last_name == "bind"
             is_set = (is_stored(use.node) and not is_bound_anew) or use.node.callee.dotted == "setattr"
-            if is_set and use.certainty != "possible":
+            if is_set and use.certainty != "guess":
                 yield use.at(message)
 
 

@@ -7,9 +7,9 @@ import collections.abc
 from collections.abc import Iterator
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase, wrapping_decorators
-from demur.engines.claims.model import Claim, Evidence, Result
-from demur.engines.claims.targets import Target
+from demur.engines.claims.model import Claim, Result
+from demur.model.answers import Evidence
+from demur.model.codebase import DEFINES, Codebase, Target, unreadable, wrapping_decorators
 from demur.model.members import commonjs_exports, is_stored, star_statements
 from demur.model.project import Symbol
 from demur.syntax.module import Module
@@ -45,7 +45,7 @@ def check(code: Codebase, claim: Claim) -> Result:
         return Result(claim, "holds" if claim.kind == "exists" else "refuted", inherited)
     doubts = [doubt for owner in owners for doubt in _may_have(code, owner, rest[0])]
     if rest and not owners:
-        unparsed = (module for module in code.modules_with(rest[0], targets.DEFINES) if module.problem)
+        unparsed = (module for module in code.modules_with(rest[0], DEFINES) if module.problem)
         doubts += map(unreadable, unparsed)
     if doubts:
         return Result(claim, "unknown", tuple(doubts))
@@ -54,13 +54,6 @@ def check(code: Codebase, claim: Claim) -> Result:
     evidence = [owner.at(f"`{owner.name}` has no `{rest[0]}`.{hint}") for owner in owners]
     evidence = evidence or [Evidence("", 0, f"Nothing in the project defines `{claim.target}`.{hint}")]
     return Result(claim, "refuted" if claim.kind == "exists" else "holds", tuple(evidence))
-
-
-def unreadable(module: Module) -> Evidence:
-    assert module.problem
-    return Evidence(
-        module.path, module.problem.line or 1, f"The file cannot be read: {module.problem.message}."
-    )
 
 
 def _from_built_in(code: Codebase, holder: Target, word: str) -> Iterator[Evidence]:
@@ -114,7 +107,7 @@ def _class_may_have(code: Codebase, owner: Symbol, word: str) -> Iterator[Eviden
         offered = dir(known) if known else _RECORD_BASES.get(base.last_name)
         if offered is None or word in offered:
             yield Evidence(module.path, base.line, f"`{module.excerpt(base)}` may supply `{word}`.")
-    for each in code.lineage(owner):
+    for each in code.project.mro(owner):
         members = code.project.own_members(each)
         hooks = [members[name] for name in ("__getattr__", "__getattribute__") if name in members]
         hooks += [call for call in _setattrs(each.node) if not call.arguments[1].is_string]

@@ -10,9 +10,8 @@ from demur.change.git import RawEdit, Repository
 from demur.change.tree import Entry
 from demur.core.roles import language_of
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.model import NamedCode
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
 from demur.syntax.module import MAX_BYTES, Module, qualified_name
 
 MOST_COMMITS = 2000

@@ -10,10 +10,11 @@ from collections.abc import Generator, Iterator
 from functools import cache
 from pathlib import Path
 
-from demur.engines.claims.codebase import is_private, is_special, wrapping_decorators
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.references import References, namespace_of
+from demur.model.answers import Evidence
+from demur.model.codebase import wrapping_decorators
 from demur.model.project import Symbol
+from demur.model.uses import Uses, namespace_of
+from demur.model.visibility import is_private, is_special
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
@@ -36,7 +37,7 @@ _DUCK_METHODS = {name for kind in (io.TextIOWrapper, io.BufferedRandom, Generato
 _CALL_NO_PUBLIC_METHOD = ("Exception", "NamedTuple", "Enum")
 
 
-def implicit_callers(references: References) -> Iterator[Evidence]:
+def implicit_callers(references: Uses) -> Iterator[Evidence]:
     """Each is a reason why a list of the target's callers may be incomplete."""
     target = references.target
     is_javascript_hook = (
@@ -47,7 +48,9 @@ def implicit_callers(references: References) -> Iterator[Evidence]:
     elif target.owner:
         code = references.code
         heirs = [heir for heir in code.subclasses(target.owner) if references.counts(heir.path)]
-        family = list(dict.fromkeys(each for heir in (target.owner, *heirs) for each in code.lineage(heir)))
+        family = list(
+            dict.fromkeys(each for heir in (target.owner, *heirs) for each in code.project.mro(heir))
+        )
         yield from _bases(references, family)
         if references.language == "python":
             yield from _class_readers(references, family)
@@ -56,7 +59,7 @@ def implicit_callers(references: References) -> Iterator[Evidence]:
                 yield from _libraries_given_it(references, [target.owner, *heirs])
 
 
-def _bases(references: References, family: list[Symbol]) -> Iterator[Evidence]:
+def _bases(references: Uses, family: list[Symbol]) -> Iterator[Evidence]:
     target = references.target
     if target.word.startswith(("__", "#")):
         return  # only the class itself can spell it
@@ -71,16 +74,16 @@ def _bases(references: References, family: list[Symbol]) -> Iterator[Evidence]:
             yield Evidence(home.path, base.line, f"The base `{home.excerpt(base)}` may call it.")
 
 
-def _looks_like_a_hook(references: References) -> bool:
+def _looks_like_a_hook(references: Uses) -> bool:
     """A private method that overrides something, or that the project itself never uses."""
     node = references.target.node
     extends = any(
         part.value == node.value and part.source.last_name == "super" for part in node.find("attribute")
     )
-    return extends or not references.uses or any(each.last_name == "override" for each in node.decorators)
+    return extends or not any(references) or any(each.last_name == "override" for each in node.decorators)
 
 
-def _class_readers(references: References, family: list[Symbol]) -> Iterator[Evidence]:
+def _class_readers(references: Uses, family: list[Symbol]) -> Iterator[Evidence]:
     """Code that gets all of a class's methods at once."""
     code, word = references.code, references.target.word
     classes = {each.node for each in family}
@@ -110,7 +113,7 @@ def _class_readers(references: References, family: list[Symbol]) -> Iterator[Evi
                 yield Evidence(module.path, node.line, f"`{module.excerpt(node)}` holds every method.")
 
 
-def _property_readers(references: References) -> Iterator[Evidence]:
+def _property_readers(references: Uses) -> Iterator[Evidence]:
     """A property also runs for `"{0.name}".format(x)` and for `case Kind(name=...)`."""
     code, word = references.code, references.target.word
     paths = (
@@ -139,7 +142,7 @@ def _lists_members(code: Node) -> bool:
     )
 
 
-def _libraries_given_it(references: References, classes: list[Symbol]) -> Iterator[Evidence]:
+def _libraries_given_it(references: Uses, classes: list[Symbol]) -> Iterator[Evidence]:
     """Places where an object of the class goes to code outside the project that may use the method."""
     code, word, nodes = references.code, references.target.word, {each.node for each in classes}
     paths = (path for each in classes for path in code.paths_with(each.node.value, "", "python"))
@@ -176,7 +179,7 @@ def _may_use(library: str, taker: Node, value: Node, word: str) -> bool:
     return bool(library) or (word == "keys" and is_read_as_mapping)
 
 
-def _library_of(references: References, module: Module, node: Node) -> str:
+def _library_of(references: Uses, module: Module, node: Node) -> str:
     """The package outside the project that an expression starts from, or "" if there is none."""
     seen = set()
     while node and node not in seen:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from demur.model.answers import Evidence
+
 Kind = Literal["never-escapes", "only-called-from", "only-referenced-in", "always-calls", "exists", "absent"]
 Status = Literal["holds", "refuted", "unknown"]
 #: How the reason starts for a sentence of which only a part was read.
@@ -51,12 +53,6 @@ class Claim:
             "absent": "does not exist",
         }
         return f"`{self.target}` {predicates[self.kind]}"
-
-
-class Evidence(NamedTuple):
-    path: str
-    line: int
-    message: str
 
 
 @dataclass(frozen=True)

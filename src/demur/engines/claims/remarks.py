@@ -8,11 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.model import Claim
 from demur.engines.claims.prose.markdown import blocks
 from demur.engines.claims.prose.reading import Interpreter
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
 from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node

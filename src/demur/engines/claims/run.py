@@ -17,13 +17,13 @@ from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
 from demur.engines.claims import declared
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.witness import Witnesses
 from demur.engines.claims.history import History
 from demur.engines.claims.model import ClaimsReport
 from demur.engines.claims.targets import AmbiguousTarget, MissingTarget
 from demur.engines.claims.tickets import Ticket, read_ticket
 from demur.engines.claims.verify import verify, with_control
+from demur.model.codebase import Codebase
 from demur.model.project import Project
 from demur.model.roles import Roles
 

@@ -13,17 +13,17 @@ from demur.core import globs
 from demur.core.errors import Skipped
 from demur.core.text import counted
 from demur.engines.claims import existence, targets
-from demur.engines.claims.codebase import Codebase, stem
-from demur.engines.claims.model import Claim, Evidence, quoted
+from demur.engines.claims.model import Claim, quoted
 from demur.engines.claims.prose import grammar
 from demur.engines.claims.prose.accounts import ADMITS_FAILURES, FOR_LATER, statements
 from demur.engines.claims.prose.markdown import NAME, Sentence, blocks, sentences
 from demur.engines.claims.prose.reading import Interpreter
 from demur.engines.claims.remarks import is_checkable
-from demur.engines.claims.targets import Target
 from demur.engines.tests.changes import SuiteChange
 from demur.engines.tests.model import Test
 from demur.frameworks.results import TestResult
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, stem
 from demur.model.edits import Edits
 
 if TYPE_CHECKING:

@@ -5,23 +5,14 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from demur.core.errors import InputError
-from demur.engines.claims.codebase import Codebase, class_symbol
-from demur.engines.claims.model import Evidence, quoted
+from demur.engines.claims.model import quoted
+from demur.model.codebase import DEFINES, Codebase, Target, class_symbol
 from demur.model.project import Symbol
 from demur.syntax.module import import_origin, qualified_name
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import Node
 
-#: A line that may define the word.
-DEFINES = (
-    r"\b(def|class|function\*?|const|let|var|interface|type|enum|namespace)\s+@"
-    r"|^[\s\w,(*]*(?<![\w$])@[\s\w,)]*[:=]"
-    r"|\b(self|this|cls)\.@[\s\w,.]*(:|=(?!=))"
-    r"|^[\s\w*]*(?<![\w$])@\s*([?!;<]|\(.*[{(,]\s*$|\($|\(.*\)\s*[:{])"
-    r"|\b(private|public|protected|readonly)\s+@"
-)
 _FILE_AND_REST = re.compile(r"(.+?\.(?:pyi?|[cm]?[jt]sx?))(?:(?:::?|#)(.*))?")
 
 
@@ -31,27 +22,6 @@ class MissingTarget(InputError):
 
 class AmbiguousTarget(InputError):
     """A short name fits several definitions."""
-
-
-@dataclass(frozen=True)
-class Target:
-    #: In full, under the class or module by which it was named.
-    name: str
-    #: The file and the node that define it. The node is empty for a module.
-    path: str
-    node: Node = EMPTY
-    #: For a member: the class by which it was named, and the one that defines it.
-    named_in: Symbol | None = None
-    owner: Symbol | None = None
-    #: The name under which it is defined.
-    word: str = ""
-
-    def at(self, message: str) -> Evidence:
-        return Evidence(self.path, self.node.line or 1, message)
-
-    @property
-    def as_class(self) -> Symbol | None:
-        return class_symbol(self.path, self.node) if self.node.kind in ("class", "type") else None
 
 
 def split(written: str) -> tuple[str, list[str]]:
@@ -214,7 +184,7 @@ def _descend_all(code: Codebase, starts: Sequence[tuple[Target, Sequence[str]]])
 
 def _names_in(code: Codebase, holder: Target) -> list[str]:
     if owner := holder.as_class:
-        return [name for each in code.lineage(owner) for name in code.project.own_members(each)]
+        return [name for each in code.project.mro(owner) for name in code.project.own_members(each)]
     below = (
         p[-1] for files in code.module_parts.values() for _, p in files if holder.name.endswith(p[-2:-1])
     )

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.history import History
 from demur.engines.claims.model import Claim, Item, NamedCode, Unread
 from demur.engines.claims.prose.markdown import NAME, Block, blocks, sentences
 from demur.engines.claims.prose.reading import Interpreter, NotUnderstood
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
 
 _DEFECTS = re.compile(
     r"\b(defects?|bugs?|issues|problems?|findings|faults?|errors"

@@ -8,11 +8,12 @@ from demur.change.tree import Blob
 from demur.core.roles import language_of
 from demur.engines.claims import always, callers, existence, targets
 from demur.engines.claims.breaches import Breach, breaches
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.leaks import survey
 from demur.engines.claims.escape.witness import Witnesses
-from demur.engines.claims.model import Claim, Evidence, Result
-from demur.engines.claims.targets import MissingTarget, Target
+from demur.engines.claims.model import Claim, Result
+from demur.engines.claims.targets import MissingTarget
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, unreadable
 
 
 def verify(code: Codebase, claim: Claim, witnesses: Witnesses | None = None) -> Result:
@@ -24,7 +25,7 @@ def verify(code: Codebase, claim: Claim, witnesses: Witnesses | None = None) -> 
     except MissingTarget:
         owners, _ = targets.nearest_owner(code, claim.target)
         if unparsed := [module for owner in owners if (module := code.module(owner.path)).problem]:
-            return Result(claim, "unknown", tuple(map(existence.unreadable, unparsed)))
+            return Result(claim, "unknown", tuple(map(unreadable, unparsed)))
         raise
     if not target.node:
         return Result(claim, "unknown", (target.at("This is a module. Name something in it."),))

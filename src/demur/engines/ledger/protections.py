@@ -13,6 +13,7 @@ from demur.engines.ledger.matching import Matching, operands
 from demur.engines.ledger.terms import plain
 from demur.engines.ledger.units import Side
 from demur.model import bodies
+from demur.model.project import Symbol
 
 
 def lost_protections(matching: Matching) -> Iterator[Loss]:
@@ -310,14 +311,8 @@ def _is_caught(side: Side, name: str, handlers: list[Fact]) -> bool:
 
 
 def _ancestors(side: Side, name: str) -> set[str]:
-    found: set[str] = set()
-    waiting = [name] if name and name not in idioms.CATCH_ALL else []
-    while waiting and len(found) < 12:
-        current = waiting.pop()
-        for module in side.project.mentioning([f"class {current}("], "python"):
-            bases = {
-                b.last_name for c in module.nodes("class") if c.value == current for b in c.bases
-            } - found
-            found |= bases
-            waiting += [base for base in bases if base and not idioms.builtin_covers("BaseException", base)]
-    return found
+    """The last names of the ancestors of each exception class that bears a name."""
+    is_named = name and name not in idioms.CATCH_ALL
+    modules = side.project.mentioning([f"class {name}("], "python") if is_named else ()
+    classes = (Symbol(m.path, name, node) for m in modules for node in m.nodes("class") if node.value == name)
+    return {base.rpartition(".")[2] for owner in classes for base in side.project.ancestor_names(owner)}

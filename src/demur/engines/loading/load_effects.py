@@ -206,11 +206,11 @@ class LoadEffects:
     def _subclassing_acts(self, frame: _Frame, node: Node) -> bool:
         project = self._project
         own = project.resolve(frame.module, node)
-        lineage = [own] if own else []
+        lineage = project.mro(own) if own else []
         for symbol in lineage:
-            lineage += [base for base in project.bases(symbol) if base not in lineage]
             if any(
-                self._hook_acts(frame, hook, symbol) for hook in self._hooks(symbol, is_own=symbol is own)
+                self._hook_acts(frame, hook, symbol)
+                for hook in self._hooks(symbol, is_own=symbol is lineage[0])
             ):
                 return True
             home = project.module(symbol.path)

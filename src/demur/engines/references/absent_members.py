@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from demur.engines.references.missing_modules import MissingModules
 from demur.engines.references.removed_names import Removal
+from demur.model.codebase import Codebase
 from demur.model.members import (
     RECEIVERS,
     commonjs_exports,
@@ -50,6 +51,7 @@ _MAX_FILES = 60
 class AbsentMembers:
     def __init__(self, project: Project, modules: MissingModules) -> None:
         self._project = project
+        self._code = Codebase(project)
         self._modules = modules
         self._plain: dict[str, set[bytes]] = {}
 
@@ -96,17 +98,10 @@ class AbsentMembers:
                     return False
         return True
 
-    def lineage(self, owner: Symbol) -> list[Symbol]:
-        """A class, then all that it inherits from within the project."""
-        found = [owner._replace(instance=False)]
-        for symbol in found:
-            found += [base for base in self._project.bases(symbol) if base not in found]
-        return found
-
     def class_lacks(
         self, owner: Symbol, name: str, removal: Removal | None, *, skip_own: bool = False
     ) -> bool:
-        lineage = self.lineage(owner)
+        lineage = self._project.mro(owner)
         if any(name in self._project.own_members(symbol) for symbol in lineage[skip_own:]):
             return False
         return not any(self._may_supply(symbol, name, removal) for symbol in lineage)
@@ -157,21 +152,7 @@ class AbsentMembers:
 
     def descendant_supplies(self, owner: Symbol, name: str, removal: Removal | None) -> bool:
         """The object may be of a subclass, or the class a mixin."""
-        family = [owner._replace(instance=False)]
-        for parent in family:
-            paths = self._project.paths_mentioning([parent.node.value])
-            declares = re.compile(rf"\bclass\s[^:{{]*\b{re.escape(parent.node.value)}\b".encode())
-            for path in paths:
-                module = (
-                    self._project.module(path) if declares.search(self._project.tree.read(path)) else None
-                )
-                for node in module.nodes("class") if module else ():
-                    child = self._project.resolve(module, node) if module else None
-                    if child and child not in family and parent in self._project.bases(child):
-                        if not self.class_lacks(child, name, removal):
-                            return True
-                        family.append(child)
-        return False
+        return not all(self.class_lacks(heir, name, removal) for heir in self._code.subclasses(owner))
 
     def is_set_from_outside(self, owner: Symbol | None, name: str, *, on_objects: bool = True) -> bool:
         """Some file assigns an attribute of this name to what may be the owner, or an object of it."""

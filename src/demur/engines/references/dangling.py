@@ -224,7 +224,7 @@ class DanglingReferences:
                 return Dangling("export", name, path, line, owner.path, removal)
             return None
         if owner.node.kind == "class" or "enum" in owner.node.flags:
-            titles = [symbol.node.value for symbol in absent.lineage(owner)] if name in self._removed else []
+            titles = [each.node.value for each in self._project.mro(owner)] if name in self._removed else []
             removal = next(filter(None, (self._removal(name, title) for title in titles)), None)
             if not absent.class_lacks(owner, name, removal, skip_own=inherited):
                 return None

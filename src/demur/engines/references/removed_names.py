@@ -100,14 +100,11 @@ def _lost_members(edits: Edits, old: Module, new: Module) -> Iterator[Removal]:
         kept = edits.head.own_members(after)
         had = edits.base.own_members(before)
         new_bodies = {node.body.shape for name, node in kept.items() if name not in had and node.body}
-        givers = [before]
-        if before.node.bases.shape != after.node.bases.shape:
-            for giver in givers:
-                givers += [base for base in edits.base.bases(giver) if base not in givers]
+        givers = [before] if before.node.bases.shape == after.node.bases.shape else edits.base.mro(before)
         for giver in givers:
             for name, node in edits.base.own_members(giver).items():
                 if name not in kept:
-                    line = node.line if giver is before else before.node.line
+                    line = node.line if giver.node is before.node else before.node.line
                     was_method = node.kind == "function" and "get" not in node.flags
                     was_renamed = node.kind == "function" and node.body.shape in new_bodies
                     yield Removal(name, old.path, line, before.node.value, False, was_method, was_renamed)

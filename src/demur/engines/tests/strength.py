@@ -126,16 +126,11 @@ class Judge:
         if not many or many & _EVERY_ERROR or many > few:
             return True
         symbols = [_symbol(project, narrow, name) for name in few]
-        ancestors = few | {name for symbol in symbols if symbol for name in _ancestors(project, symbol)}
+        above = (name for symbol in symbols if symbol for name in project.ancestor_names(symbol))
+        ancestors = few | {name.rpartition(".")[2] for name in above}
         for name in list(ancestors):
             ancestors |= {base.__name__ for base in getattr(getattr(builtins, name, None), "__mro__", ())}
         return bool(many & (ancestors - few))
-
-
-def _ancestors(project: Project, symbol: Symbol, depth: int = 0) -> Iterator[str]:
-    yield from (base.last_name for base in symbol.node.bases)
-    for base in project.bases(symbol) if depth < 10 else ():
-        yield from _ancestors(project, base, depth + 1)
 
 
 def _symbol(project: Project, check: Check, name: str) -> Symbol | None:

@@ -13,7 +13,8 @@ from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 
 if TYPE_CHECKING:
-    from demur.engines.claims.model import Claim, Evidence, Result
+    from demur.engines.claims.model import Claim, Result
+    from demur.model.answers import Evidence
 
 #: Every wording of a claim has one of these. Only an added line with one is worth loading the grammar for.
 _CUE = re.compile(
@@ -49,9 +50,9 @@ def _recorded(context: Context) -> Iterator[Finding]:
     context.examined["recorded claims"] += len(context.settings.claim)
     if not context.settings.claim:
         return
-    from demur.engines.claims.codebase import Codebase
     from demur.engines.claims.targets import AmbiguousTarget, MissingTarget
     from demur.engines.claims.verify import verify, with_control
+    from demur.model.codebase import Codebase
 
     head, undecided = Codebase(context.head), []
     for claim in _recorded_claims(context):
@@ -89,8 +90,8 @@ def _recorded_claims(context: Context) -> list[Claim]:
 
 
 def _broken(context: Context, result: Result) -> Finding:
-    from demur.engines.claims.codebase import Codebase
     from demur.engines.claims.verify import verify
+    from demur.model.codebase import Codebase
 
     def gist(evidence: Evidence) -> tuple[str, str]:
         return evidence.path, re.sub(r"\(line \d+\)", "", evidence.message)
@@ -122,8 +123,8 @@ def _remarks(context: Context) -> Iterator[Finding]:
             " ".join(edit.new.lines[n - 1] for n in sorted(edit.added_lines))
         ):
             continue
-        from demur.engines.claims.codebase import Codebase
         from demur.engines.claims.remarks import added_claims
+        from demur.model.codebase import Codebase
 
         for claim in added_claims(Codebase(context.head), edit, context.edits):
             context.examined["claims in comments"] += 1
@@ -195,8 +196,8 @@ def _contracts(context: Context) -> Iterator[Finding]:
 
 def _refuted(context: Context, claim: Claim) -> Result | None:
     """A statement in passing is held against its author only where it is certainly false."""
-    from demur.engines.claims.codebase import Codebase
     from demur.engines.claims.verify import verify
+    from demur.model.codebase import Codebase
 
     with contextlib.suppress(InputError):
         result = verify(Codebase(context.head), claim)
@@ -207,9 +208,9 @@ def _refuted(context: Context, claim: Claim) -> Result | None:
 def _with_witness(context: Context, result: Result) -> Result:
     if context.settings.static or result.claim.kind != "never-escapes" or result.status == "holds":
         return result
-    from demur.engines.claims.codebase import Codebase
     from demur.engines.claims.escape.witness import Witnesses
     from demur.engines.claims.verify import verify
+    from demur.model.codebase import Codebase
 
     with contextlib.closing(Witnesses(context.change, context.settings)) as witnesses:
         return verify(Codebase(context.head), result.claim, witnesses)

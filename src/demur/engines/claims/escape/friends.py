@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_private, stem
 from demur.engines.claims.computed import computed_lookups, lookups, name_pattern
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.references import References, Use, namespace_of
-from demur.engines.claims.targets import Target
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, class_symbol, is_callee, stem
 from demur.model.members import RECEIVERS, is_stored
+from demur.model.uses import Use, Uses, namespace_of
+from demur.model.visibility import is_private
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 
@@ -46,9 +46,9 @@ def friends_of(
 
 def unfollowed_uses(code: Codebase, target: Target) -> Iterator[Evidence]:
     """Of a module's variable, the uses outside that module's functions which may pass it on."""
-    references = References(code, target, with_tests=False)
+    references = Uses(code, target, with_tests=False)
     yield from islice(computed_lookups(references, calls_only=False), 1)
-    for use in references.uses:
+    for use in references:
         is_at_home = use.module.path == target.path
         if use.node.enclosing("class"):
             yield use.at("A class's use of it is not followed.")
@@ -79,9 +79,9 @@ class _Search:
     def __init__(self, code: Codebase, target: Target, followed: Collection[Node]) -> None:
         assert target.named_in
         self.code, self.target, self.owner, self.followed = code, target, target.named_in, followed
-        self.lineage = code.lineage(self.owner)
+        self.lineage = code.project.mro(self.owner)
         heirs = code.subclasses(self.owner)
-        self.family = {each.node for heir in (self.owner, *heirs) for each in code.lineage(heir)}
+        self.family = {each.node for heir in (self.owner, *heirs) for each in code.project.mro(heir)}
         self.friends = Friends()
 
     def add_members(self, aliases: Collection[str]) -> None:
@@ -90,11 +90,11 @@ class _Search:
         words += sorted(word for word in aliases if is_private(word) and word not in words)
         for word in words:  # grows
             member = targets.member_of(self.code, holder, word)
-            for use in References(self.code, member, with_tests=False).uses if member else ():
+            for use in Uses(self.code, member, with_tests=False) if member else ():
                 leading = self._member_around(use.node)
                 if (is_private(leading) or leading in COPY_HOOKS) and leading not in words:
                     words.append(leading)
-                if use.certainty != "possible" or self._names_the_class(use.module):
+                if use.certainty != "guess" or self._names_the_class(use.module):
                     self._add(use, _receiver(use.node))
 
     def _member_around(self, node: Node) -> str:
@@ -115,7 +115,7 @@ class _Search:
     def add_computed_names(self) -> None:
         """`vars(x)` and `getattr(x, name)`, near the class, where `x` may be its object."""
         attached = dict(self._attached())
-        references = References(self.code, self.target, with_tests=False)
+        references = Uses(self.code, self.target, with_tests=False)
         for module in dict.fromkeys([self.code.module(self.target.path), *attached.values()]):
             whole = (*module.nodes("call"), *module.scopes.attributes.get("__dict__", ()))
             found = [(node, namespace_of(node), EMPTY) for node in whole]
@@ -133,7 +133,7 @@ class _Search:
                     for b in module.lookup(receiver)
                 )
                 if certainty and (is_attached or (is_offered and is_given)):
-                    self._add(Use(module, node, "possible"), receiver)
+                    self._add(Use(module, node, "guess"), receiver)
 
     def _attached(self) -> Iterator[tuple[Node, Module]]:
         """The project's descriptors, decorators and the like that the class's body names."""
@@ -165,7 +165,7 @@ class _Search:
         if function in self.followed and is_private(function.enclosing("class").value) and not is_in_class:
             return  # a helper class that only the object makes
         self.friends.receivers[receiver] = use
-        if use.certainty != "sure" or not self._names_the_class(use.module):
+        if use.certainty != "certain" or not self._names_the_class(use.module):
             self.friends.doubts.append(use.at(f"`{use.module.excerpt(use.node)}` may reach the attribute."))
         if not is_in_class:
             self._add_function(use.module, function)
@@ -187,7 +187,7 @@ class _Search:
             return
         owner = class_symbol(module.path, around) if around else None
         named = Target(qualified_name(function), module.path, function, owner, owner, function.value)
-        for use in References(self.code, named, with_tests=False).uses:
+        for use in Uses(self.code, named, with_tests=False):
             caller = _outermost(use.node)
             if not (caller and is_callee(use.node)):
                 self.friends.functions[function] = module, True

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from demur.engines.claims.model import Evidence
+from demur.model.answers import Evidence
 from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import Node

@@ -6,14 +6,12 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.friends import Friends, friends_of, unfollowed_uses
 from demur.engines.claims.escape.heap import INERT, Ref, Thing, TooMuchWork, Value, edges
 from demur.engines.claims.escape.memory import Exit
 from demur.engines.claims.escape.outsider import Outsider, closure, stores_of
-from demur.engines.claims.existence import unreadable
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.targets import Target
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase, Target, unreadable
 from demur.model.project import Symbol
 from demur.syntax.node import Node
 
@@ -110,7 +108,7 @@ def _play(
         found.deepest = outsider.deepest_part()
         work_left -= outsider.machine.heap.work
         found.methods = max(found.methods, len(outsider.entries))
-        lineage = code.lineage(owner) if owner else []
+        lineage = code.project.mro(owner) if owner else []
         found.gaps += (unreadable(m) for m in (code.module(each.path) for each in lineage) if m.problem)
         if work_left < 0:
             break

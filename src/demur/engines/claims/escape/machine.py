@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from dataclasses import replace
 from itertools import chain
 
-from demur.engines.claims.codebase import is_private, wrapping_decorators
 from demur.engines.claims.decorators import wrapper_of
 from demur.engines.claims.escape import typed
 from demur.engines.claims.escape.containers import METHODS, TEXT_METHODS, Call
@@ -29,7 +28,9 @@ from demur.engines.claims.escape.heap import (
 from demur.engines.claims.escape.memory import Frame
 from demur.engines.claims.escape.objects import Objects
 from demur.model import bodies
+from demur.model.codebase import wrapping_decorators
 from demur.model.project import Symbol
+from demur.model.visibility import is_private
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
@@ -391,7 +392,7 @@ class Machine(Objects):
 
     def record_fields(self, symbol: Symbol) -> list[tuple[Module, Node]]:
         """The fields that a generated `__init__` takes."""
-        lineage = self.code.lineage(symbol)
+        lineage = self.code.project.mro(symbol)
         is_record = any(d.last_name in _RECORD_DECORATORS for each in lineage for d in each.node.decorators)
         if not is_record and not any(
             base.last_name == "NamedTuple" for _, base in self.code.foreign_bases(symbol)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.heap import (
     ANY,
     ATOM,
@@ -26,7 +25,8 @@ from demur.engines.claims.escape.heap import (
     stepped,
 )
 from demur.engines.claims.escape.typed import Annotations
-from demur.engines.claims.model import Evidence
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
 

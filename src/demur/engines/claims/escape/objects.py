@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
-from demur.engines.claims.codebase import Codebase, Member, is_private
 from demur.engines.claims.computed import name_pattern
 from demur.engines.claims.escape import typed
 from demur.engines.claims.escape.containers import METHODS, Call
@@ -25,7 +24,9 @@ from demur.engines.claims.escape.heap import (
 )
 from demur.engines.claims.escape.library import Library
 from demur.engines.claims.escape.memory import Frame
+from demur.model.codebase import Codebase, Member
 from demur.model.project import Symbol
+from demur.model.visibility import is_private
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
@@ -153,7 +154,7 @@ class Objects(Library):
     def _unmangled(self, name: Hashable) -> Hashable:
         """Outside its class, `__items` is spelt `_Crate__items`."""
         for each in (
-            self.code.lineage(self.subject.symbol) if self.subject.symbol and "__" in str(name) else ()
+            self.code.project.mro(self.subject.symbol) if self.subject.symbol and "__" in str(name) else ()
         ):
             if str(name).startswith(prefix := f"_{each.node.value.lstrip('_')}__"):
                 return "__" + str(name).removeprefix(prefix)
@@ -246,7 +247,9 @@ class Objects(Library):
         name = lookup.arguments[1] if len(lookup.arguments) > 1 else lookup.index
         pattern = name_pattern(frame.module, name)
         members = (
-            m for each in self.code.lineage(thing.symbol) for m in self.code.project.own_members(each).items()
+            m
+            for each in self.code.project.mro(thing.symbol)
+            for m in self.code.project.own_members(each).items()
         )
         return [
             word

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from demur.engines.claims.codebase import Codebase, class_symbol, is_private
 from demur.engines.claims.escape import typed
 from demur.engines.claims.escape.containers import CHANGES, METHODS, TEXT_METHODS, Call
 from demur.engines.claims.escape.friends import COPY_HOOKS
@@ -26,8 +25,9 @@ from demur.engines.claims.escape.heap import (
 from demur.engines.claims.escape.machine import Machine, is_hidden
 from demur.engines.claims.escape.memory import Exit, Frame
 from demur.engines.claims.escape.relevance import Relevance
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target, class_symbol
 from demur.model.project import Symbol
+from demur.model.visibility import is_private
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 
@@ -54,7 +54,7 @@ class Outsider:
 
     def _methods(self, owner: Symbol) -> Iterator[tuple[Module, Node]]:
         seen: set[str] = set()
-        for each in self.code.lineage(owner):
+        for each in self.code.project.mro(owner):
             module = self.code.module(each.path)
             members = module.scopes.bound_in(each.node)
             for name in [name for name in members if name not in seen]:
@@ -142,7 +142,7 @@ class Outsider:
             machine.write(
                 frame, node, one(subject), [name], join([passed, machine.field_default(frame, module, node)])
             )
-        for each in self.code.lineage(self.owner):
+        for each in self.code.project.mro(self.owner):
             module = self.code.module(each.path)
             for node in each.node.body:
                 if node.kind == "assign" and node.source and not any(node is field for _, field in fields):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from demur.engines.claims.codebase import is_special
 from demur.model.members import RECEIVERS, is_stored
+from demur.model.visibility import is_special
 from demur.syntax.node import EMPTY, Node
 
 _MAKERS = ("__init__", "__post_init__", "__new__", "constructor")

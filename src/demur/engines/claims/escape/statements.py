@@ -6,7 +6,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.escape.heap import (
     ANY,
     ATOM,
@@ -25,6 +24,7 @@ from demur.engines.claims.escape.heap import (
 )
 from demur.engines.claims.escape.memory import Frame, Memory
 from demur.engines.claims.escape.narrowing import Narrowing, merged
+from demur.model.codebase import Codebase
 from demur.syntax.node import EMPTY, Node
 
 _MOST_TURNS = 12

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 
-from demur.engines.claims.codebase import Codebase, is_private
 from demur.engines.claims.escape.heap import ANY, ATOM, KEYS, Heap, Origin, Thing, Type, Value, join, one
-from demur.engines.claims.model import Evidence
+from demur.model.answers import Evidence
+from demur.model.codebase import Codebase
 from demur.model.members import is_stored
 from demur.model.project import Symbol
+from demur.model.visibility import is_private
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
@@ -70,7 +71,7 @@ def is_frozen(code: Codebase, symbol: Symbol) -> bool:
 
 def can_be_changed(code: Codebase, symbol: Symbol) -> bool:
     """Whether an outsider can change its objects without using a private name."""
-    for each in code.lineage(symbol):
+    for each in code.project.mro(symbol):
         for name, node in code.project.own_members(each).items():
             if (
                 node.kind not in ("function", "class")
@@ -175,7 +176,7 @@ class Annotations:
 
     def _fields(self, symbol: Symbol) -> dict[Hashable, Type]:
         fields: dict[Hashable, Type] = {}
-        for each in reversed(self.code.lineage(symbol)):
+        for each in reversed(self.code.project.mro(symbol)):
             module = self.code.module(each.path)
             for name, node in self.code.project.own_members(each).items():
                 declaration = node.parent if node.kind == "attribute" and node.parent else node

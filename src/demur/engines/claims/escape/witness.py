@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from demur.change.model import Change
 from demur.core.errors import Inconclusive
 from demur.core.settings import Settings
-from demur.engines.claims.codebase import Codebase, is_private
 from demur.engines.claims.escape.leaks import Leak, Survey
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
+from demur.model.visibility import is_private
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

@@ -9,12 +9,11 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from demur.engines.claims import targets
-from demur.engines.claims.codebase import Codebase
 from demur.engines.claims.model import IN_PART, Claim, Unread, quoted
 from demur.engines.claims.prose import grammar, joints
 from demur.engines.claims.prose.clauses import Clause, Reader
 from demur.engines.claims.prose.markdown import NAME, Block, Sentence, sentences
-from demur.engines.claims.targets import Target
+from demur.model.codebase import Codebase, Target
 from demur.syntax.module import qualified_name
 
 _WISHES = re.compile(

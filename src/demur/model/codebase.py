@@ -1,18 +1,28 @@
-"""A project as claims see it: cheap searches by text, and classes with their relatives."""
+"""Questions about a whole project: which files spell a word, and how its classes are related."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from demur.core.roles import Language, language_of
+from demur.model.answers import Evidence
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 
+#: A line that may define the word.
+DEFINES = (
+    r"\b(def|class|function\*?|const|let|var|interface|type|enum|namespace)\s+@"
+    r"|^[\s\w,(*]*(?<![\w$])@[\s\w,)]*[:=]"
+    r"|\b(self|this|cls)\.@[\s\w,.]*(:|=(?!=))"
+    r"|^[\s\w*]*(?<![\w$])@\s*([?!;<]|\(.*[{(,]\s*$|\($|\(.*\)\s*[:{])"
+    r"|\b(private|public|protected|readonly)\s+@"
+)
 #: Bases that bring no behaviour of their own.
 _INERT_BASES = {"object", "ABC", "Generic", "Protocol"}
 #: Decorators that neither skip, repeat nor hand on the function.
@@ -32,13 +42,35 @@ class Member(NamedTuple):
     node: Node
 
 
+@dataclass(frozen=True)
+class Target:
+    """A module, definition or member that a question is about."""
+
+    #: In full, under the class or module by which it was named.
+    name: str
+    #: The file and the node that define it. The node is empty for a module.
+    path: str
+    node: Node = EMPTY
+    #: For a member: the class by which it was named, and the one that defines it.
+    named_in: Symbol | None = None
+    owner: Symbol | None = None
+    #: The name under which it is defined.
+    word: str = ""
+
+    def at(self, message: str) -> Evidence:
+        return Evidence(self.path, self.node.line or 1, message)
+
+    @property
+    def as_class(self) -> Symbol | None:
+        return class_symbol(self.path, self.node) if self.node.kind in ("class", "type") else None
+
+
 class Codebase:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.names = project.by_name()
         #: Those that may compute a name, kept for the claims that follow.
         self.files_with_lookups: dict[Language | None, list[str]] = {}
-        self._lineages: dict[Node, list[Symbol]] = {}
         self._members: dict[tuple[Node, str, Node], Member | None] = {}
         self._subclasses: dict[Node, list[Symbol]] = {}
         self._foreign_bases: dict[Node, list[tuple[Module, Node]]] = {}
@@ -75,51 +107,45 @@ class Codebase:
             return self.project.python_imports.dotted_name(path.rstrip("/"))
         return posixpath.splitext(path)[0].replace("/", ".")
 
-    def lineage(self, owner: Symbol) -> list[Symbol]:
-        """A class and its ancestors in the project, in the order in which members are looked up."""
-        if owner.node not in self._lineages:
-            owner = owner._replace(instance=False)
-            self._lineages[owner.node] = [owner]  # against cycles
-            chain = [each for base in self.project.bases(owner) for each in self.lineage(base)]
-            shared_last = list(dict.fromkeys(reversed(chain)))[::-1]
-            self._lineages[owner.node] = [owner, *(each for each in shared_last if each != owner)]
-        return self._lineages[owner.node]
-
     def descends(self, owner: Symbol, ancestor: Symbol) -> bool:
-        return any(each.node is ancestor.node for each in self.lineage(owner))
+        return any(each.node is ancestor.node for each in self.project.mro(owner))
 
     def subclasses(self, owner: Symbol) -> list[Symbol]:
-        """At any depth."""
+        """The classes of the project that descend from a class, at any depth."""
         if owner.node not in self._subclasses:
             found = self._subclasses[owner.node] = []
             for direct in self._direct_subclasses(owner):
                 found += [each for each in (direct, *self.subclasses(direct)) if each not in found]
         return self._subclasses[owner.node]
 
-    def _direct_subclasses(self, owner: Symbol) -> Iterator[Symbol]:
-        as_base = (
-            r"\b(class\s.*[(,.\s]|extends\s+[\w.]*)@|@\s+as\s|@\s*$"
-            r"|^\s*[\w.]*@(\[.*\])?,|=\s*[\w.]*@(?!\s*[(.])"
-        )
-        paths = (
-            self.paths_with(owner.node.value, as_base, language_of(owner.path)) if owner.node.value else []
-        )
-        if "default" in owner.node.flags:
-            paths += self.paths_with(stem(owner.path), "", "typescript")
-        for path in dict.fromkeys(paths):
-            if self._may_extend(path, owner):
-                for node in self.module(path).nodes("class"):
-                    symbol = class_symbol(path, node)
-                    if node.bases.children and any(b.node is owner.node for b in self.project.bases(symbol)):
-                        yield symbol
+    def overrides(self, owner: Symbol, name: str) -> list[Member]:
+        """What the subclasses of a class have under a name, in place of what the class has."""
+        members = dict.fromkeys(self.member(heir, name) for heir in self.subclasses(owner))
+        return [member for member in members if member and member != self.member(owner, name)]
 
-    def _may_extend(self, path: str, owner: Symbol) -> bool:
-        """Most files that name a class only import it."""
-        if language_of(path) != "python":
-            return True
-        name = re.escape(owner.node.value)
-        pattern = rf"^[ \t]*class\s[^:]*\b{name}\b|\b{name}\s+as\s|=\s*[\w.]*{name}\s*$"
-        return bool(re.search(pattern.encode(), self.project.tree.read(path), re.MULTILINE))
+    def _direct_subclasses(self, owner: Symbol) -> Iterator[Symbol]:
+        language = language_of(owner.path)
+        words = [owner.node.value] if owner.node.value else []
+        paths = self.paths_with(stem(owner.path), "", language) if "default" in owner.node.flags else []
+        for word in words:  # grows with each name that the class is given
+            name = re.escape(word)
+            extends = re.compile(rf"\b(class\s[^:{{]*|extends\s+[\w.]*)\b{name}\b".encode())
+            renames = re.compile(
+                rf"(?m)\b{name}\s+as\s+(\w+)|^[ \t]*(?:\w+ )*(\w+) *= *[\w.]*\b{name};?\s*$".encode()
+            )
+            for path in self.project.paths_mentioning([word], language):
+                data = self.project.tree.read(path)
+                paths += [path] if extends.search(data) else []
+                for alias in {(first or second).decode() for first, second in renames.findall(data)} - {
+                    *words
+                }:
+                    named = self.project.member(Symbol(path), alias)
+                    words += [alias] if named and named.node is owner.node else []
+                    paths.append(path)
+        for path in dict.fromkeys(paths):
+            for symbol in (class_symbol(path, node) for node in self.module(path).nodes("class")):
+                if any(base.node is owner.node for base in self.project.bases(symbol)):
+                    yield symbol
 
     def member(self, owner: Symbol, name: str, after: Node = EMPTY) -> Member | None:
         """The nearest definition. `after` is a class to start behind, as `super` does."""
@@ -128,9 +154,7 @@ class Codebase:
         return self._members[key]
 
     def _member(self, owner: Symbol, name: str, after: Node) -> Member | None:
-        lineage = self.lineage(owner)
-        start = next((at + 1 for at, each in enumerate(lineage) if each.node is after), 0)
-        for each in lineage[start:]:
+        for each in self.project.mro(owner, after):
             if node := self.project.own_members(each).get(name):
                 bindings = self.module(each.path).scopes.bound_in(each.node).get(name, [])
                 working = (b.node for b in bindings if not b.node.flags & {"signature", "set"})
@@ -142,7 +166,7 @@ class Codebase:
         if owner.node in self._foreign_bases:
             return self._foreign_bases[owner.node]
         found = self._foreign_bases[owner.node] = []
-        for each in self.lineage(owner):
+        for each in self.project.mro(owner):
             module = self.module(each.path)
             for base in each.node.bases:
                 named = base.source if base.kind in ("subscript", "keyword") else base
@@ -175,12 +199,11 @@ def class_symbol(path: str, node: Node) -> Symbol:
     return Symbol(path, qualified_name(node), node)
 
 
-def is_private(name: str, flags: Collection[str] = ()) -> bool:
-    return "private" in flags or (name.startswith(("_", "#")) and not is_special(name))
-
-
-def is_special(name: str) -> bool:
-    return name.startswith("__") and name.endswith("__")
+def unreadable(module: Module) -> Evidence:
+    assert module.problem
+    return Evidence(
+        module.path, module.problem.line or 1, f"The file cannot be read: {module.problem.message}."
+    )
 
 
 def is_callee(node: Node) -> bool:

@@ -5,25 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import count, islice
+from typing import NamedTuple
 
 from demur.core.roles import language_of
-from demur.engines.claims import receivers, targets
-from demur.engines.claims.codebase import Codebase, class_symbol, is_callee, is_private, stem
-from demur.engines.claims.existence import unreadable
-from demur.engines.claims.model import Evidence
-from demur.engines.claims.targets import Target
+from demur.model import receivers
+from demur.model.answers import Certainty, Evidence
+from demur.model.codebase import DEFINES, Codebase, Target, class_symbol, is_callee, stem, unreadable
 from demur.model.project import Symbol
+from demur.model.receivers import is_foreign
+from demur.model.visibility import is_private
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
-#: `likely`: the receiver is unknown, and nothing else in the project has the name.
-Certainty = Literal["sure", "likely", "possible"]
-_BUILT_IN_TYPES = {
-    *"list dict set frozenset tuple str bytes bytearray int float bool open sorted".split(),
-    *"Map Set Array Promise Date JSON Math Object console string number".split(),
-}
-_LITERALS = ("constant", "template", "sequence", "comprehension")
 #: How a line that refers to a member looks, by whether it is Python. JavaScript can also destructure.
 _AS_MEMBER = {True: r"[.\"']\s*@", False: r"[.\"'`]@|(?<![\w$])@\s*([,:}=]|$)"}
 _LOOKUPS = ("getattr", "getattr_static", "hasattr", "setattr", "delattr", "methodcaller", "attrgetter", "get")
@@ -33,19 +27,35 @@ class Use(NamedTuple):
     module: Module
     #: The expression that stands for the target, or the alias that imports it.
     node: Node
-    certainty: Certainty = "sure"
+    #: `likely`: the receiver is unknown, and nothing else in the project has the name.
+    certainty: Certainty = "certain"
 
     def at(self, message: str) -> Evidence:
         return Evidence(self.module.path, self.node.line, message)
 
 
-class References:
+class Uses:
+    """The uses of a target. Iterating reads no more files than it needs to."""
+
     def __init__(self, code: Codebase, target: Target, *, with_tests: bool) -> None:
         self.code, self.target, self.with_tests = code, target, with_tests
         self.language = language_of(target.path)
-        #: Files that spell the name and could not be parsed.
-        self.unread: list[Evidence] = []
-        self.uses = list(self._of_member() if target.owner else self._of_name())
+        self._unread: list[Evidence] = []
+        self._found: list[Use] = []
+        self._search = self._of_member() if target.owner else self._of_name()
+
+    def __iter__(self) -> Iterator[Use]:
+        for at in count():
+            self._found += islice(self._search, at == len(self._found))
+            if at == len(self._found):
+                return
+            yield self._found[at]
+
+    @property
+    def unread(self) -> list[Evidence]:
+        """The files that spell the name and could not be parsed."""
+        self._found += self._search
+        return self._unread
 
     def counts(self, path: str) -> bool:
         return self.with_tests or not self.code.project.roles.belongs_to_tests(path)
@@ -54,7 +64,7 @@ class References:
         for path in filter(self.counts, self.code.paths_with(word, pattern, self.language)):
             module = self.code.module(path)
             if module.problem:
-                self.unread.append(unreadable(module))
+                self._unread.append(unreadable(module))
             yield module
 
     # Members of a class
@@ -82,7 +92,7 @@ class References:
         assert owner
         around = receiver.enclosing("class")
         if self.target.word.startswith("#") or re.fullmatch(r"__\w*[^_]", self.target.word):
-            return "sure" if around is owner.node else None
+            return "certain" if around is owner.node else None
         if receiver.last_name == "super" and around:
             return self._through_super(class_symbol(module.path, around))
         if receiver.last_name in ("__class__", "prototype", "constructor") and receiver.kind == "attribute":
@@ -95,26 +105,26 @@ class References:
         if (symbol and not symbol.name) or is_foreign(code, module, receiver):
             return None
         if self._has_namesakes:
-            return "possible"
-        return "sure" if is_private(self.target.word) else "likely"
+            return "guess"
+        return "certain" if is_private(self.target.word) else "likely"
 
     def _on_class(self, module: Module, receiver: Node, symbol: Symbol) -> Certainty | None:
         owner = self.target.owner
         assert owner
         if self._finds_target(symbol):
-            return "sure"
+            return "certain"
         if any(
             base.last_name == "Protocol" or base.source.last_name == "Protocol" for base in symbol.node.bases
         ):
-            return "possible"
+            return "guess"
         if not self.code.member(symbol, self.target.word) and self._is_proxy(symbol):
-            return "possible"
+            return "guess"
         made = self.code.project.resolve(module, module.follow(receiver).callee)
         if not symbol.instance or (made and made.node is symbol.node and not made.instance):
             return None  # exactly this class, and so no subclass of it
         is_self = receiver.dotted in ("self", "this", "cls")
         heirs = (heir for heir in self._heirs if self.code.descends(heir, symbol))
-        return ("sure" if is_self else "possible") if any(map(self._finds_target, heirs)) else None
+        return ("certain" if is_self else "guess") if any(map(self._finds_target, heirs)) else None
 
     def _is_proxy(self, symbol: Symbol) -> bool:
         """Whether a class passes the names that it lacks on to another object."""
@@ -125,7 +135,7 @@ class References:
 
     def _through_super(self, around: Symbol) -> Certainty | None:
         heirs = (around, *(heir for heir in self._heirs if self.code.descends(heir, around)))
-        return "sure" if any(self._finds_target(heir, around.node) for heir in heirs) else None
+        return "certain" if any(self._finds_target(heir, around.node) for heir in heirs) else None
 
     def _finds_target(self, symbol: Symbol, after: Node = EMPTY) -> bool:
         member = self.code.member(symbol, self.target.word, after)
@@ -146,9 +156,15 @@ class References:
         word = self.target.word
         if any(hasattr(kind, word) for kind in (list, dict, set, str)):
             return True
-        paths = filter(self.counts, self.code.paths_with(word, targets.DEFINES, self.language))
-        others = (found for path in paths for found in targets.defined_in(self.code, path, word))
-        return any(other.node is not self.target.node for other in others)
+        for path in filter(self.counts, self.code.paths_with(word, DEFINES, self.language)):
+            module = self.code.module(path)
+            members = (self.code.project.own_members(class_symbol(path, c)) for c in module.nodes("class"))
+            owners = (c for c, names in zip(module.nodes("class"), members, strict=True) if word in names)
+            if any(not import_origin(binding) for binding in module.top.get(word, ())) or any(
+                self.target.owner and owner is not self.target.owner.node for owner in owners
+            ):
+                return True
+        return False
 
     # Names in a module
 
@@ -170,7 +186,7 @@ class References:
             if any(b.node is self.target.node for b in bindings) or self._is_target(module, node):
                 yield Use(module, node)
             elif any(self._is_lost(module, import_origin(binding)) for binding in bindings):
-                yield Use(module, node, "possible")
+                yield Use(module, node, "guess")
         for node, receiver in _accesses(module, word):
             holder = self.code.project.resolve(module, receiver) if receiver else None
             if holder and holder.node.kind in ("empty", "class"):
@@ -185,7 +201,7 @@ class References:
             elif holder and holder.node.source.contains(self.target.node):
                 yield Use(module, node)  # a method of an object literal
             elif not is_foreign(self.code, module, receiver) and self._may_hold_module(module):
-                yield Use(module, node, "possible")
+                yield Use(module, node, "guess")
         yield from self._quoted(module, word)
 
     def _may_hold_module(self, module: Module) -> bool:
@@ -278,7 +294,7 @@ class References:
                 if node.is_string and re.fullmatch(
                     rf"[\w.]*\b{re.escape(holder)}[.:]{re.escape(word)}", node.value
                 ):
-                    yield Use(module, node, "possible")
+                    yield Use(module, node, "guess")
 
 
 def _is_handed_on(node: Node) -> bool:
@@ -336,30 +352,6 @@ def _is_reassigned(module: Module, receiver: Node) -> bool:
         s.source for s in stores if s and s.target.dotted == receiver.dotted and s.source.kind != "constant"
     )
     return len({value.last_name for value in values if value}) > 1
-
-
-def is_foreign(code: Codebase, module: Module, receiver: Node) -> bool:
-    """Whether an expression is plainly no object of the project's: a literal, or a library's module."""
-    value = module.follow(receiver)
-    if value.kind in _LITERALS and (value.kind != "constant" or value.value is not None):
-        return True
-    bindings = module.lookup(value)
-    if len(bindings) == 1 and (annotation := bindings[0].node.annotation):
-        return (annotation.source.dotted or annotation.dotted) in _BUILT_IN_TYPES
-    root = value.callee or value
-    is_made = value.kind == "call" and (root.last_name[:1].isupper() or root.dotted in _BUILT_IN_TYPES)
-    if value.kind == "call" and not is_made:
-        return False
-    while root.kind == "attribute":
-        root = root.source
-    if root.kind != "name" or root.value in ("this", "super"):
-        return False
-    origins = [import_origin(binding) for binding in module.lookup(root)]
-    if not origins:
-        return root.value in _BUILT_IN_TYPES
-    return all(
-        o and o[0][:1] not in ".@~#" and not code.project.find_import(module.path, o[0]) for o in origins
-    )
 
 
 def stands_called(use: Use) -> bool:

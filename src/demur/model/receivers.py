@@ -2,21 +2,51 @@
 
 from __future__ import annotations
 
-from demur.engines.claims.codebase import Codebase, class_symbol
+from demur.model.codebase import Codebase, class_symbol
 from demur.model.project import Symbol
-from demur.syntax.module import Module
+from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
+_BUILT_IN_TYPES = {
+    *"list dict set frozenset tuple str bytes bytearray int float bool open sorted".split(),
+    *"Map Set Array Promise Date JSON Math Object console string number".split(),
+}
+_LITERALS = ("constant", "template", "sequence", "comprehension")
 _SEQUENCES = {*"list List Sequence Iterable Iterator Collection set Set deque Array ReadonlyArray".split()}
 _MAPPINGS = {*"dict Dict Mapping MutableMapping defaultdict OrderedDict Record".split()}
 
 
 def resolve(code: Codebase, module: Module, node: Node) -> Symbol | None:
+    """Return what an expression refers to, also through factories and annotated containers."""
     symbol = code.project.resolve(module, node)
     if symbol and (symbol.node.kind == "class" or not symbol.name):
         return symbol
     value = module.follow(node)
     return _element(code, module, value) or _made(code, module, value) or symbol
+
+
+def is_foreign(code: Codebase, module: Module, receiver: Node) -> bool:
+    """Whether an expression is plainly no object of the project's: a literal, or a library's module."""
+    value = module.follow(receiver)
+    if value.kind in _LITERALS and (value.kind != "constant" or value.value is not None):
+        return True
+    bindings = module.lookup(value)
+    if len(bindings) == 1 and (annotation := bindings[0].node.annotation):
+        return (annotation.source.dotted or annotation.dotted) in _BUILT_IN_TYPES
+    root = value.callee or value
+    is_made = value.kind == "call" and (root.last_name[:1].isupper() or root.dotted in _BUILT_IN_TYPES)
+    if value.kind == "call" and not is_made:
+        return False
+    while root.kind == "attribute":
+        root = root.source
+    if root.kind != "name" or root.value in ("this", "super"):
+        return False
+    origins = [import_origin(binding) for binding in module.lookup(root)]
+    if not origins:
+        return root.value in _BUILT_IN_TYPES
+    return all(
+        o and o[0][:1] not in ".@~#" and not code.project.find_import(module.path, o[0]) for o in origins
+    )
 
 
 def _made(code: Codebase, module: Module, call: Node) -> Symbol | None:
