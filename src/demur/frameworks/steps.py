@@ -13,13 +13,23 @@ _OTHER_SCRIPT = re.compile(r"(npm|pnpm|yarn)\s+(run\s+)?(-s\s+|--silent\s+)?(?P<
 _AND = re.compile(r"""(?:"[^"]*"|'[^']*'|\([^()]*\)|[^&]|(?<!&)&(?!&))+""")
 #: These change the shell, so each later step needs them too.
 _SETS_THE_SCENE = re.compile(r"(cd|export|set|unset|source|\.)\s")
-_MAKE_RULE = re.compile(r"^([\w-]+)[ \t]*:(?!=)([^\n;#]*).*\n((?:\t.*\n|[ \t]*(?:#.*)?\n)*)", re.MULTILINE)
-_MAKE_VARIABLE = re.compile(r"^(\w+)[ \t]*[:?]?=[ \t]*(.*)$", re.MULTILINE)
-_RUNS_PYTHON_TESTS = re.compile(r"\b(py\.?test|unittest|manage\.py\s+test)\b")
-_CHECKER = re.compile(
-    r"(?<![\w.-])(mypy|pyright|pyrefly|ty check|ruff check|flake8|pylint|doctest|behave|robot|bats"
-    r"|(cargo|go) test|--check|diff|cmp)(?![\w.-])"
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_MAKE_RULE = re.compile(
+    r"^(\w[\w -]*?)[ \t]*::?(?![=:])([^\n;#]*)(?:;(.*)|.*)\n((?:\t.*\n|[ \t]*(?:#.*)?\n)*)", re.MULTILINE
 )
+_MAKE_VARIABLE = re.compile(r"^(?:export )?(\w+)[ \t]*[:?]?=[ \t]*(.*)$", re.MULTILINE)
+_RUNS_PYTHON_TESTS = re.compile(
+    r"\b(py\.?test|unittest|manage\.py\s+test)\b|(?<![\w.])[tn]ox(?![\w.])", re.IGNORECASE
+)
+#: What installs, tidies, starts services or shows results. Any other step may be a check.
+_CHORE = re.compile(
+    r"(\w+=\S*\s+)*(echo|printf|cat|ls|rm|mv|open|xdg-open|sleep|git(?! diff))(\s[^|]*)?(\|\| *(true|:))?$"
+    r"|find .*(-delete|\brm )|docker[ -]compose.* (up|down|stop)\b"
+    r"|.*( install|(-m |uv )venv|virtualenv|(uv|pdm|pip)[ -]sync|npm ci)(\s|$)"
+    r"|(\S+ -m )?coverage (?!run|.*--fail-under)"
+)
+_COMMAND = re.compile(r"""(?:"[^"]*"|'[^']*'|\([^()]*\)|\{[^{}]*\}|\\;|[^&;]|(?<!&)&(?!&))+""")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _LAUNCHER = re.compile(r"^((uv|poetry|pdm|pipenv|hatch) run\s+(--\S+\s+)*|\S*/bin/(?=\w))")
 _RUNS_A_FILE = re.compile(
     r"(?:\w+=\S*\s+)*(?:(?:(?:ba)?sh|python[\d.]*|node)\s+(?:-\w\s+)*)?(?:\./)?(?P<path>[\w./-]+)"
@@ -65,15 +75,22 @@ def _script_steps(scripts: dict[str, object], name: str, depth: int) -> Iterator
 
 def make_checks(tree: Tree) -> list[str]:
     """What `make test` checks beside the Python tests. A step that only make can spell out keeps its `$`."""
-    text = tree.read("Makefile").decode(errors="replace") if "Makefile" in tree else ""
+    text = next((tree.read(name).decode(errors="replace") for name in _MAKEFILES if name in tree), "")
     text = re.sub(r"\\\n\s*", " ", text.replace("\r\n", "\n")) + "\n"
-    rules = {target: (needs.split(), recipe) for target, needs, recipe in _MAKE_RULE.findall(text)}
-    variables = dict(_MAKE_VARIABLE.findall(text))
-    steps = [
-        _LAUNCHER.sub("", re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), step))
-        for step in _make_steps(rules, "test", _DEPTH)
-    ]
+    rules: dict[str, tuple[list[str], str]] = {}
+    for targets, needs, first, recipe in _MAKE_RULE.findall(text):
+        for target in targets.split():  # each rule of a target adds to it
+            old_needs, old_recipe = rules.get(target, ([], ""))
+            rules[target] = ([*old_needs, *needs.split()], f"{old_recipe}\n{first}\n{recipe}")
+    variables = {"RM": "rm -f", "MAKE": "make", "CURDIR": ".", **dict(_MAKE_VARIABLE.findall(text))}
+    steps = (_spelt_out(step, variables) for step in _make_steps(rules, "test", _DEPTH))
     return [step for step in dict.fromkeys(steps) if _is_a_check(step, tree)]
+
+
+def _spelt_out(step: str, variables: dict[str, str]) -> str:
+    for _ in range(_DEPTH):
+        step = re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), step)
+    return _LAUNCHER.sub("", step.lstrip("@ "))
 
 
 def _make_steps(rules: dict[str, tuple[list[str], str]], target: str, depth: int) -> Iterator[str]:
@@ -81,20 +98,34 @@ def _make_steps(rules: dict[str, tuple[list[str], str]], target: str, depth: int
     for need in needs:
         yield from _make_steps(rules, need, depth - 1)
     for line in (line.strip().lstrip("@+") for line in recipe.splitlines()):
-        if inner := re.fullmatch(r"(make|\$[({]MAKE[)}]) ([\w-]+)", line):
-            yield from _make_steps(rules, inner[2], depth - 1)
+        if inner := re.fullmatch(r"(make|\$[({]MAKE[)}])(?: -s| --[\w-]+)*((?: \w[\w-]*)+)", line):
+            for name in inner[2].split():
+                yield from _make_steps(rules, name, depth - 1)
         elif line and line[0] not in "-#":  # make ignores the failure of a line that starts with a dash
-            yield from (line,) if _SETS_THE_SCENE.match(line) else map(str.strip, _AND.findall(line))
+            yield from _commands_of(line)
+
+
+def _commands_of(line: str) -> Iterator[str]:
+    """Each command of a chain, behind those that set its scene."""
+    scene = ""
+    for step in map(str.strip, _AND.findall(line)):
+        if _SETS_THE_SCENE.match(step) and ";" not in step:
+            scene += f"{step} && "
+        elif step:
+            yield scene + step
 
 
 def _is_a_check(step: str, tree: Tree) -> bool:
-    if _RUNS_PYTHON_TESTS.search(step):
-        return "--doctest" in step
-    if re.search(r"\b(install|echo|rm|git)\s", step):
+    """Whether it may check more than the run of the Python tests does. Its last command gives its status."""
+    last = "".join(_COMMAND.findall(step)[-1:]).strip()
+    if not last or _CHORE.match(_QUOTED.sub("", last)):
         return False
-    if path := _own_program(step, tree):
-        return not _RUNS_PYTHON_TESTS.search(tree.read(path).decode(errors="replace"))
-    return bool(_CHECKER.search(step))
+    if _RUNS_PYTHON_TESTS.search(last):
+        return "--doctest" in last
+    if re.match(r"(fi|done|exit)\b", last) and _RUNS_PYTHON_TESTS.search(step):
+        return False
+    path = _own_program(last, tree)
+    return not (path and _RUNS_PYTHON_TESTS.search(tree.read(path).decode(errors="replace")))
 
 
 def _own_program(step: str, tree: Tree) -> str | None:
