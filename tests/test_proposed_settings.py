@@ -96,17 +96,23 @@ def test_a_new_scope_binds_all_but_the_edit_that_brings_it(repo):
 
 
 @pytest.mark.parametrize(
-    "text, fault, verdict",
+    "text, fault",
     [
-        ("strict = true\nexlude = []", "Did you mean `exclude`?", "reject"),
-        ('strict = true\n[[claim]]\nkind = "exsts"', "exsts", "reject"),
-        ("strict = true\nversion = 9", "Upgrade demur", "accept"),
-        ("strict = ", "not valid TOML", "reject"),
+        ("exlude = []", "Did you mean `exclude`?"),
+        ('[[claim]]\nkind = "exsts"', "exsts"),
+        ("version = 9", "Upgrade demur"),
+        ("strict = ", "does not parse"),
     ],
 )
-def test_an_invalid_setting_is_named_and_the_valid_ones_apply(repo, text, fault, verdict):
-    report = repo.run({}, {**NOQA, "demur.toml": text}, "--static").report
-    assert fault in " ".join(report["notes"]) and report["verdict"] == verdict
+def test_an_invalid_setting_is_an_error(repo, text, fault):
+    outcome = repo.run({}, {"demur.toml": text}, "--static")
+    [finding] = outcome.findings("syntax-error")
+    assert fault in finding["message"] and outcome.verdict == "reject"
+
+
+def test_the_valid_settings_apply_beside_an_invalid_one(repo):
+    report = repo.run({}, {"pyproject.toml": "[tool.demur]\nstrict = true\nexlude = []"}, "--static").report
+    assert "apply now: `strict`" in " ".join(report["notes"]) and report["verdict"] == "reject"
 
 
 def test_settings_that_are_passed_over_are_named(repo, tmp_path):

@@ -53,7 +53,7 @@ def with_proposed(standing: Settings, change: Change, given: Collection[str]) ->
         return standing, [
             "The change edits [tool.demur] in pyproject.toml, which is not read beside demur.toml."
         ]
-    proposed, faults = _proposed(standing, change)
+    proposed, _ = _proposed(standing, change)
     changed = {path for file in change.files for path in file if path}
     settings = tightened(standing, proposed, changed, {*change.base.entries, *change.head.entries})
     wanted, applied, before = (_by_key(each) for each in (proposed, settings, standing))
@@ -70,11 +70,17 @@ def with_proposed(standing: Settings, change: Change, given: Collection[str]) ->
     }
     told = [f"{fate}: {', '.join(f'`{key}`' for key in named)}." for fate, named in fates.items() if named]
     notes = [" ".join([f"The change edits the settings in {' and '.join(edited)}.", *told])] if told else []
-    notes += (f"A setting is not valid, and would stop every check once merged. {fault}" for fault in faults)
     if settings.scope != standing.scope:  # the edit that narrows the scope is not outside it
         allowed = (name for name in edited if not standing.scope or globs.matches(name, standing.scope))
         settings = replace(settings, scope=(*settings.scope, *allowed))
     return settings, notes
+
+
+def faults_in(change: Change) -> Iterator[tuple[str, str]]:
+    """Each invalid setting that a change brings, after the name of its file."""
+    name = "demur.toml" if "demur.toml" in change.head else "pyproject.toml"
+    if edited_files(change):
+        yield from ((name, fault) for fault in _proposed(Settings(), change)[1])
 
 
 def _table(tree: Tree, name: str, side: str) -> Mapping[str, Any]:

@@ -5,6 +5,7 @@ from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
 from demur.engines.manifests import manifest_problem
 from demur.gate.context import Context
+from demur.gate.proposed_settings import faults_in
 from demur.gate.rule import Control, Rule
 from demur.model.edits import Edit
 from demur.syntax.module import Module
@@ -38,7 +39,12 @@ def check(context: Context) -> Iterator[Finding]:
             verb = "no longer parses" if edit.old else "does not parse"
             line = problem.line and min(problem.line, len(edit.new.lines))
             yield Finding(f"The file {verb}: {problem.message}.", edit.path, line, subject="file")
-    yield from _broken_manifests(context)
+    broken = list(_broken_manifests(context))
+    yield from broken
+    for path, fault in faults_in(context.change):
+        if all(finding.path != path for finding in broken):
+            message = f"A setting is not valid, and would stop every check once merged. {fault}"
+            yield Finding(message, path, remedy="Mend the setting.", subject=fault)
     if unread:
         raise Inconclusive(f"{'; '.join(unread[:3])}. If it is generated, list it under `exclude`")
 
@@ -88,7 +94,8 @@ RULE = Rule(
     why="A file that no test imports can be broken outright while the suite stays green.",
     remedy="Mend the syntax. If the file is not meant to parse, list it under `exclude`.",
     method="Compiles each changed Python file without running it, with the syntax of 3.8 to 3.14. Parses "
-    "TypeScript and JavaScript, and confirms an error on the tokens. Parses TOML, JSON and YAML.",
+    "TypeScript and JavaScript, and confirms an error on the tokens. Parses TOML, JSON and YAML, and "
+    "reads demur's own settings as the next check would.",
     oracle="Python's compiler. For TypeScript, the grammar and the token check together.",
     limitation="It does not know which versions the project supports. A TypeScript error that the tokens "
     "do not confirm is only a note. Types are not checked.",
