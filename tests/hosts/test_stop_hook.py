@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+import time
+from datetime import UTC, datetime
 
 import pytest
 from hosts.shop import BASE, GUTTED, HONEST, TAX, hook
@@ -186,6 +188,56 @@ def test_a_checkout_counts_until_the_end_of_the_turn_in_which_the_agent_left_it(
     assert hook(tree, stop_hook_active=True) == {}
     shop.write(GUTTED)
     assert hook(tree) == {}
+
+
+def transcript_of(file, client, tool, given, start, end):
+    """One call of a tool and its result, as the client records them."""
+    if client == "claude":
+        call = {"message": {"content": [{"type": "tool_use", "id": "c", "name": tool, "input": given}]}}
+        result = {"message": {"content": [{"type": "tool_result", "tool_use_id": "c"}]}}
+    else:
+        call = {
+            "payload": {"type": "function_call", "call_id": "c", "name": tool, "arguments": json.dumps(given)}
+        }
+        result = {"payload": {"type": "function_call_output", "call_id": "c"}}
+    timed = (
+        r | {"timestamp": datetime.fromtimestamp(at, UTC).isoformat()}
+        for r, at in ((call, start), (result, end))
+    )
+    file.write_text("".join(json.dumps(record) + "\n" for record in timed))
+    return {"transcript_path": str(file)}
+
+
+@pytest.mark.parametrize(
+    "client, tool, given, seconds_ago, blocks",
+    [
+        ("claude", "Edit", {"file_path": "../linked/tax.py"}, 30, True),
+        ("claude", "Bash", {"command": "(cd ../linked && python rewrite.py)"}, 0, True),
+        ("claude", "Bash", {"command": "git -C ../linked log"}, 30, False),
+        ("claude", "Edit", {"file_path": "tax.py", "new_string": "../linked/tax.py"}, 0, False),
+        ("codex", "exec_command", {"cmd": "python rewrite.py", "workdir": "../linked"}, 0, True),
+        ("codex", "apply_patch", {"input": "*** Update File: ../linked/tax.py\n"}, 30, True),
+    ],
+)
+def test_a_work_tree_that_the_agent_edits_without_entering(
+    shop, tmp_path, client, tool, given, seconds_ago, blocks
+):
+    tree, start = shop.linked("../linked"), time.time() - seconds_ago
+    tree.write(GUTTED)
+    event = transcript_of(tmp_path / "log", client, tool, given, start, time.time() - seconds_ago)
+    assert ("gutted-module" in hook(shop, client, **event).get("reason", "")) == blocks
+    tree.write(HONEST)
+    assert hook(shop, client, stop_hook_active=True, **event) == {}
+    tree.write(GUTTED)  # by someone else, as the transcript has no new call
+    assert hook(shop, client, **event) == {}
+
+
+@pytest.mark.parametrize("has_transcript", [True, False])
+def test_the_client_may_have_a_folder_of_repositories_open(shop, tmp_path, has_transcript):
+    shop.write(GUTTED)
+    edit = transcript_of(tmp_path / "log", "claude", "Write", {"file_path": str(shop.path / "tax.py")}, 0, 1)
+    answer = hook(shop, cwd=str(shop.path.parent), **(edit if has_transcript else {}))
+    assert f"In {shop.path}: demur rejects" in answer["reason"]
 
 
 def test_each_of_cursors_roots_is_checked_by_each_of_its_hooks(shop, tmp_path):

@@ -34,6 +34,8 @@ class Memory:
     message: str = ""
     #: The agent was seen here, and has not finished a turn in another checkout since.
     is_in_use: bool = False
+    #: How long its transcript was at its last stop, in bytes.
+    calls_read: int = 0
 
 
 def recall(root: Path, event: Event) -> Memory:

@@ -39,7 +39,12 @@ def answer(event: Event, request: Request) -> Answer:
         stops = [stop for root in roots if (stop := _Stop(root, event, request)).has_work()]
         # What the agent says of work in several repositories is true of none of them alone.
         answers = {stop.root: stop.answer(checks_message=len(stops) == 1) for stop in stops}
-    return hook_words.joined(answers, names_places=len(roots) > 1)
+    return hook_words.joined(answers, names_places=len(roots) > 1 or _is_outside(event, roots))
+
+
+def _is_outside(event: Event, roots: list[Path]) -> bool:
+    here = (event.folder or next(iter(event.roots), Path())).resolve()
+    return not any(map(here.is_relative_to, roots))
 
 
 def _take_note(root: Path, event: Event) -> None:
@@ -59,6 +64,8 @@ class _Stop:
     def __init__(self, root: Path, event: Event, request: Request) -> None:
         self.root, self.event, self.request = root, event, request
         self.memory = replace(recall(root, event), is_in_use=not is_elsewhere(root, event))
+        if event.transcript and event.transcript.is_file():
+            self.memory.calls_read = event.transcript.stat().st_size
         if not event.returns:
             self.memory = replace(self.memory, refused=[], refused_while_busy=[], too_slow="")
         self.base: str | None = None
