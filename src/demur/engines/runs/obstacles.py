@@ -14,9 +14,10 @@ Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "i
 
 #: The system's own words, which a mock's exception seldom has.
 _FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|\bENOSPC\b|database or disk is full")
-#: Isolation without namespaces closes the shared temporary folders, since it cannot replace them.
+#: Isolation without namespaces closes the shared folders and those above them, as it cannot replace them.
 _CLOSED_FOLDER = re.compile(
-    r"(Permission denied|Operation not permitted|\bE(ACCES|PERM)\b)[^'\n]*'(/private)?(/var)?/tmp[/']"
+    r"(Permission denied|Operation not permitted|\bE(ACCES|PERM)\b)[^'\n]*"
+    r"'((/private)?(/var)?/tmp[/']|/(dev|home|run|var|Users)?')"
 )
 _NO_SERVICE = re.compile(
     r"\[Errno -?\d+\] (Connect call failed|Network is|No route|Name or service|Temporary fail|nodename"
