@@ -62,6 +62,20 @@ def test_nothing_that_an_earlier_run_left_is_the_change(broken):
     assert "own output was left out: as-github.out" in " ".join(report["notes"])
 
 
+def test_a_report_that_went_through_a_filter_is_not_the_change(broken):
+    lines, report = demur("check", "--static").out.splitlines(True), broken.check("--static").report
+    filtered = {
+        "last.txt": "".join(lines[-3:]),
+        "errors.log": "".join(line for line in lines if line.startswith("error")),
+        "sorted.json": json.dumps(report, sort_keys=True, indent=4),
+        "findings.json": json.dumps(report["findings"]),
+        "verdict": report["verdict"] + "\n",
+    }
+    for name, text in filtered.items():
+        (broken.path / name).write_text(text)
+    assert_only_the_last_commit(broken.check("--static").report)
+
+
 def test_a_committed_report_may_be_written_again(broken):
     demur("check", "--static", "--output", "report.txt")
     broken.git("add", "-A")

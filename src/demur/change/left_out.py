@@ -10,6 +10,7 @@ from demur.change.own_output import (
     Identity,
     identity_of,
     is_code_or_settings,
+    is_excerpt,
     is_own_output,
     may_await_output,
 )
@@ -61,7 +62,8 @@ def find_left_out(
             found.private.append(path)
         elif not is_code_or_settings(path) and not belongs_to_tests(path):
             data = next(tree.chunks(path))
-            if is_own_output(data) and not held_other_content(path):
+            is_output = is_own_output(data) or (path not in tracked and is_excerpt(path, data))
+            if is_output and not held_other_content(path):
                 found.left_over.append(path)
             elif not data and may_await_output(path):
                 is_refilled = path in committed and is_own_output(committed.read(path))

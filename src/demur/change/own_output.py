@@ -27,6 +27,12 @@ _OPENINGS = (
     rb"# Scope of the proof in .*\n\nThe audit's verdict is ",
 )
 _OPENING = re.compile(b"|".join(_OPENINGS))
+#: What is left of a report that went through `tail`, `grep` or `jq`.
+_EXCERPT = re.compile(
+    rb"(?m:^(error|warning|note) [a-z-]+  .*\[[0-9a-f]{16}\]$)"
+    rb"|(?m:^  (skipped {7}|(inconclusive|not analysed)  )\S)"
+    rb'|"schema": ?"demur\.[a-z.]+/\d|"fingerprint": ?"[0-9a-f]{16}"|\A"?(accept|reject|inconclusive)"?\n\Z'
+)
 _SETTINGS_SUFFIXES = (".toml", ".yml", ".yaml", ".ini", ".cfg")
 _OUTPUT_SUFFIXES = ("", ".txt", ".log", ".out", ".err", ".md", ".html", ".json", ".jsonl", ".sarif", ".csv")
 
@@ -38,6 +44,11 @@ def is_code_or_settings(path: str) -> bool:
 def is_own_output(data: bytes) -> bool:
     """Whether content starts as one of demur's reports, receipts, tables or logs does."""
     return bool(_OPENING.match(data[:_OPENING_BYTES]))
+
+
+def is_excerpt(path: str, data: bytes) -> bool:
+    """Whether a file that is named like an output holds part of a report. A page may only quote one."""
+    return may_await_output(path) and not path.endswith((".md", ".html")) and bool(_EXCERPT.search(data))
 
 
 def holds_own_output(file: Path) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from demur.core.roles import language_of
 
 _VARIABLES = re.compile(
-    r"\.env([._-].*)?|.*\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?", re.IGNORECASE
+    r"\.env([._-].*)?|.*\.env|(.*\.)?env\.local|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?", re.IGNORECASE
 )
 _TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|dist|defaults|schema)($|\.)", re.IGNORECASE)
 _KEY_STORE = re.compile(
