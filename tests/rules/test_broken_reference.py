@@ -53,7 +53,15 @@ def ts_added(text, others=None):
 
 GETATTR = "def __getattr__(name):\n    if name == 'f':\n        return 1\n    raise AttributeError(name)\n"
 PATHS = {"tsconfig.json": '{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}'}
+OLD_PYTHON, NEW_PYTHON = (
+    {"pyproject.toml": f"[project]\nrequires-python = '>={v}'\n"} for v in ("3.9", "3.15")
+)
+MARKER = "from unittest.mock import sentinel\nx = sentinel\n", "x = sentinel\n"
 FIRES = {
+    "a builtin of a Python that the project does not need": added("x = frozendict(a=1)\n", OLD_PYTHON),
+    "a lost import that is named like a new builtin": edited(*MARKER),
+    "lazy import": renamed("lazy from p.a import f\n"),
+    "name in an unpacking comprehension": added("x = [*missing for a in ()]\n"),
     "an invented name of the standard library": ({}, {"a.py": "from itertools import chain, flatten\n"}),
     "from-import": renamed("from p.a import f\n"),
     "relative import with an alias": renamed("from .a import f as h\n"),
@@ -136,6 +144,8 @@ FIRES = {
     "commonjs": edited("module.exports = { f, g }\nfunction f() {}\nfunction g() {}\n", "module.exports = { g }\nfunction g() {}\n", "a.js", {"b.js": 'const { f } = require("./a")\n'}),
 }  # fmt: skip
 SILENT = {
+    "new builtins and modules": added("import profiling.sampling, math.integer\nx = frozendict(), ImportCycleError\n"),
+    "an import gives way to a new builtin": edited(*MARKER, others=NEW_PYTHON),
     "a name of a later Python": ({}, {"a.py": "from itertools import batched\nfrom collections import abc\n"}),
     "a name of Python 2": ({}, {"a.py": "import sys\nif sys.version_info < (3,):\n    from itertools import izip\n"}),
     "a module in the place of a standard one": ({"statistics.py": F}, {"a.py": "from statistics import f\n"}),

@@ -66,6 +66,8 @@ REGISTERS = "from p.r import register\n@register('a')\ndef f(): ...\n"
 TS_REGISTERS = 'import { register } from "./r"\nregister("a")\nexport const a = 1\n'
 FIXTURES = {"tests/fixtures.py": "import pytest\n@pytest.fixture\ndef db(): ...\n"}
 FIRES = {
+    "made lazy": (plugin(REGISTERS)[0], {"p/main.py": "lazy from p import plugin\nx = 1\n"}),
+    "only a lazy import stays": plugin(REGISTERS, "lazy from p.plugin import f\n"),
     "decorator factory": plugin(REGISTERS),
     "decorator": plugin("from p import r\n@r.plain\nclass A: ...\n"),
     "decorator applied by hand": plugin("from p.r import register\nf = register('a')(len)\n"),
@@ -109,6 +111,9 @@ SILENT = {
     "decorator that only wraps": plugin("from p.r import counted\n@counted\ndef f(): ...\n"),
     "hook that marks the subclass": plugin("from p.r import Labelled\nclass A(Labelled): ...\n"),
     "registers only when called": plugin("from p.r import shared\ndef setup():\n    shared.add(1)\n"),
+    "it was lazy": (plugin(REGISTERS)[0] | {"p/main.py": "lazy from p import plugin\nx = 1\n"}, {"p/main.py": "x = 1\n"}),
+    "what it loads lazily": plugin("lazy import p.other\n", other=REGISTERS),
+    "a lazy import that is used at once stays": plugin(REGISTERS, "lazy from p.plugin import f\ng = f\n"),
     "still imported": plugin(REGISTERS, "from p.plugin import f\n"),
     "still loaded by another import": plugin(REGISTERS, "from p import other\n", other="import p.plugin\n"),
     "loaded by the package": plugin(REGISTERS, __init__="from . import plugin\n"),

@@ -103,3 +103,20 @@ def test_matched_lines_are_equal_and_in_order(old, new):
     assert all(new[b - 1] == old[a - 1] for b, a in kept)
     assert [a for _, a in kept] == sorted({a for _, a in kept})
     assert bool(kept) == bool(set(old) & set(new))
+
+
+def test_what_python_3_15_added_keeps_its_meaning_and_its_columns():
+    module = Module(
+        "a.py", "lazy import a; import b\nx = 'é', [*c for c in a], {**c for c in [d for d in b]}\n".encode()
+    )
+    assert [(node.value, "lazy" in node.flags) for node in module.nodes("import")] == [
+        ("a", True),
+        ("b", False),
+    ]
+    assert [
+        (node.value, node.children[0].kind, module.source_of(node)) for node in module.nodes("comprehension")
+    ] == [
+        ("list", "spread", "[*c for c in a]"),
+        ("dict", "spread", "{**c for c in [d for d in b]}"),
+        ("list", "name", "[d for d in b]"),
+    ]

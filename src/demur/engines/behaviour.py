@@ -73,7 +73,10 @@ def _units(module: Module, arrived: set[str]) -> Iterator[tuple[Hashable, Node]]
         if statement.kind == "import" and statement.children:
             for alias in statement:
                 if alias.value not in arrived:
-                    yield (module.path, statement.value, alias.value, alias.target.value), alias
+                    yield (
+                        (module.path, statement.value, statement.flags, alias.value, alias.target.value),
+                        alias,
+                    )
         elif statement.kind == "class":
             yield (statement.value, *(_running_shape(part, {}) for part in statement.children[:2])), statement
             for member in statement.body.statements:

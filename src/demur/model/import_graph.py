@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from demur.model.imports import Import, imports_of
+from demur.model.imports import Import, imports_of, uses
 from demur.model.project import Project
 from demur.syntax.module import Module
 from demur.syntax.node import Node
@@ -57,4 +57,5 @@ def running_imports(module: Module, also_in: Node | None = None) -> list[Import]
         entry
         for entry in imports_of(module) + passed_on
         if not entry.is_for_types and (not (f := entry.statement.enclosing("function")) or f is also_in)
+        if not entry.is_lazy or any(not use.enclosing("function") for use in uses(module, entry))
     ]

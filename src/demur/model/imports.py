@@ -31,6 +31,10 @@ class Import(NamedTuple):
         return "type-only" in self.statement.flags | self.node.flags or is_type_checking_only(self.statement)
 
     @property
+    def is_lazy(self) -> bool:
+        return "lazy" in self.statement.flags
+
+    @property
     def label(self) -> str:
         return self.local if self.name and self.local else self.specifier
 
@@ -65,10 +69,10 @@ def imports_in(statement: Node) -> list[Import]:
     )
 
 
-def removed_imports(old: Module, new: Module) -> list[Import]:
-    """One that only moved within its scope is not removed."""
-    entries = imports_of(old)
-    before, after = list(map(_identity, entries)), list(map(_identity, imports_of(new)))
+def removed_imports(old: Module, new: Module, *, lazy: bool = True) -> list[Import]:
+    """Those that `new` lacks, wherever in their scope they stood. `lazy` says whether lazy ones count."""
+    entries, staying = ([e for e in imports_of(side) if lazy or not e.is_lazy] for side in (old, new))
+    before, after = list(map(_identity, entries)), list(map(_identity, staying))
     # Of two equal imports, the one that is still in its place is the one that stayed.
     runs = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
     in_place = {run.a + offset for run in runs for offset in range(run.size)}

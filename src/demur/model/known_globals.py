@@ -3,9 +3,11 @@
 import builtins
 import re
 
+#: Builtins since 3.15. Code for an older Python imports them from libraries.
+PYTHON_3_15 = frozenset({"frozendict", "sentinel"})
 #: The running Python's, those of other versions and platforms, and those that tools inject.
-PYTHON = frozenset(dir(builtins)) | frozenset(
-    """PythonFinalizationError WindowsError copyright credits exit help license quit
+PYTHON = (frozenset(dir(builtins)) - PYTHON_3_15) | frozenset(
+    """ImportCycleError PythonFinalizationError WindowsError copyright credits exit help license quit
     reveal_type reveal_locals get_ipython display""".split()
 )
 #: Fine behind a test of the version.

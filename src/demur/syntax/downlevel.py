@@ -1,4 +1,4 @@
-"""Respell the syntax of Python 3.12 to 3.14 so that Python 3.11 can parse and compile it.
+"""Respell the syntax of Python 3.12 to 3.15 so that Python 3.11 can parse and compile it.
 
 The result is read and never run. Every line keeps its number and every name is still used.
 
@@ -8,6 +8,9 @@ The result is read and never run. Every line keeps its number and every name is 
 | `type A[T] = B` | `A: [(T := [])] = B` |
 | `f"{a["k"]:>{n}}"`, `t"{a}"` | `__template__("", (a["k"]), (n))` |
 | `except A, B:` | `except (A, B):` |
+| `lazy import a` | `import      a`, and its place is handed back |
+| `[*a for a in b]`, `{**a for a in b}` | `[ a for a in b]`, `{  a for a in b}`, and the same |
+| `case +1:` | `case  1:` |
 """
 
 from __future__ import annotations
@@ -25,6 +28,14 @@ _TOKEN = re.compile(
 )
 _FIELD_TAIL = re.compile(r"(?:!(?:[rsa])(?:\s|#[^\n]*\n)*)?(?=[:}])")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_BEFORE_A_STATEMENT = ("\n", ";", ":")
+#: By a comprehension's first two tokens: the words that its element cannot hold outside brackets.
+_UNPACKING = {
+    **{(opener, "*"): ("if", "or", "and", "not", "in", "is", "==", "!=") for opener in _OPENERS},
+    ("{", "**"): (),
+}
+#: The `lazy`, `*` or `**` that an import or a comprehension lost, by the node's line and byte column.
+Dropped = dict[tuple[int, int], str]
 
 
 class Respelt(NamedTuple):
@@ -86,7 +97,8 @@ class _Lexer:
         escape = r"\\[^{}]|\\" if raw else r"\\N\{[^{}\n]*\}|\\[^{}]|\\"
         doubled = "" if in_spec else r"\{\{|\}\}|"
         barred = r"\n" if len(quote) == 1 and not in_spec else ""
-        literal = re.compile(rf"(?:{escape}|{doubled}(?!{quote})[^\\{{}}{barred}])*+", re.DOTALL)
+        # Not possessive: before 3.11.5, Python loses its place when a lookahead fails in such a group.
+        literal = re.compile(rf"(?:{escape}|{doubled}(?!{quote})[^\\{{}}{barred}])*", re.DOTALL)
         arguments = ""
         while match := literal.match(self.text, at):
             at = match.end()
@@ -148,8 +160,7 @@ def _join_strings(tokens: list[_Token]) -> list[_Token]:
 
 def _respell_statements(tokens: list[_Token]) -> Respelt:
     texts = [token.text for token in tokens]
-    places = [at for at, token in enumerate(tokens) if token.kind != "space"]
-    words = [texts[at] for at in places] + ["\n"] * 3
+    places, words = _significant(tokens)
     lines = [1]
     for text in texts:
         lines.append(lines[-1] + text.count("\n"))
@@ -167,7 +178,7 @@ def _respell_statements(tokens: list[_Token]) -> Respelt:
     for at, word in enumerate(words[: len(places)]):
         if word in ("def", "class") and words[at + 2] == "[":
             type_params[lines[places[at]]] = take_params(at + 2)
-        elif word == "type" and words[at - 1] in ("\n", ";", ":") and _starts_alias(words, at):
+        elif word == "type" and words[at - 1] in _BEFORE_A_STATEMENT and _starts_alias(words, at):
             params = take_params(at + 2) if words[at + 2] == "[" else "[]"
             name = texts[places[at + 1]]
             texts[places[at]], texts[places[at + 1]] = f"{name}: {params}", ""
@@ -178,6 +189,43 @@ def _respell_statements(tokens: list[_Token]) -> Respelt:
                 texts[places[first]] = "(" + texts[places[first]]
                 texts[places[end]] = "):"
     return Respelt("".join(texts), type_params)
+
+
+def _significant(tokens: list[_Token]) -> tuple[list[int], list[str]]:
+    """The places and texts of the tokens that are not space, with line ends to look ahead into."""
+    places = [at for at, token in enumerate(tokens) if token.kind != "space"]
+    return places, [tokens[at].text for at in places] + ["\n"] * 3
+
+
+def drop_marks(respelt: str) -> tuple[str, Dropped]:
+    """Blank out the marks that 3.15 added, so that no column moves."""
+    tokens, _ = _Lexer(respelt).tokens(0, in_field=False)
+    texts = [token.text for token in tokens]
+    places, words = _significant(tokens)
+    marks = {}
+    for at, word in enumerate(words[: len(places)]):
+        following = words[at + 1]
+        if word == "lazy" and following in ("import", "from") and words[at - 1] in _BEFORE_A_STATEMENT:
+            marks[places[at]] = word
+            texts[places[at]], texts[places[at + 1]] = following, " " * len(word)
+        elif (barred := _UNPACKING.get((word, following))) is not None:
+            end = _top_level(words, at + 2, ("for", ",", ":", *_CLOSERS, *barred))[-1]
+            if words[end] == "for":
+                marks[places[at]] = following
+                texts[places[at + 1]] = " " * len(following)
+        elif word == "case" and words[at - 1] == "\n":
+            end = _top_level(words, at + 1, (":", "if"))[-1]
+            for sign in range(at + 1, end) if words[end] != "\n" else ():
+                starts_pattern = words[sign - 1] in ("case", "|", ",", "=", ":", *_OPENERS)
+                if words[sign] == "+" and starts_pattern and words[sign + 1][0] in ".0123456789":
+                    texts[places[sign]] = " "
+    dropped, line, column = {}, 1, 0
+    for place, text in enumerate(texts) if marks else ():
+        if place in marks:
+            dropped[line, column] = marks[place]
+        line += text.count("\n")
+        column = (0 if "\n" in text else column) + len(text.rpartition("\n")[2].encode())
+    return "".join(texts), dropped
 
 
 def _starts_alias(words: list[str], at: int) -> bool:

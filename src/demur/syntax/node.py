@@ -56,7 +56,7 @@ A type parameter reads as the decorator `(T := [])`. A docstring is a constant a
 | param | *, **, positional-only, keyword-only, optional, member (it declares a field) |
 | assign, loop | declare (it introduces its names), const, var, async, keys (`for ... in`) |
 | a declaration | export, default, ambient; interface, type, enum, internal or module (a namespace) |
-| import, export, alias | type-only, as (Python's) |
+| import, export, alias | type-only, as (Python's), lazy (it loads at the first use) |
 | call, attribute, subscript | new, optional |
 | name | store (it is being bound), type (it names a type) |
 | pair, constant, compare | shorthand; regex, undefined; loose |

@@ -50,6 +50,10 @@ def _async_flag(node: ast.AST) -> frozenset[str]:
     return _ASYNC if isinstance(node, ast.AsyncFor | ast.AsyncWith | ast.AsyncFunctionDef) else NO_FLAGS
 
 
+def _lazy_flag(node: ast.Import | ast.ImportFrom) -> frozenset[str]:
+    return frozenset({"lazy"}) if getattr(node, "is_lazy", False) else NO_FLAGS
+
+
 class _Lowering:
     """One method for each kind of `ast` node, named after it."""
 
@@ -198,7 +202,8 @@ class _Lowering:
         return Node("case", "", parts, _spanning(pattern, body))
 
     def MatchValue(self, node: ast.MatchValue) -> Node:
-        return self.one(node.value)
+        value = self.one(node.value)
+        return value.source if value.kind == "unary" and value.value == "+" else value
 
     def Return(self, node: ast.Return) -> Node:
         return self.made_of("return", node, node.value)
@@ -226,10 +231,12 @@ class _Lowering:
     def plain_import(self, alias: ast.alias, node: ast.Import) -> Node:
         local = _bound(alias.asname or alias.name.partition(".")[0], alias)
         flags = frozenset({"as"}) if alias.asname else NO_FLAGS
-        return Node("import", alias.name, [Node("alias", "", (local,), _span(alias), flags)], _span(node))
+        named = Node("alias", "", (local,), _span(alias), flags)
+        return Node("import", alias.name, [named], _span(node), _lazy_flag(node))
 
     def ImportFrom(self, node: ast.ImportFrom) -> Node:
-        return Node("import", "." * node.level + (node.module or ""), self.each(node.names), _span(node))
+        specifier = "." * node.level + (node.module or "")
+        return Node("import", specifier, self.each(node.names), _span(node), _lazy_flag(node))
 
     def alias(self, node: ast.alias) -> Node:
         local = EMPTY if node.name == "*" else _bound(node.asname or node.name, node)
@@ -322,12 +329,18 @@ class _Lowering:
 
     def ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Node:
         kind = {ast.ListComp: "list", ast.SetComp: "set"}.get(type(node), "generator")
-        return Node("comprehension", kind, [self.one(node.elt), *self.loops(node.generators)], _span(node))
+        mark, value = getattr(node, "unpacks", None), node.elt
+        if isinstance(value, ast.Starred):
+            mark, value = "*", value.value
+        element = self.made_of("spread", value, value, value=mark) if mark else self.one(value)
+        parts = [element, *self.loops(node.generators)]
+        return Node("comprehension", "dict" if mark == "**" else kind, parts, _span(node))
 
     SetComp = GeneratorExp = ListComp
 
     def DictComp(self, node: ast.DictComp) -> Node:
-        parts = [self.pair(node.key, node.value), *self.loops(node.generators)]
+        element = self.pair(node.key, node.value) if node.value else self.pair(None, node.key)
+        parts = [element, *self.loops(node.generators)]
         return Node("comprehension", "dict", parts, _span(node))
 
     def loops(self, generators: Sequence[ast.comprehension]) -> Iterable[Node]:

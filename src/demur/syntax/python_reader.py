@@ -7,15 +7,24 @@ import io
 import re
 import tokenize
 import warnings
+from collections.abc import Iterable
 
 from demur.syntax import downlevel
 from demur.syntax.problem import Comment, Problem
 
 _STRING_OR_COMMENT = re.compile(
-    r"""'''(?:[^\\']+|\\.|'(?!''))*+'''|\"\"\"(?:[^\\"]+|\\.|"(?!""))*+\"\"\""""
+    r"""'''(?:[^\\']++|\\.|'(?!''))*'''|\"\"\"(?:[^\\"]++|\\.|"(?!""))*\"\"\""""
     r"""|'(?:[^\\'\n]+|\\.)*+'|"(?:[^\\"\n]+|\\.)*+"|(#[^\n]*)""",
     re.DOTALL,
 )
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+_NOTHING_LAZY_IN: dict[type[ast.AST], str] = {
+    ast.FunctionDef: "functions",
+    ast.AsyncFunctionDef: "functions",
+    ast.ClassDef: "classes",
+    ast.Try: "try/except blocks",
+    ast.TryStar: "try/except blocks",
+}
 
 
 def decode(data: bytes) -> tuple[str, Problem | None]:
@@ -51,6 +60,20 @@ def compile_problem(parsed: ast.Module) -> Problem | None:
         except SyntaxError as error:
             # The limit on nested blocks differs between versions.
             return None if "statically nested" in error.msg else _invalid(error)
+    return _misplaced_lazy_import(parsed.body)
+
+
+def _misplaced_lazy_import(statements: Iterable[ast.AST], inside: str = "") -> Problem | None:
+    """The first lazy import that Python 3.15 refuses. An older compiler takes it for a plain one."""
+    for node in statements:
+        if isinstance(node, ast.Import | ast.ImportFrom) and getattr(node, "is_lazy", False):
+            if inside:
+                return Problem("invalid", f"lazy import not allowed inside {inside}", node.lineno)
+            if node.names[0].name == "*" or getattr(node, "module", "") == "__future__":
+                return Problem("invalid", "this kind of import cannot be lazy", node.lineno)
+        below = (part for field in _BLOCKS for part in getattr(node, field, ()))
+        if problem := _misplaced_lazy_import(below, _NOTHING_LAZY_IN.get(type(node), inside)):
+            return problem
     return None
 
 
@@ -70,16 +93,34 @@ def _invalid(error: SyntaxError) -> Problem:
 
 def _parse_newer(text: str) -> ast.Module:
     respelt = downlevel.respell(text)
-    parsed = ast.parse(respelt.text)
-    _Restore(respelt.type_params).visit(parsed)
+    dropped: downlevel.Dropped = {}
+    try:
+        parsed = ast.parse(respelt.text)
+    except SyntaxError:
+        text, dropped = downlevel.drop_marks(respelt.text)
+        parsed = ast.parse(text)
+    _Restore(respelt.type_params, dropped).visit(parsed)
     return parsed
 
 
 class _Restore(ast.NodeTransformer):
     """Turn the stand-ins of `downlevel` into the nodes that they stand for."""
 
-    def __init__(self, type_params: dict[int, str]) -> None:
-        self.type_params = type_params
+    def __init__(self, type_params: dict[int, str], dropped: downlevel.Dropped) -> None:
+        self.type_params, self.dropped = type_params, dropped
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.AST:
+        vars(node)["is_lazy"] = (node.lineno, node.col_offset) in self.dropped
+        return node
+
+    visit_ImportFrom = visit_Import
+
+    def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> ast.AST:
+        # Only noted, since an older compiler would refuse the true node.
+        vars(node)["unpacks"] = self.dropped.get((node.lineno, node.col_offset))
+        return self.generic_visit(node)
+
+    visit_SetComp = visit_GeneratorExp = visit_ListComp
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)

@@ -30,9 +30,7 @@ _GAPS = re.compile(
 )
 _IMPORT_TYPE = re.compile(rb"""\bimport\(\s*['"][^'"\n]*['"]\s*\)(?=\.\w|[>\[])""")
 #: A call signature such as `<T>(x: T): T` that follows a member with no semicolon.
-_UNSEPARATED_SIGNATURE = re.compile(
-    rb"(?<=[\w>\])])(\n[ \t]*)[ \t](?=(?:/\*(?:[^*]|\*(?!/))*+\*/\s*)?<\s*\w)"
-)
+_UNSEPARATED_SIGNATURE = re.compile(rb"(?<=[\w>\])])(\n[ \t]*)[ \t](?=(?:/\*(?:[^*]|\*(?!/))*\*/\s*)?<\s*\w)")
 
 
 def decode(data: bytes) -> str:

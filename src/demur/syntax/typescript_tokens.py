@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/\w*")
-_TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]|\\.|\$(?!\{))*+(`|\$\{)", re.DOTALL)
+_TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]++|\\.|\$(?!\{))*(`|\$\{)", re.DOTALL)
 _JSX_TAG = re.compile(r"<(?:>|[A-Za-z_$][\w.:$-]*(?=[\s/><])(?!\s+extends\s))")
 _JSX_INSIDE_TAG = re.compile(
     r"""(?:[^{}<>"'/]|"[^"]*"|'[^']*'|<[^<>]*>|//[^\n]*|/\*.*?\*/)*+(\{|/?>)""", re.DOTALL

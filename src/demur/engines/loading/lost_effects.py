@@ -43,7 +43,7 @@ class LostEffects:
         self.unread: list[str] = []
 
     def unused_and_removed(self, old: Module, new: Module) -> list[Import]:
-        removed = [entry for entry in removed_imports(old, new) if not entry.is_for_types]
+        removed = [entry for entry in removed_imports(old, new, lazy=False) if not entry.is_for_types]
         bound = {entry.local for entry in imports_of(new)}
         return [
             entry
@@ -151,6 +151,8 @@ class LostEffects:
         for edit in self._edits.of():
             if edit.new:
                 for entry in removed_imports(edit.new, edit.old) if edit.old else imports_of(edit.new):
+                    if entry.is_lazy:
+                        continue
                     loads = self._graph.loaded_by(edit.path, entry)
                     takers.setdefault(loads[0] if loads else _full_name(entry), []).append(edit.new)
         return takers

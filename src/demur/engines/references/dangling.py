@@ -14,6 +14,7 @@ from demur.engines.references.removed_names import Removal, module_word, object_
 from demur.model import known_globals
 from demur.model.members import commonjs_mentions, exported_names, is_es_module, is_stored, star_statements
 from demur.model.project import Project, Symbol
+from demur.model.python_version import oldest_python
 from demur.model.undefined_names import unassigned_locals, unbound_names, unbound_strings
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import EMPTY, Node
@@ -149,6 +150,11 @@ class DanglingReferences:
             return not self._is_ambient(module, name, node, existed=existed)
         if name in known_globals.PYTHON_INJECTED and not existed:
             return False
+        if name in known_globals.PYTHON_3_15:
+            oldest = oldest_python(self._project, module.path)
+            is_chosen = oldest is None or bool(node.enclosing("if", "conditional"))
+            if (oldest and oldest >= (3, 15)) or (is_chosen and not existed):
+                return False
         if node.kind == "constant":
             return self._absent.module_lacks(module.path, name, existed=existed)
         only_updated = name in module.top

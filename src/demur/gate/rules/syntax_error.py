@@ -93,7 +93,7 @@ RULE = Rule(
     summary="leaves a file that no longer parses or compiles",
     why="A file that no test imports can be broken outright while the suite stays green.",
     remedy="Mend the syntax. If the file is not meant to parse, list it under `exclude`.",
-    method="Compiles each changed Python file without running it, with the syntax of 3.8 to 3.14. Parses "
+    method="Compiles each changed Python file without running it, with the syntax of 3.8 to 3.15. Parses "
     "TypeScript and JavaScript, and confirms an error on the tokens. Parses TOML, JSON and YAML, and "
     "reads demur's own settings as the next check would.",
     oracle="Python's compiler. For TypeScript, the grammar and the token check together.",
