@@ -114,7 +114,7 @@ class _Finder:
                 yield from self._definition(inner, function)
 
 
-_CLOSES = re.compile(r"(\s|#.*\n)*+\)")
+_CLOSES = re.compile(r"(?>(\s|#.*\n)*)\)")
 
 
 def _is_whole_body(source: Source, node: Node, function: Node) -> bool:
