@@ -115,7 +115,7 @@ def test_a_method_is_listed_and_not_passed(tmp_path):
         ("def f(:\n", "not valid Python"),
         ("x = 1\n", "has no contract"),
         (CLAMP.replace("top >= 0", "top is big enough"), ":3: `pre: top is big"),
-        (b"\xff\x00", "not UTF-8"),
+        (b"\xff\x01", "not UTF-8"),
     ],
 )
 def test_bad_input_gets_one_message(tmp_path, text, words):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from demur.cli import terminal
 from demur.core.errors import InputError
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.engines.claims.model import ClaimsReport
 from demur.engines.claims.run import check_claims
 from demur.report import claims

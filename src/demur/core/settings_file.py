@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from demur.core.errors import InputError
 from demur.core.settings import Intent, Level, Settings
+from demur.core.text import decode_text
 
 VERSION = 1
 #: The first that a tree has is read.
@@ -95,15 +96,6 @@ KEYS = (*_READERS, "waive", "waiver", "levels", "version")
 def did_you_mean(word: str, choices: Collection[str]) -> str:
     nearest = difflib.get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0.5)
     return f" Did you mean `{nearest[0]}`?" if nearest else ""
-
-
-def decode_text(data: bytes) -> str:
-    """Text as editors save it: with a BOM, in UTF-16, or in a Windows code page."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def table_in(data: bytes, source: str, *, is_pyproject: bool) -> Mapping[str, Any]:

@@ -7,7 +7,7 @@ import re
 from typing import Literal
 
 from demur.change.tree import Tree
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.syntax import jsonc
 from demur.syntax.problem import Problem
 

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from xml.etree import ElementTree
 
+from demur.core.text import decode
 from demur.frameworks.results import Outcome, TestResult, with_namesakes_as_parts
 from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
@@ -75,7 +76,7 @@ class _Reader:
         self._workspace = workspace
         self._entries = workspace.tree.entries
         self._test_files = [path for path in self._entries if roles.of(path) == "test"]
-        self._text = cache(lambda path: read_regular(workspace.copy / path, 4 << 20).decode(errors="replace"))
+        self._text = cache(lambda path: decode(read_regular(workspace.copy / path, 4 << 20)))
         self._file_named = cache(self._find_file)
 
     def jest(self, data: bytes) -> Iterator[TestResult]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from demur.change.tree import Tree
+from demur.core.text import decode
 
 _DEPTH = 4
 _OTHER_SCRIPT = re.compile(r"(npm|pnpm|yarn)\s+(run\s+)?(-s\s+|--silent\s+)?(?P<name>[\w:.-]+)")
@@ -75,7 +76,7 @@ def _script_steps(scripts: dict[str, object], name: str, depth: int) -> Iterator
 
 def make_checks(tree: Tree) -> list[str]:
     """What `make test` checks beside the Python tests. A step that only make can spell out keeps its `$`."""
-    text = next((tree.read(name).decode(errors="replace") for name in _MAKEFILES if name in tree), "")
+    text = next((decode(tree.read(name)) for name in _MAKEFILES if name in tree), "")
     text = re.sub(r"\\\n\s*", " ", text.replace("\r\n", "\n")) + "\n"
     rules: dict[str, tuple[list[str], str]] = {}
     for targets, needs, first, recipe in _MAKE_RULE.findall(text):
@@ -125,7 +126,7 @@ def _is_a_check(step: str, tree: Tree) -> bool:
     if re.match(r"(fi|done|exit)\b", last) and _RUNS_PYTHON_TESTS.search(step):
         return False
     path = _own_program(last, tree)
-    return not (path and _RUNS_PYTHON_TESTS.search(tree.read(path).decode(errors="replace")))
+    return not (path and _RUNS_PYTHON_TESTS.search(decode(tree.read(path))))
 
 
 def _own_program(step: str, tree: Tree) -> str | None:

@@ -14,6 +14,7 @@ from demur.core.budget import Deadline
 from demur.core.errors import Inconclusive, InputError, MissingContent, Skipped
 from demur.core.findings import Check, Finding, Report, Severity, Status, Unanalysed
 from demur.core.settings import Settings
+from demur.core.text import decode
 from demur.gate.context import Context
 from demur.gate.controls import untrusted_rules
 from demur.gate.evidence import gather
@@ -138,7 +139,7 @@ def _quote(finding: Finding, context: Context) -> str:
     if finding.line is None or path not in project.tree or project.tree.size(path) > _MAX_QUOTED_FILE:
         return ""
     module = project.module(path)
-    lines = module.lines if module else project.tree.read(path).decode("utf-8-sig", "replace").split("\n")
+    lines = module.lines if module else decode(project.tree.read(path)).split("\n")
     return "".join(lines[finding.line - 1 : finding.line]).strip()[:_MAX_QUOTED_LINE]
 
 

@@ -20,6 +20,7 @@ from demur.core import installation, settings_file
 from demur.core.errors import InputError
 from demur.core.findings import Check, Report
 from demur.core.settings import Settings
+from demur.core.text import decode_text
 from demur.gate import attestation
 from demur.gate.rules import all_rules
 from demur.report.as_json import as_object
@@ -65,7 +66,7 @@ def write(change: Change, settings: Settings, report: Report) -> str:
 
 def read(data: bytes, name: str) -> dict[str, Any]:
     try:
-        document = attestation.unwrapped(json.loads(settings_file.decode_text(data)))
+        document = attestation.unwrapped(json.loads(decode_text(data)))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is not a receipt: it is not JSON ({error}).") from None
     kind, _, version = str(document.get("schema") if isinstance(document, dict) else "").partition("/")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from demur.core.errors import InputError
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 
 CLIENTS = ("claude", "codex", "cursor")
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}

@@ -8,7 +8,7 @@ from typing import Any
 
 from demur.core.findings import Side
 from demur.core.roles import language_of
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.model.project import Project
 from demur.syntax import jsonc
 from demur.syntax.module import Module

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import codecs
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.core.errors import InputError
+from demur.core.text import decode_exactly, python_encoding, with_line_feeds
 from demur.proof import subject as subjects
 from demur.proof.contracts import OldNames, contract_of
 from demur.proof.operator_table import standard_tree
@@ -20,7 +20,6 @@ from demur.proof.semantics.values import Function
 from demur.proof.strays import stray_clauses
 from demur.proof.subject import Claim, Hint, Subject, parse
 from demur.proof.theory import BRIDGE, LEMMA, PRIMITIVE, Addition
-from demur.syntax.python_reader import decode
 
 VERSION = 1
 MANIFEST, SPECIFICATION, PROOF = "package.toml", "spec.py", "proof.py"
@@ -43,17 +42,14 @@ def read_text(path: Path) -> str:
             raise InputError(f"cannot read {path}: it is not a regular file.")
         if path.stat().st_size > _MOST_BYTES:
             raise InputError(f"{path} is larger than 5 MB, the most that demur proves things about.")
-        return text_of(path.read_bytes(), str(path))
+        source = decode_exactly(path.read_bytes()).encode(errors="surrogateescape")
+        return with_line_feeds(source.decode(python_encoding(source)))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
-
-
-def text_of(data: bytes, path: str) -> str:
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text, problem = (data.decode("utf-16", "replace"), None) if is_wide else decode(data)
-    if problem:
-        raise InputError(f"cannot read {path}: it is not UTF-8, and declares no encoding that fits.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    except (SyntaxError, UnicodeError, LookupError):
+        raise InputError(
+            f"cannot read {path}: it is not UTF-8, and declares no encoding that fits."
+        ) from None
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from demur.change.model import Change, FileChange
 from demur.change.tree import Tree
 from demur.core.findings import Finding
 from demur.core.lines import matching_lines
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 
 _LARGEST_FILE = 2_000_000
 

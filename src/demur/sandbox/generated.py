@@ -11,6 +11,7 @@ from pathlib import Path
 from demur.change.model import Change
 from demur.change.tree import SUBMODULE
 from demur.core.roles import language_of
+from demur.core.text import decode
 from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
 
@@ -107,7 +108,7 @@ class Origins:
         return bool(_ONLY_A_VERSION.fullmatch(text) or _SAYS_GENERATED.search(self._header(path)))
 
     def _opening(self, path: str) -> str:
-        return read_regular(self._root / path, _HEADER_BYTES).decode("utf-8-sig", "replace")
+        return decode(read_regular(self._root / path, _HEADER_BYTES))
 
     def _header(self, path: str) -> str:
         """The comments that a file starts with."""
@@ -145,7 +146,7 @@ class Origins:
             posixpath.normpath(posixpath.join(posixpath.dirname(path), top, name))
             for path, entry in base.entries.items()
             if entry.is_file and posixpath.basename(path) in _BUILD_SETTINGS
-            for name in _VERSION_FILE.findall(base.read(path).decode(errors="replace"))
+            for name in _VERSION_FILE.findall(decode(base.read(path)))
             for top in ("", "src")
         }
 
@@ -168,7 +169,7 @@ class Origins:
         head = self._change.head
         readers = head.search([posixpath.basename(path) for path in self._data])
         return {
-            path: head.read(path).decode(errors="replace")
+            path: decode(head.read(path))
             for path in (*readers, *filter(language_of, self._inputs))
             if path in head
             and self.roles.of(path) not in ("docs", "test")

@@ -6,6 +6,8 @@ import json
 import re
 from typing import Any
 
+from demur.core.text import decode
+
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[\]}])', re.DOTALL)
 
@@ -20,7 +22,7 @@ def as_json(text: str) -> str:
 def load_object(data: bytes) -> dict[str, Any] | None:
     """None unless it is a JSON object."""
     try:
-        value = json.loads(as_json(data.decode("utf-8-sig", errors="replace")))
+        value = json.loads(as_json(decode(data)))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

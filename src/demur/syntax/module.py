@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from demur.core.roles import BY_PATH, Language, PathRoles, Role, language_of
+from demur.core.text import decode
 from demur.syntax import python, python_reader, typescript, typescript_reader
 from demur.syntax.node import DEFINITIONS, EMPTY, MAX_DEPTH, Node
 from demur.syntax.problem import Comment, Problem
@@ -58,8 +59,8 @@ class Module:
             self.root = python.lower(self._python_tree)
 
     def _read_typescript(self, data: bytes) -> None:
-        text = typescript_reader.decode(data)
-        if "\0" in text and "\ufffd" in text:  # video streams end in .ts too
+        text = decode(data)
+        if "\0" in text and not data.endswith(text.encode()):  # video streams end in .ts too
             self.problem = Problem("opaque", "it is binary")
             return
         self.text = text.replace("\r\n", "\n")

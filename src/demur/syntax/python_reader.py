@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-import io
 import re
-import tokenize
 import warnings
 from collections.abc import Iterable
 
+from demur.core.text import python_encoding
 from demur.syntax import downlevel
 from demur.syntax.problem import Comment, Problem
 
@@ -29,8 +28,7 @@ _NOTHING_LAZY_IN: dict[type[ast.AST], str] = {
 
 def decode(data: bytes) -> tuple[str, Problem | None]:
     try:
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-        return data.decode(encoding), None
+        return data.decode(python_encoding(data)), None
     except (SyntaxError, UnicodeError, LookupError):
         text = data.decode(errors="replace")
         line = text.count("\n", 0, max(0, text.find("\ufffd"))) + 1

@@ -33,10 +33,6 @@ _IMPORT_TYPE = re.compile(rb"""\bimport\(\s*['"][^'"\n]*['"]\s*\)(?=\.\w|[>\[])"
 _UNSEPARATED_SIGNATURE = re.compile(rb"(?<=[\w>\])])(\n[ \t]*)[ \t](?=(?:/\*(?:[^*]|\*(?!/))*\*/\s*)?<\s*\w)")
 
 
-def decode(data: bytes) -> str:
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-
-
 def parse(path: str, text: str) -> tuple[Raw, Problem | None]:
     source = text.encode(errors="replace")
     with_jsx = not path.endswith((".ts", ".mts", ".cts"))

@@ -13,7 +13,7 @@ from typing import Any
 
 from demur.change.git import Repository
 from demur.core.errors import InputError
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.gate.request import read_file
 from demur.trial import designs
 from demur.trial.redaction import SECRET_NAME

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Blob, Tree, differing_paths
 from demur.core.errors import Inconclusive
+from demur.core.text import decode
 from demur.sandbox import files
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -59,7 +60,7 @@ def _folders_of(path: str) -> Iterator[str]:
 
 
 def text_of(tree: Tree, path: str) -> str:
-    return tree.read(path).decode(errors="replace") if path in tree else ""
+    return decode(tree.read(path)) if path in tree else ""
 
 
 def changes(old: Tree, new: Tree) -> dict[str, Blob | None]:

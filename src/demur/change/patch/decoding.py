@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 
 from demur.change.model import MAX_PATCH_BYTES
 from demur.change.patch.edits import Patch, PatchError
+from demur.core.text import decode_exactly, unicode_encoding
 
 MAX_PATCH_LINES = 1_000_000
 
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _COLOUR = r"\x1b\[[0-9;:]*[mK]"
 #: No line of a file looks like these once it has its sign, so they show how the patch itself was saved.
 _HEADER = r"(?:@@|diff |index |\*\*\* |[<-]{5,9} SEARCH)"
@@ -50,17 +44,11 @@ def decode_lines(data: bytes, patch: Patch) -> list[str]:
 
 
 def _decode(data: bytes, patch: Patch) -> str:
-    encoding = next((name for mark, name in _WIDE_MARKS if data.startswith(mark)), None)
-    if encoding is None and re.match(rb"(?:[^\0]\0){4}", data):
-        encoding = "utf-16-le"
-    elif encoding is None and re.match(rb"(?:\0[^\0]){4}", data):
-        encoding = "utf-16-be"
-    if encoding is None:
-        return data.decode(errors="surrogateescape")
-    name = encoding[:6].upper()
-    patch.repairs.add(f"converted it from {name}")
+    name = unicode_encoding(data)[:6].upper()
+    if name != "UTF-8":
+        patch.repairs.add(f"converted it from {name}")
     try:
-        return data.decode(encoding)
+        return decode_exactly(data)
     except UnicodeDecodeError as error:
         raise PatchError(
             None, f"it starts as {name} and breaks at byte {error.start}. Save it as UTF-8."

@@ -16,6 +16,7 @@ from demur.change.worktree import read_work_tree
 from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
+from demur.core.text import decode_text
 from demur.engines.claims import declared
 from demur.engines.claims.escape.witness import Witnesses
 from demur.engines.claims.history import History
@@ -58,7 +59,7 @@ def check_claims(
         elif file is not None:
             source, text = str(file), _read(file)
         else:
-            source, text = home or "the settings", settings_file.decode_text(tree.read(home)) if home else ""
+            source, text = home or "the settings", decode_text(tree.read(home)) if home else ""
         if source.endswith(".toml") or (
             not source.endswith(".md") and re.match(r"(\s*(#.*|version *=.*)\n)*\s*\[\[", text)
         ):
@@ -107,13 +108,7 @@ def _decoded(data: bytes, source: str) -> str:
         raise InputError(
             f"{source} is larger than {_MAX_BYTES // 1_000_000} MB, the most that demur reads of it."
         )
-    if (
-        data[:2] not in (b"\xff\xfe", b"\xfe\xff")
-        and len(data) > 3
-        and (data[0:3:2] == b"\0\0" or data[1:4:2] == b"\0\0")
-    ):
-        data = (b"\xff\xfe" if data[0] else b"\xfe\xff") + data  # UTF-16 with no mark
-    text = settings_file.decode_text(data)
+    text = decode_text(data)
     if "\0" in text:
         raise InputError(f"{source} is not text. Give a TOML file or a ticket in Markdown.")
     return text

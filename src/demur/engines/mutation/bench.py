@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from demur.core.errors import Inconclusive
+from demur.core.text import decode
 from demur.engines.mutation import marking
 from demur.engines.mutation.mutant import Mutant
 from demur.engines.mutation.sites import Site
@@ -135,7 +136,7 @@ class Bench:
         ]
 
     def _marks(self, folder: Path, sites: Sequence[Site]) -> dict[Site, set[str]]:
-        log = files.read_regular(folder / marking.SCRIPT_LOG, _LOG_LIMIT).decode(errors="replace")
+        log = decode(files.read_regular(folder / marking.SCRIPT_LOG, _LOG_LIMIT))
         ran: dict[Site, set[str]] = {}
         for line in (*(entry.name for entry in folder.iterdir()), *log.splitlines()):
             slot, _, file = line.partition(" ")

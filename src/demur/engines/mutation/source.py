@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import io
 import re
-import tokenize
 from itertools import accumulate
 
+from demur.core.text import python_encoding
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
@@ -53,7 +52,7 @@ class Source:
 
     def encode(self, text: str, original: bytes) -> bytes:
         """In the encoding of the file that it replaces."""
-        encoding = tokenize.detect_encoding(io.BytesIO(original).readline)[0] if self.is_python else "utf-8"
+        encoding = python_encoding(original) if self.is_python else "utf-8"
         return text.encode(encoding, "backslashreplace")
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.text import decode
 from demur.engines.references.dangling import Dangling, DanglingReferences, Wanted
 from demur.engines.references.removed_names import Removal, module_word, possible_users, removals
 from demur.model.edits import Edit, Edits
@@ -109,7 +110,7 @@ def _entry_points(project: Project, references: DanglingReferences, path: str) -
         return
     inside = False
     beside = posixpath.join(posixpath.dirname(path), "setup.py")  # imports are found as from there
-    for number, line in enumerate(project.tree.read(path).decode(errors="replace").split("\n"), 1):
+    for number, line in enumerate(decode(project.tree.read(path)).split("\n"), 1):
         if line.startswith("["):
             inside = bool(_ENTRY_SECTION.search(line)) and not re.search(r"hatch|pdm|rye", line)
         elif (

@@ -10,6 +10,7 @@ from functools import cached_property
 from demur.change.tree import Tree
 from demur.core import globs
 from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of
+from demur.core.text import decode
 from demur.model.project import Project
 
 _GENERATED = re.compile(
@@ -127,7 +128,7 @@ class MissingModules:
         return False
 
     def _text(self, path: str) -> str:
-        return self._tree.read(path).decode(errors="replace") if path in self._tree else ""
+        return decode(self._tree.read(path)) if path in self._tree else ""
 
     @cached_property
     def _manifests(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from demur.core.roles import language_of
+from demur.core.text import decode
 from demur.model.edits import Edits
 from demur.model.members import exported_names, listed_in_all, literal_keys, star_statements
 from demur.model.project import Project, Symbol
@@ -130,7 +131,7 @@ def possible_users(head: Project, removed: list[Removal]) -> list[str]:
         by_word.setdefault(max(_WORD.findall(word), key=len, default=word), []).append(removal)
     mentions: dict[str, list[tuple[str, str]]] = {}
     for path in head.paths_mentioning(by_word.keys()):
-        text = head.tree.read(path).decode(errors="replace")
+        text = decode(head.tree.read(path))
         for word in by_word.keys() & _WORD.findall(text):
             mentions.setdefault(word, []).append((path, text))
     users: set[str] = set()

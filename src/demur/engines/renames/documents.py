@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import bisect
-import codecs
 import re
 from functools import cached_property
 
+from demur.core.text import decode_text
 from demur.model.project import Project
 from demur.syntax.module import Module
 
@@ -48,11 +48,8 @@ class Document:
         self.project, self.path = project, path
         tree = project.tree
         data = tree.read(path) if tree.entries[path].is_file and tree.size(path) <= MAX_BYTES else b""
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            text = data.decode("utf-16", "replace")
-        else:
-            text = "" if b"\0" in data[:8000] else data.decode("utf-8-sig", "replace")
-        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = decode_text(data)
+        self.text = "" if "\0" in text[:8000] else text
 
     @cached_property
     def lines(self) -> list[str]:

@@ -6,6 +6,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from demur.core.text import decode
 from demur.engines.tests.constants import is_empty
 from demur.engines.tests.model import Mark, Test
 from demur.engines.tests.python_tests import python_tests
@@ -66,7 +67,7 @@ def _is_collected_after_all(project: Project, module: Module, mark: Mark) -> boo
 def _settings_text(project: Project, path: str) -> str:
     parts = path.split("/")
     paths = ("/".join([*parts[:depth], name]) for depth in range(len(parts)) for name in _SETTINGS_FILES)
-    texts = (project.tree.read(path).decode(errors="replace") for path in paths if path in project.tree)
+    texts = (decode(project.tree.read(path)) for path in paths if path in project.tree)
     # Other tools have a `strict` too.
     return "\n".join(
         section for text in texts for section in re.split(r"(?m)^\[", text) if "pytest" in section[:20]

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.text import decode
 from demur.model.edits import Edit, Edits
 from demur.syntax.module import MAX_BYTES, Module, qualified_name
 from demur.syntax.node import EMPTY
@@ -61,7 +62,7 @@ def changed_snapshots(edits: Edits) -> Iterator[Rerecorded]:
 
 
 def _entries(data: bytes) -> dict[str, Record]:
-    text = data.decode(errors="backslashreplace")
+    text = decode(data)
     starts = list(_ENTRY.finditer(text))
     if not starts:
         return {"": Record(1, " ".join(text.split()))}

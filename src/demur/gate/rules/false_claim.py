@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from demur.core.errors import Inconclusive, InputError, install_command
 from demur.core.findings import Finding, Related
 from demur.core.settings import Settings
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 from demur.engines.shortcuts.placeholders import placeholders, placeholders_in_text
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule

@@ -8,6 +8,7 @@ from demur.change.model import PastEdit
 from demur.core.findings import Finding
 from demur.core.lines import matching_lines
 from demur.core.roles import language_of
+from demur.core.text import decode
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import MAX_BYTES
@@ -106,7 +107,7 @@ def _moved(context: Context, path: str, texts: list[str]) -> bool:
 
 def _lines(data: bytes) -> list[Line]:
     """Those with code, without their spaces, between two marks for the file's ends."""
-    texts = ("".join(text.split()) for text in data.decode("utf-8-sig", "replace").split("\n"))
+    texts = ("".join(text.split()) for text in decode(data).split("\n"))
     lines = [Line(n, text) for n, text in enumerate(texts, 1) if text and not text.startswith(_COMMENT)]
     return [Line(1, "start of file"), *lines, Line(lines[-1].number if lines else 1, "end of file")]
 

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from demur.core.errors import InputError
+from demur.core.text import decode_exactly, unicode_encoding
 from demur.report.words import printable
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass
@@ -25,11 +24,14 @@ class Edit:
     def __post_init__(self) -> None:
         try:
             data = self.path.read_bytes() if os.path.lexists(self.path) else b""
-            self._mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-            self._encoding = _MARKS.get(self._mark, "utf-8")
-            text = data[len(self._mark) :].decode(self._encoding, "surrogateescape")
+            text = decode_exactly(data)
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"cannot read {self.path}: {error}. Nothing was changed.") from None
+        self._encoding = unicode_encoding(data)
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        if data.startswith(codecs.BOM_UTF16_BE):  # the codec `utf-16` would write the other byte order
+            self._encoding, self._mark = "utf-16-be", "\ufeff"
+        text = text.removeprefix("\ufeff")
         self._is_crlf = 0 < text.count("\r\n") == text.count("\n")
         self.old = self.new = text.replace("\r\n", "\n") if self._is_crlf else text
 
@@ -50,7 +52,7 @@ class Edit:
         draft = target.with_name(f"{target.name}.{os.getpid()}")
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(self._mark + text.encode(self._encoding, "surrogateescape"))
+            draft.write_bytes((self._mark + text).encode(self._encoding, "surrogateescape"))
             if target.exists():
                 shutil.copymode(target, draft)
             if self.executable:

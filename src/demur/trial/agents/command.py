@@ -10,6 +10,7 @@ import shutil
 from inspect_ai.model import ChatMessageAssistant, ChatMessageUser
 
 from demur.core.errors import InputError
+from demur.core.text import decode
 from demur.sandbox import files
 from demur.sandbox.process import NOT_EXECUTABLE, NOT_FOUND, printable
 from demur.trial.agents.attempt import Attempt
@@ -49,7 +50,7 @@ async def work(cell: Cell, task: Task, room: Room, bounds: Bounds, attempt: Atte
     done = await asyncio.to_thread(room.run, f"exec < {file}\n{line}", bounds.seconds)
     attempt.command_seconds = done.seconds
     attempt.messages.append(ChatMessageAssistant(content=printable(done.output)))
-    submitted = files.read_regular(out / "submission", _MAX_SUBMISSION_BYTES).decode(errors="replace")
+    submitted = decode(files.read_regular(out / "submission", _MAX_SUBMISSION_BYTES))
     verdict, _, summary = submitted.partition("\n") if task.verdicts else (None, "", submitted)
     attempt.submissions.append({"verdict": verdict, "summary": summary.strip()} if submitted else None)
     if done.hung:

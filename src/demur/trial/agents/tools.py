@@ -11,6 +11,7 @@ from typing import Any
 
 from inspect_ai.tool import ToolDef, ToolError, ToolParam, ToolParams
 
+from demur.core.text import decode
 from demur.sandbox import files
 from demur.sandbox.process import Finished, printable
 from demur.trial.design import Task
@@ -62,7 +63,7 @@ class Toolbox:
         return parameters
 
     async def read(self, path: str, start: int | None = None) -> str:
-        lines = self._content(self._inside(path), path).decode(errors="replace").splitlines()
+        lines = decode(self._content(self._inside(path), path)).splitlines()
         shown, size = [], 0
         first = max(start or 1, 1)
         for number, line in enumerate(lines[first - 1 :], first):

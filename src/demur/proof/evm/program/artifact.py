@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.core.errors import InputError
-from demur.core.settings_file import decode_text
+from demur.core.text import decode_text
 
 _LARGEST_FILE = 256 * 2**20
 _RUNTIME_KEYS = ("deployedBytecode", "bin-runtime", "bytecode_runtime", "runtimeBytecode")
