@@ -44,6 +44,13 @@ def test_settings_as_windows_saves_them(repo, encoding):
     assert suppressions(repo, "# caf\xe9\r\nstrict = true\r\n".encode(encoding))[0] == "reject"
 
 
+def test_letter_case_and_quotes_round_the_version_do_not_matter():
+    typed = {"version": "1", "intent": "Fix", "isolation": "OFF", "levels": {"suppression": "Error"}}
+    plain = {"version": 1, "intent": "fix", "isolation": "off", "levels": {"suppression": "error"}}
+    read = [settings_file.updated(Settings(), table, "test", all_rules()) for table in (typed, plain)]
+    assert read == 2 * [Settings(intent="fix", isolation="off", levels={"suppression": "error"})]
+
+
 def test_the_change_cannot_loosen_its_own_gate(repo):
     assert suppressions(repo, "strict = true", head={**NOQA, "demur.toml": '[levels]\nsuppression = "off"'})[
         1
@@ -98,6 +105,9 @@ def test_a_waiver_survives_moved_lines(repo, tmp_path):
         ('strict = "yes"', "true or false"),
         ('[[waiver]]\nfingerprint = "a"', "`reason`"),
         ("version = 2", "Upgrade demur"),
+        ('version = "2"', "Upgrade demur"),
+        ('version = "one"', "the version must be 1, not 'one'."),
+        ("version = 0", "the version must be 1, not '0'."),
         ('head = "main"', "--head"),
         ("\nstrict = \n", "line 1"),
     ],

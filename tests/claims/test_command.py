@@ -118,7 +118,7 @@ def test_a_ticket_reads_the_same_however_it_was_saved(claims, encoding):
         ("[[claim]]\nkind = 'exists'\ntarget = Board\n", "line 3"),
         (
             "[[claim]]\nkind = 'exists'\ntarget = 'a'\n\n[[claim]]\ntarget = 'a'\nkind = 'never-escape'\n",
-            "line 7: `never-escape` is no kind",
+            "line 7: `kind` must be one of",
         ),
         ("[[claim]]\nkind = 'always-calls'\ntarget = 'Board.add'\n", "needs `calls`"),
         ("[claim]\nkind = 'exists'\n", "line 1"),

@@ -123,7 +123,7 @@ def test_immutables_and_libraries_are_filled_in(tmp_path, oracle):
         (HEX, 'sha256 = "00"', "not the code that the claims were written for"),
         (HEX, 'abi = "none.json"', "none.json is missing"),
         (HEX, 'address = "0x4"', "40 hex digits"),
-        (HEX, "colour = 1", "unknown key `colour`"),
+        (HEX, "colour = 1", "no setting `colour`"),
     ],
     ids=lambda value: "" if not isinstance(value, str) else value[:20],
 )  # fmt: skip
@@ -153,7 +153,7 @@ def test_bad_specifications(tmp_path, spec, words):
 
 @pytest.mark.parametrize(
     ("old", "new", "words"),
-    [("version = 1", "version = 2", "Upgrade demur"), ("cancun", "atlantis", "must set `fork`")],
+    [("version = 1", "version = 2", "Upgrade demur"), ("cancun", "atlantis", "`fork` must be one of")],
 )
 def test_bad_manifests(tmp_path, old, new, words):
     manifest = write(tmp_path) / "package.toml"
@@ -170,12 +170,12 @@ def test_only_an_evm_manifest_makes_an_evm_package(tmp_path):
     assert not package.is_package(tmp_path)
 
 
-@pytest.mark.parametrize("line", ["", 'language = "EVM"'])
+@pytest.mark.parametrize("line", ["", 'language = "python"'])
 def test_a_manifest_of_contracts_is_told_its_language(tmp_path, line):
     manifest = write(tmp_path) / "package.toml"
     manifest.write_text(manifest.read_text().replace('language = "evm"', line))
     assert package.is_package(tmp_path)
-    with pytest.raises(InputError, match='needs the line `language = "evm"`'):
+    with pytest.raises(InputError, match="`language` .*must be one of evm"):
         package.load(tmp_path)
 
 

@@ -135,7 +135,7 @@ def test_a_package_may_hold_only_the_digest_of_its_program(tmp_path):
     [
         ({"package": None}, "not a proof package"),
         ({"package": "version = 2"}, "Upgrade demur"),
-        ({"package": "version = 1\nprogramme = 'x'"}, "`programme` is unknown"),
+        ({"package": "version = 1\nprogramme = 'x'"}, "no setting `programme`"),
         ({"package": "version = 1\n[operators]\n'+' = '<'"}, "another kind"),
         ({"package": "version = 1\n[examples]\nf = ['open(1)']"}, "literal tuples"),
         ({"spec": None}, "cannot read"),

@@ -20,7 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("package", type=Path, metavar="PACKAGE_DIR")
     add("--program", type=Path, metavar="FILE", help="for a package that holds only its digest")
     add("--tests", type=Path, metavar="FILE", help="the task's tests, where the package does not hold them")
-    add("--format", choices=("text", "json", "markdown"), default="text", help="markdown is the scope page")
+    add(
+        "--format",
+        type=str.lower,
+        choices=("text", "json", "markdown"),
+        default="text",
+        help="markdown is the scope page",
+    )
     add("--scope", metavar="FILE", help="write the scope page here too")
 
 

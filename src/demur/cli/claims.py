@@ -32,7 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--static", action="store_true", help="run none of the repository's code")
     add("--python", metavar="EXE", help="the project's interpreter")
-    add("--format", choices=("text", "json", "toml"), default="text", help="toml gives claims to record")
+    add(
+        "--format",
+        type=str.lower,
+        choices=("text", "json", "toml"),
+        default="text",
+        help="toml gives claims to record",
+    )
     add(
         "--breaches",
         type=Path,

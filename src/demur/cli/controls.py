@@ -14,7 +14,7 @@ from demur.report.words import printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rules", nargs="*", metavar="RULE", help="only these rules")
     parser.add_argument("--static", action="store_true", help="leave out the rules that run code")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", type=str.lower, choices=("text", "json"), default="text")
 
 
 def run(arguments: argparse.Namespace) -> int:

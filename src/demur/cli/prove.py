@@ -15,7 +15,7 @@ from demur.proof import entry, package, results
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 if every claim is proved, 1 if one is refuted, 3 if one is left open."
     parser.add_argument("target", type=Path, metavar="FILE.py|PACKAGE_DIR")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", type=str.lower, choices=("text", "json"), default="text")
     parser.add_argument("--function", action="append", default=[], metavar="NAME", help="only this claim")
     parser.add_argument(
         "--program", type=Path, metavar="FILE", help="for a package that holds only its digest"

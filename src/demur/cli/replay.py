@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("receipt", type=Path, metavar="RECEIPT")
     parser.add_argument("dir", nargs="?", type=Path, default=Path(), metavar="DIR", help="in the repository")
     parser.add_argument("--python", metavar="EXE", help="the project's interpreter on this machine")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", type=str.lower, choices=("text", "json"), default="text")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--replace", action="store_true", help="also replace each excluded cell, once")
     add("--jobs", type=int, default=1, metavar="N", help="cells to run at once (default: 1)")
     add = action("report", _report, "report on a run", "archive")
-    add("--format", choices=("text", "html", "json"), default="text")
+    add("--format", type=str.lower, choices=("text", "html", "json"), default="text")
     add("--output", metavar="FILE", help="write the report here")
     add("--by", default="arm", metavar="FACTOR", help="split the measures by this factor (default: arm)")
     action("measure", _measure, "grade every cell again, into dated files beside the first", "archive")
@@ -174,8 +174,8 @@ def _archived(arguments: argparse.Namespace) -> tuple[Plan, Archive]:
 
 
 def _smoke(arguments: argparse.Namespace) -> int:
+    from demur.core.tables import hint
     from demur.trial import smoke
-    from demur.trial.tables import hint
 
     names = [step.study for step in smoke.STEPS]
     for name in set(arguments.only or ()) - set(names):
@@ -199,9 +199,9 @@ def _setup(arguments: argparse.Namespace) -> int:
 
 
 def _new(arguments: argparse.Namespace) -> int:
+    from demur.core.tables import hint
     from demur.trial.columns import aligned
     from demur.trial.study_file import SHIPPED, shipped_names
-    from demur.trial.tables import hint
 
     texts = {name: (SHIPPED / f"{name}.toml").read_text(encoding="utf-8") for name in shipped_names()}
     if arguments.study is None:

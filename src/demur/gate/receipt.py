@@ -20,6 +20,7 @@ from demur.core import installation, settings_file
 from demur.core.errors import InputError
 from demur.core.findings import Check, Report
 from demur.core.settings import Settings
+from demur.core.tables import require_version
 from demur.core.text import decode_text
 from demur.gate import attestation
 from demur.gate.rules import all_rules
@@ -72,8 +73,7 @@ def read(data: bytes, name: str) -> dict[str, Any]:
     kind, _, version = str(document.get("schema") if isinstance(document, dict) else "").partition("/")
     if kind != FORMAT:
         raise InputError(f"{name} is not a receipt. `demur check --receipt FILE` writes one.")
-    if version != str(VERSION):
-        raise InputError(f"{name} has version {version}, and this demur reads {VERSION}. Upgrade demur.")
+    require_version(version, VERSION, name)
     if missing := _misfit(document, _SHAPE):
         raise InputError(f"{name} is damaged: `{missing.lstrip('.')}` is missing or has the wrong type.")
     return dict(document)

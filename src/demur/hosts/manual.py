@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from demur.core.errors import InputError
-from demur.core.settings_file import did_you_mean
+from demur.core.tables import did_you_mean
 from demur.gate.rule import Control, Rule
 from demur.gate.rules import all_rules
 from demur.hosts import kit

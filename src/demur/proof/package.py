@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from demur.core.errors import InputError
+from demur.core.tables import Table, parse_toml
 from demur.core.text import decode_exactly, python_encoding, with_line_feeds
 from demur.proof import subject as subjects
 from demur.proof.contracts import OldNames, contract_of
@@ -23,15 +23,6 @@ from demur.proof.theory import BRIDGE, LEMMA, PRIMITIVE, Addition
 
 VERSION = 1
 MANIFEST, SPECIFICATION, PROOF = "package.toml", "spec.py", "proof.py"
-_KEYS = {
-    "version": int,
-    "language": str,
-    "program": str,
-    "sha256": str,
-    "operators": dict,
-    "examples": dict,
-    "audit": dict,
-}
 _MOST_BYTES = 5_000_000
 _HINTS = {"invariant": 1, "measure": 0, "at_return": 0}
 
@@ -52,39 +43,26 @@ def read_text(path: Path) -> str:
         ) from None
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Table:
     """The table in package.toml, once its version is known to be one that this demur reads."""
     path = folder / MANIFEST
     if not path.exists():
         raise InputError(
             f"{folder} is not a proof package: it has no {MANIFEST}. Name a package or a .py file."
         )
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    version = table.get("version")
-    if type(version) is int and version > VERSION:
-        raise InputError(
-            f"{path} has version {version}, and this demur reads version {VERSION}. Upgrade demur."
-        )
-    if version != VERSION or type(version) is not int:
+    table = Table(parse_toml(read_text(path), path), str(path))
+    if "version" not in table:
         raise InputError(f"{path} needs the line `version = {VERSION}`.")
+    table.require_version(VERSION)
     return table
 
 
 def load(folder: Path, program: str | None = None) -> Subject:
     """`program` is the program's text, for a package that holds only its digest."""
     table = read_manifest(folder)
-    for key, value in table.items():
-        if key not in _KEYS or not isinstance(value, _KEYS[key]):
-            raise InputError(
-                f"{folder / MANIFEST}: `{key}` is unknown, or of the wrong type. "
-                f"The keys are: {', '.join(_KEYS)}."
-            )
-    if table.get("language", "python") != "python":
-        raise InputError(f"{folder / MANIFEST}: this is not a package for a Python program.")
-    name = table.get("program", "program.py")
+    table.refuse_other_keys("language", "program", "sha256", "operators", "examples", "audit")
+    table.choice("language", ("python",), "python")
+    name = table.text("program", "program.py")
     if program is None:
         if "sha256" in table and not (folder / name).exists():
             raise InputError(
@@ -92,12 +70,12 @@ def load(folder: Path, program: str | None = None) -> Subject:
             )
         program = read_text(folder / name)
     digest = subjects.digest_of(program)
-    if table.get("sha256", digest) != digest:
+    if table.text("sha256", digest).lower() != digest:
         raise InputError(
             f"the program is not the one that {folder / MANIFEST} names: its sha256 is {digest}."
         )
     proof = read_text(folder / PROOF) if (folder / PROOF).exists() else ""
-    operators, examples = table.get("operators", {}), table.get("examples", {})
+    operators, examples = table.table("operators").values, table.table("examples").values
     subject = assemble(
         program, read_text(folder / SPECIFICATION), proof, operators, examples, Path(name).name
     )

@@ -16,6 +16,7 @@ from typing import Any
 
 from demur.change.tree import EmptyTree, Tree
 from demur.core.errors import InputError
+from demur.core.tables import require_version
 from demur.gate.receipt import digest_of
 from demur.sandbox import files
 from demur.trial import trees
@@ -40,8 +41,10 @@ def _opened(file: Path, schema: str) -> dict[str, Any]:
         document = dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         raise _altered(file) from None
-    if document.get("schema") != schema:
+    kind, _, version = str(document.get("schema")).partition("/")
+    if not schema.startswith(f"{kind}/"):
         raise InputError(f"{file} has the format {document.get('schema')}, and this demur reads {schema}.")
+    require_version(version, schema.partition("/")[2], file)
     if document.get("digest") != digest_of(
         {key: value for key, value in document.items() if key != "digest"}
     ):

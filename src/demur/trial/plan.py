@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from demur.core.errors import InputError
+from demur.core.tables import hint
 from demur.trial import designs
 from demur.trial.design import Design, Measure, Subject
 from demur.trial.study import Agent, Arm, Prediction, Study
-from demur.trial.tables import hint
 
 PROBE_INPUT_TOKENS, PROBE_OUTPUT_TOKENS = 1200, 16
 COMPLETED = Measure("completed", "ended every turn within the bounds")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 
 from demur.change.git import Repository
 from demur.core.errors import InputError
+from demur.core.tables import Table, hint, parse_toml
 from demur.core.text import decode_text
 from demur.gate.request import read_file
 from demur.trial import designs
@@ -29,7 +29,6 @@ from demur.trial.study import (
     Prices,
     Study,
 )
-from demur.trial.tables import Table, hint
 
 VERSION = 1
 SHIPPED = Path(__file__).parent / "studies"
@@ -60,11 +59,9 @@ def locate(name: str) -> Path:
 
 
 def table_in(path: Path) -> dict[str, Any]:
+    table = parse_toml(decode_text(read_file(path, _MAX_BYTES)), path)
     try:
-        table = tomllib.loads(decode_text(read_file(path, _MAX_BYTES)))
         json.dumps(table)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
     except TypeError:
         raise InputError(f"{path} holds a bare date or time. Put it in quotes.") from None
     subjects = table.get("subject")
@@ -94,8 +91,7 @@ def _pin_commits(subject: dict[str, Any]) -> None:
 
 def study_of(values: Mapping[str, Any], source: str) -> Study:
     table = Table(values, source)
-    if (version := table.count("version", VERSION)) != VERSION:
-        raise table.fault(f"it has version {version}, and this demur reads {VERSION}. Upgrade demur.")
+    table.require_version(VERSION)
     design = designs.load(table.choice("design", designs.NAMES))
     study = Study(
         name=_name(table),
@@ -108,7 +104,7 @@ def study_of(values: Mapping[str, Any], source: str) -> Study:
         isolation=table.choice("isolation", ("required", "off"), "required"),
         cap=table.amount("cap"),
         bounds=_bounds(table.table("bounds")),
-        subjects=table.texts("subjects"),
+        subjects=table.texts("subjects", ()),
         own_subjects=tuple(map(_subject, table.tables("subject"))),
         arms=tuple(_arm(arm, design.arm_levels) for arm in table.tables("arm")),
         agents=tuple(map(_agent, table.tables("model"))),
@@ -172,7 +168,7 @@ def _agent(table: Table) -> Agent:
     name = table.text("name")
     label = table.text("label", "") or name
     if command := table.text("command", ""):
-        agent = Agent(name, label, command=command, variables=table.texts("variables"))
+        agent = Agent(name, label, command=command, variables=table.texts("variables", ()))
         if not all(re.fullmatch(r"[A-Za-z_]\w*", variable) for variable in agent.variables):
             raise table.fault("`variables` lists names, such as MY_API_KEY, and never their values.")
         if secret := _SECRET_IN_COMMAND.search(command):
@@ -204,7 +200,7 @@ def _model(table: Table, name: str, label: str) -> Agent:
     if secret := _secret_key({**args, **generate}):
         raise table.fault(f"`{secret}` would be archived. Put it in the provider's environment variable.")
     prices = _prices(table, is_local=provider in _LOCAL)
-    return Agent(name, label, prices, base_url, table.texts("answers-as"), args, generate)
+    return Agent(name, label, prices, base_url, table.texts("answers-as", ()), args, generate)
 
 
 def _secret_key(values: Mapping[str, Any]) -> str | None:
@@ -246,7 +242,7 @@ def _subject(table: Table) -> OwnSubject:
         hidden_cmd=table.text("hidden-cmd", "") or None,
         solution=Path(solution) if solution else None,
         python=table.text("python", "") or None,
-        setup_cmd=table.texts("setup-cmd"),
+        setup_cmd=table.texts("setup-cmd", ()),
     )
     table.refuse_other_keys()
     return subject

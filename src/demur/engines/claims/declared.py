@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise, repeat
 from typing import Any, get_args
 
 from demur.core.errors import InputError
-from demur.core.settings_file import VERSION, did_you_mean
+from demur.core.settings_file import VERSION
+from demur.core.tables import Table, parse_toml
 from demur.engines.claims.model import Claim, Kind
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -21,26 +23,28 @@ _DETAILS = {
 _HEADER = re.compile(r"\s*\[\[\s*(tool\.demur\.)?claim\s*\]\]")
 
 
-class _Wrong(Exception):
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
+class _ClaimTable(Table):
+    """A claim's table, whose faults name their line. `rows` is its TOML, by line number."""
+
+    def __init__(
+        self, values: Mapping[str, Any], source: str, position: int, rows: Mapping[int, str]
+    ) -> None:
+        self.line = min(rows, default=None)
+        super().__init__(values, f"{source}, " + (f"line {self.line}" if rows else f"claim {position}"))
+        self._source, self._rows = source, rows
+
+    def place_of(self, key: str) -> str:
+        lines = (line for line, row in self._rows.items() if re.match(rf"\s*{re.escape(key)}\s*=", row))
+        return next((f"{self._source}, line {line}" for line in lines), self.where)
 
 
 def from_toml(text: str, source: str) -> list[Claim]:
     """The claims of a claims file, a demur.toml or a pyproject.toml."""
-    import tomllib
-
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        detail = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the last")
-        raise InputError(f"{source} is not valid TOML: {detail}.") from None
+    document = parse_toml(text, source)
     tools = document.get("tool")
     if isinstance(tools, dict) and isinstance(tools.get("demur"), dict):
         document = tools["demur"]
-    if document.get("version", VERSION) != VERSION:
-        raise InputError(f"{source} has version {document['version']!r}, and this demur reads {VERSION}.")
+    Table(document, source).require_version(VERSION)
     tables = document.get("claim", document.get("claims", []))
     if "claims" in document or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
         lines = enumerate(text.split("\n"), 1)
@@ -55,66 +59,30 @@ def from_tables(tables: Sequence[Mapping[str, Any]], source: str, text: str = ""
     starts = [number for number, row in enumerate(rows, 1) if _HEADER.match(row)]
     if len(starts) != len(tables):  # inline tables
         starts = [number for number, row in enumerate(rows, 1) for _ in re.findall(r"\bkind\s*=", row)]
+    spans = pairwise([*starts, len(rows) + 1]) if len(starts) == len(tables) else repeat(None)
     claims = []
-    for position, table in enumerate(tables):
-        start = starts[position] if len(starts) == len(tables) else None
-        try:
-            claims.append(_claim(table, start))
-        except _Wrong as wrong:
-            place = f"claim {position + 1}"
-            if start:
-                key = re.compile(rf"\s*{re.escape(wrong.key)}\s*=")
-                within = range(start, (*starts, len(rows) + 1)[position + 1])
-                place = f"line {next((n for n in within if key.match(rows[n - 1])), start)}"
-            raise InputError(f"{source}, {place}: {wrong}") from None
+    for position, (values, span) in enumerate(zip(tables, spans, strict=False), 1):
+        own = {line: rows[line - 1] for line in (span[0], *range(*span))} if span else {}
+        claims.append(_claim(_ClaimTable(values, source, position, own)))
     return claims
 
 
-def _claim(table: Mapping[str, Any], line: int | None) -> Claim:
-    written = _text(table, "kind")
-    kind = next((kind for kind in _KINDS if kind == written), None)
-    if kind is None:
-        hint = did_you_mean(written, _KINDS)
-        raise _Wrong("kind", f"`{written}` is no kind of claim. The kinds are {', '.join(_KINDS)}.{hint}")
+def _claim(table: _ClaimTable) -> Claim:
+    kind = table.choice("kind", _KINDS)
     details = _DETAILS.get(kind, ())
-    known = ("kind", "target", "reason", *details)
-    for key in table:
-        if key not in known:
-            raise _Wrong(key, f"a claim of kind `{kind}` has no `{key}`.{did_you_mean(key, known)}")
+    table.refuse_other_keys("target", "reason", *details)
     if details and not any(key in table for key in details):
-        raise _Wrong("kind", f"a claim of kind `{kind}` needs `{details[0]}`.")
+        raise table.fault(f"a claim of kind `{kind}` needs `{details[0]}`.", "kind")
     return Claim(
         kind,
-        _text(table, "target"),
-        callers=_texts(table, "callers") if "callers" in table else None,
-        caller_count=_count(table, "caller-count"),
-        call_sites=_count(table, "call-sites"),
-        paths=_texts(table, "paths"),
-        calls=_text(table, "calls") if "calls" in table else "",
-        line=line,
+        table.text("target").strip(),
+        callers=tuple(map(str.strip, table.texts("callers"))) if "callers" in table else None,
+        caller_count=table.count("caller-count", least=0) if "caller-count" in table else None,
+        call_sites=table.count("call-sites", least=0) if "call-sites" in table else None,
+        paths=tuple(map(str.strip, table.texts("paths"))) if "paths" in table else (),
+        calls=table.text("calls").strip() if "calls" in table else "",
+        line=table.line,
     )
-
-
-def _text(table: Mapping[str, Any], key: str) -> str:
-    value = table.get(key)
-    if not isinstance(value, str) or not value.strip():
-        raise _Wrong(key, f"the claim needs `{key}`, as one name in quotes.")
-    return value.strip()
-
-
-def _texts(table: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    value = table.get(key, [])
-    values = [value] if isinstance(value, str) else value
-    if not isinstance(values, list | tuple) or not all(isinstance(v, str) and v.strip() for v in values):
-        raise _Wrong(key, f"`{key}` must be a list of names in quotes.")
-    return tuple(value.strip() for value in values)
-
-
-def _count(table: Mapping[str, Any], key: str) -> int | None:
-    value = table.get(key)
-    if value is not None and (type(value) is not int or value < 0):
-        raise _Wrong(key, f"`{key}` must be a whole number.")
-    return value
 
 
 def as_table(claim: Claim) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import pkgutil
 from functools import cache
 
 from demur.core.errors import InputError
-from demur.core.settings_file import did_you_mean
+from demur.core.tables import did_you_mean
 from demur.gate.rule import Rule
 
 

@@ -14,12 +14,14 @@ from typing import Any, NamedTuple
 
 from demur.change.git import Repository
 from demur.core.errors import DemurError, InputError
+from demur.core.tables import require_version
 from demur.gate import pipeline
 from demur.gate.request import Request, prepare
 from demur.hosts.batch.items import Item
 from demur.report.as_json import as_object
 
-SCHEMA = "demur.batch/1"
+_FORMAT, _VERSION = "demur.batch", 1
+SCHEMA = f"{_FORMAT}/{_VERSION}"
 _OPENING = json.dumps({"schema": SCHEMA})[:-1].encode()
 _REST_ON_A_COMMAND = ("failing-tests", "lint-not-fixed")
 #: What demur and the system say of a process that was stopped, or that ran out of something.
@@ -131,7 +133,7 @@ def journal(path: Path) -> Iterator[tuple[dict[str, Row], Callable[[str], None]]
 
 
 def _stored(line: bytes, place: str) -> tuple[str, Row]:
-    schema = json.loads(line)["schema"]
-    if schema != SCHEMA and str(schema).startswith("demur.batch/"):
-        raise InputError(f"{place} has the format {schema}, and this demur reads {SCHEMA}. Upgrade demur.")
+    kind, _, version = str(json.loads(line)["schema"]).partition("/")
+    if kind == _FORMAT:
+        require_version(version, _VERSION, place)
     return row_of(line)

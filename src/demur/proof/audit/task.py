@@ -5,16 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from demur.core.errors import InputError
-from demur.core.settings_file import did_you_mean
+from demur.core.tables import Table
 from demur.proof import package
 from demur.proof.contracts import Clause, clause
 from demur.proof.subject import Subject, parse
 
-_OF_A_CLAIM = {"domain": str, "one-answer": bool}
-_OF_THE_PACKAGE = {"tests": str, "delivered": str, "trusted": list}
 _USUAL_TESTS = "tests.py"
 _TEST_FILES = (_USUAL_TESTS, "test.py", "test_*.py", "*_test.py", "tests/test_*.py", "tests/*_test.py")
 
@@ -39,21 +35,23 @@ class Task:
 
 def read_task(folder: Path, subject: Subject, tests: str | None) -> Task:
     """`tests` is their text, for a package that does not hold them."""
-    table = package.read_manifest(folder).get("audit", {})
-    where = f"{folder / package.MANIFEST}: [audit]"
+    table = package.read_manifest(folder).table("audit")
     names = [claim.name for claim in subject.claims]
-    _validate(table, _OF_A_CLAIM | _OF_THE_PACKAGE | dict.fromkeys(names, dict), where)
-    demands = {}
-    for name in names:
-        _validate(table.get(name, {}), _OF_A_CLAIM, where)
-        own = table | table.get(name, {})
-        demands[name] = Demands(_domain(own.get("domain"), where), own.get("one-answer", True))
-    if tests is None and ("tests" in table or (folder / _USUAL_TESTS).exists()):
-        tests = package.read_text(folder / table.get("tests", _USUAL_TESTS))
-    parse(tests or "", table.get("tests", _USUAL_TESTS))
-    shipped = table.get("delivered")
+    table.refuse_other_keys("domain", "one-answer", "tests", "delivered", "trusted", *names)
+    own = {name: table.table(name) for name in names}
+    # A claim may be called `tests`, and then the key is the claim's.
+    shared = Table({key: value for key, value in table.values.items() if key not in own}, table.where)
+    usual = _demands(shared, Demands(None, one_answer=True))
+    demands = {name: _demands(own[name], usual) for name in names}
+    for each in own.values():
+        each.refuse_other_keys()
+    test_file = shared.text("tests", _USUAL_TESTS)
+    if tests is None and ("tests" in shared or (folder / test_file).exists()):
+        tests = package.read_text(folder / test_file)
+    parse(tests or "", test_file)
+    shipped = shared.text("delivered", "")
     delivered = (shipped, package.read_text(folder / shipped)) if shipped else None
-    trusted = frozenset(map(str, table.get("trusted", ())))
+    trusted = frozenset(shared.texts("trusted", ()))
     return Task(
         demands, tests or "", delivered, trusted, _other_tests(folder, {tests, subject.files[subject.path]})
     )
@@ -66,16 +64,9 @@ def _other_tests(folder: Path, known: set[str | None]) -> tuple[str, ...]:
     )
 
 
-def _validate(table: Mapping[str, Any], types: Mapping[str, type], where: str) -> None:
-    for key, value in table.items():
-        if key not in types:
-            raise InputError(f"{where} has no key `{key}`.{did_you_mean(key, types)}")
-        if not isinstance(value, types[key]):
-            raise InputError(f"{where}: `{key}` must be of type {types[key].__name__}.")
-
-
-def _domain(text: str | None, where: str) -> Clause | None:
+def _demands(table: Table, usual: Demands) -> Demands:
     try:
-        return None if text is None else clause(text)
+        domain = clause(table.text("domain")) if "domain" in table else usual.domain
     except (SyntaxError, ValueError, RecursionError):
-        raise InputError(f"{where}: `domain` must be a Python expression about the arguments.") from None
+        raise table.fault("`domain` must be a Python expression about the arguments.") from None
+    return Demands(domain, table.flag("one-answer", usual.one_answer))

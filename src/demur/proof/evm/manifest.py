@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from demur.core.errors import InputError
+from demur.core.tables import Table
 from demur.proof.evm.claims import source
 from demur.proof.evm.program import abi, artifact, code, layout
 from demur.proof.evm.program.contract import Contract
@@ -16,11 +17,7 @@ from demur.proof.evm.semantics.opcodes import FORKS
 from demur.proof.evm.semantics.world import Chain
 from demur.proof.package import MANIFEST, SPECIFICATION, read_manifest
 
-_KEYS = {"version": int, "language": str, "fork": str, "contracts": dict}
-_CONTRACT_KEYS = {
-    **dict.fromkeys(("code", "select", "abi", "layout", "address", "sha256", "implementation"), str),
-    **dict.fromkeys(("immutables", "libraries"), dict),
-}
+_CONTRACT_TEXTS = ("select", "abi", "layout", "address", "sha256", "implementation")
 _FIRST_ADDRESS = 0xC0DE << 144
 _MALFORMED = (KeyError, TypeError, AttributeError, ValueError, OverflowError, RecursionError)
 
@@ -42,21 +39,16 @@ class Package:
 
 def load(folder: Path) -> Package:
     path, document = folder / MANIFEST, read_manifest(folder)
-    _require_keys(document, _KEYS, str(path))
-    if document.get("language") != "evm":
-        raise InputError(f'{path} is about contracts, so it needs the line `language = "evm"`.')
-    fork = document.get("fork", "").lower()
-    if fork not in FORKS:
-        raise InputError(f"{path} must set `fork` to one of: {', '.join(FORKS)}.")
-    listed = document.get("contracts")
+    document.refuse_other_keys("language", "fork", "contracts")
+    document.choice("language", ("evm",))
+    fork = document.choice("fork", FORKS)
+    listed = document.table("contracts").values
     if not listed:
         raise InputError(
             f'{path} names no contract. Add a table such as [contracts.token] with `code = "FILE"`.'
         )
-    for name, table in listed.items():
-        _require_keys(table, _CONTRACT_KEYS, f"[contracts.{name}] in {path}")
-        if not name.isidentifier() or "code" not in table:
-            raise InputError(f"[contracts.{name}] in {path} needs a Python name, and `code`.")
+    for name in listed:
+        _check_contract(document.table("contracts").table(name), name)
     addresses = _addresses(listed, path)
     contracts = {name: _contract(name, table, addresses, folder, fork) for name, table in listed.items()}
     for name, table in listed.items():
@@ -69,14 +61,15 @@ def load(folder: Path) -> Package:
     return Package(folder, fork, contracts, source.parse(artifact.read_text(claims), str(claims)))
 
 
-def _require_keys(table: object, allowed: Mapping[str, type], where: str) -> None:
-    if not isinstance(table, dict):
-        raise InputError(f"{where} must be a table.")
-    for key, value in table.items():
-        if key not in allowed:
-            raise InputError(f"{where} has the unknown key `{key}`. The keys are: {', '.join(allowed)}.")
-        if not isinstance(value, allowed[key]):
-            raise InputError(f"`{key}` of {where} must be {'a table' if allowed[key] is dict else 'text'}.")
+def _check_contract(table: Table, name: str) -> None:
+    if not name.isidentifier():
+        raise table.fault("a contract needs a Python name.")
+    for key in _CONTRACT_TEXTS:
+        table.text(key, "")
+    table.table("immutables")
+    table.table("libraries")
+    table.refuse_other_keys("code")
+    table.text("code")
 
 
 def _addresses(listed: Mapping[str, Any], path: Path) -> dict[str, int]:

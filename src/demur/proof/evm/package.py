@@ -23,8 +23,8 @@ def _folder(target: str | Path) -> Path:
 def is_package(target: str | Path) -> bool:
     """Whether this folder, or manifest, is about EVM bytecode. A malformed manifest is an InputError."""
     folder = _folder(target)
-    table = read_manifest(folder) if (folder / MANIFEST).exists() else {}
-    return table.get("language") == "evm" or "fork" in table or "contracts" in table
+    table = read_manifest(folder).values if (folder / MANIFEST).exists() else {}
+    return str(table.get("language")).lower() == "evm" or "fork" in table or "contracts" in table
 
 
 def load(target: str | Path) -> Package:

@@ -25,4 +25,4 @@ def isolation_for_others_code(folder: Path) -> Literal["auto", "off"]:
 
 def _says_off(file: Path) -> bool:
     table = settings_file.table_in(file.read_bytes(), str(file), is_pyproject=file.name != "demur.toml")
-    return table.get("isolation") == "off"
+    return str(table.get("isolation")).strip().lower() == "off"

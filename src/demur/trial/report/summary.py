@@ -9,13 +9,13 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from demur.core.errors import InputError
+from demur.core.tables import hint
 from demur.trial.archive import REPLACEMENT, Archive, ArchivedCell
 from demur.trial.design import Measure
 from demur.trial.report.contrasts import Estimate, Row, Test, estimate, matching, tests_of
 from demur.trial.spending import Account
 from demur.trial.study import Study
 from demur.trial.study_file import study_of
-from demur.trial.tables import hint
 
 _TOKENS = 100_000
 _FEWEST_FOR_SAMENESS = 3
