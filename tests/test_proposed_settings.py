@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from demur.change.model import Change
+from demur.change.tree import tree_of
 from demur.core import globs, settings_file
 from demur.core.settings import Settings
 from demur.gate.rules import all_rules
@@ -149,7 +151,7 @@ def test_no_changed_file_is_held_less_strictly_than_either_side_asks(old, new):
     def rank(settings, path):
         return ["off", "warning", "error"].index(settings.level_of("suppression", path) or "warning")
 
-    both = tightened(old, new, PATHS, PATHS)
+    both = tightened(old, new, Change(tree_of({}), tree_of(dict.fromkeys(PATHS, ""))))
     for path in PATHS:
         assert rank(both, path) == max(rank(old, path), rank(new, path))
         assert globs.matches(path, both.exclude) <= all(globs.matches(path, s.exclude) for s in (old, new))

@@ -7,7 +7,18 @@ from functools import cache
 from typing import Literal
 
 Language = Literal["python", "typescript"]
-Role = Literal["source", "test", "test-support", "fixture", "tooling", "example", "vendored", "docs", "other"]
+Role = Literal[
+    "source",
+    "test",
+    "test-support",
+    "fixture",
+    "tooling",
+    "example",
+    "generated",
+    "vendored",
+    "docs",
+    "other",
+]
 
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 #: JavaScript is read as TypeScript without types.
@@ -103,6 +114,10 @@ class PathRoles:
 
     def belongs_to_tests(self, path: str) -> bool:
         return self.of(path) in ("test", "test-support", "fixture")
+
+    def is_collected(self, path: str) -> bool:
+        """Whether the test runner's settings name this file as one to search for tests."""
+        return False
 
 
 BY_PATH = PathRoles()

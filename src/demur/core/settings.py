@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from demur.core import globs
+from demur.core.roles import Role
 
 Intent = Literal["fix", "feature", "refactor", "lint", "docs", "test"]
 Level = Literal["error", "warning", "off"]
@@ -19,6 +20,8 @@ class Settings:
     strict: bool = False
     scope: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    #: Path patterns for each role, which overrule what the tree suggests.
+    roles: Mapping[Role, tuple[str, ...]] = field(default_factory=dict)
     python: str | None = None
     setup_cmd: tuple[str, ...] = ()
     test_cmd: tuple[str, ...] = ()

@@ -15,6 +15,7 @@ VERSION = 1
 SETTINGS_FILES = ("demur.toml", "pyproject.toml")
 INTENTS: tuple[str, ...] = get_args(Intent)
 FORMATS = ("text", "json", "markdown", "sarif", "github", "html")
+_CHOSEN_ROLES = ("source", "test", "test-support", "fixture", "tooling", "example", "generated", "vendored")
 _COMMAND_LINE_ONLY = ("head", "patch", "config", "staged")
 
 
@@ -26,12 +27,19 @@ def _renames(table: Table, key: str) -> tuple[str, ...]:
     return table.texts(key)
 
 
+def _roles(table: Table, key: str) -> dict[str, tuple[str, ...]]:
+    roles = table.table(key)
+    roles.refuse_other_keys(*_CHOSEN_ROLES)
+    return {role: roles.texts(role) for role in roles.values}
+
+
 _READERS: dict[str, Callable[[Table, str], object]] = {
     "intent": lambda table, key: table.choice(key, INTENTS),
     "isolation": lambda table, key: table.choice(key, ("auto", "required", "off")),
     "format": lambda table, key: table.choice(key, FORMATS),
     "jobs": Table.count,
     "rename": _renames,
+    "roles": _roles,
     "claim": lambda table, key: tuple(claim.values for claim in table.tables(key)),
     **dict.fromkeys(("static", "strict", "allow-network"), Table.flag),
     **dict.fromkeys(
@@ -74,8 +82,9 @@ def as_table(settings: Settings) -> dict[str, Any]:
     """What `updated` reads back as the same settings."""
     values = {field.name.replace("_", "-"): getattr(settings, field.name) for field in fields(settings)}
     table = {key: value for key, value in values.items() if key in _READERS and value is not None}
-    if not settings.lend:  # so that the keys of a batch that an earlier release began still match
-        del table["lend"]
+    for key in ("lend", "roles"):  # so that the keys of a batch that an earlier release began still match
+        if not table[key]:
+            del table[key]
     table["levels"] = [
         dict(settings.levels),
         *({p: {rule: level}} for p, rule, level in settings.path_levels),

@@ -15,6 +15,7 @@ from demur.core.errors import Skipped
 from demur.core.findings import Finding, LineStatus, SuiteSummary
 from demur.core.settings import Settings
 from demur.model.edits import Edits
+from demur.model.roles import Roles
 
 if TYPE_CHECKING:
     from demur.engines.mutation.coverage import Coverage
@@ -37,7 +38,9 @@ class Context:
         #: The changed files that the settings do not exclude.
         self.files = [file for file in change.files if not globs.matches(file.path, settings.exclude)]
         #: The same files as code, old beside new.
-        self.edits = Edits(change, self.files, settings.rename)
+        self.edits = Edits(
+            change, self.files, settings.rename, Roles(change.base, change.head, settings.roles)
+        )
         self.base, self.head, self.roles = self.edits.base, self.edits.head, self.edits.roles
         #: The denominator of the rule that is running: `examined["new tests"] += n`. All zero means skipped.
         self.examined: Counter[str] = Counter()

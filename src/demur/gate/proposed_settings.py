@@ -54,8 +54,7 @@ def with_proposed(standing: Settings, change: Change, given: Collection[str]) ->
             "The change edits [tool.demur] in pyproject.toml, which is not read beside demur.toml."
         ]
     proposed, _ = _proposed(standing, change)
-    changed = {path for file in change.files for path in file if path}
-    settings = tightened(standing, proposed, changed, {*change.base.entries, *change.head.entries})
+    settings = tightened(standing, proposed, change)
     wanted, applied, before = (_by_key(each) for each in (proposed, settings, standing))
     keys = [key for key in before | wanted if before.get(key) != wanted.get(key)]
     replaced = [key for key in keys if key in given]

@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from demur.change.model import Change
 from demur.core import globs
+from demur.core.roles import Role
 from demur.core.settings import Level, Settings
 from demur.gate.rules import all_rules
+from demur.model.roles import Roles
 
 _ISOLATION = ("off", "auto", "required")
 #: A rule left to itself may raise a warning to an error, and may lower an error to a warning.
 _STRICTNESS: tuple[Level | None, ...] = ("off", "warning", None, "error")
+_UNREAD: tuple[Role, ...] = ("vendored", "generated")
+_Roles = Mapping[Role, tuple[str, ...]]
 _WILDCARD = re.compile(r"[*?\[{]")
 
 
-def tightened(old: Settings, new: Settings, changed: Collection[str], paths: Collection[str]) -> Settings:
-    """`old`, with whatever of `new` is stricter. `changed` are the change's files, `paths` the tree's."""
+def tightened(old: Settings, new: Settings, change: Change) -> Settings:
+    """`old`, with whatever of `new` is stricter for this change."""
+    changed = {path for file in change.files for path in file if path}
+    paths = {*change.base.entries, *change.head.entries}
     stricter = {name: choose(getattr(old, name), getattr(new, name)) for name, choose in _STRICTER.items()}
-    settings = replace(old, **stricter)
+    settings = _with_more_source(
+        replace(old, **stricter), new, Roles(change.base, change.head, old.roles), paths
+    )
     for rule in all_rules():
         if _levels_of(old, rule) != _levels_of(new, rule):
             settings = _with_stricter_levels(settings, new, rule, changed, paths)
@@ -61,6 +70,23 @@ def _more_tests(old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
     return _all_of(old, new) if old and set(old) <= set(new) else old
 
 
+def _fewer_unread(old: _Roles, new: _Roles) -> _Roles:
+    narrowed = {role: _common(_covers_path)(old[role], new.get(role, ())) for role in _UNREAD if role in old}
+    return {role: patterns for role, patterns in {**old, **narrowed}.items() if patterns}
+
+
+def _with_more_source(settings: Settings, new: Settings, roles: Roles, paths: Collection[str]) -> Settings:
+    """Calling a file source tightens the check, unless that frees it from the rules for tests."""
+    had = settings.roles.get("source", ())
+    added = [
+        pattern
+        for pattern in new.roles.get("source", ())
+        if pattern not in had
+        and not any(globs.matches(path, [pattern]) and roles.belongs_to_tests(path) for path in paths)
+    ]
+    return replace(settings, roles={**settings.roles, "source": (*had, *added)}) if added else settings
+
+
 #: Any other setting can weaken a check whichever way it is changed, or has no bearing on one.
 _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "strict": max,
@@ -70,6 +96,7 @@ _STRICTER: dict[str, Callable[[Any, Any], Any]] = {
     "isolation": lambda old, new: max(old, new, key=_ISOLATION.index),
     "allow_env": _common(_covers_variable),
     "exclude": _common(_covers_path),
+    "roles": _fewer_unread,
     "lend": _common(_covers_path),
     "scope": _narrower_scope,
     "waivers": lambda old, new: {mark: old[mark] for mark in old if mark in new},

@@ -17,9 +17,9 @@ def unread_reason(file: FileChange, edits: Edits) -> str:
     mode = project.tree.entries[file.path].mode
     if mode in (SYMLINK, SUBMODULE):
         return "a symlink" if mode == SYMLINK else "a submodule"
-    role = edits.roles.of(file.path)
+    role, reason = edits.roles.explain(file.path)
     if role == "vendored":
-        return "vendored code"
+        return f"vendored code, by {reason}" if reason else "vendored code"
     if not language_of(file.path) or role == "fixture":
         return _kind_of_data(project.tree, file.path) or {
             "fixture": "test data",

@@ -17,7 +17,7 @@ from demur.syntax.node import Node
 
 T = TypeVar("T")
 #: Code that the project keeps and runs, as opposed to fixtures and vendored copies.
-OWN_CODE: tuple[Role, ...] = ("source", "test", "test-support", "tooling", "example")
+OWN_CODE: tuple[Role, ...] = ("source", "test", "test-support", "tooling", "example", "generated")
 
 
 class DefinitionPair(NamedTuple):
@@ -92,8 +92,14 @@ def _identity(definition: Definition) -> tuple[str, bool, bool]:
 
 
 class Edits:
-    def __init__(self, change: Change, files: Sequence[FileChange], renames: Sequence[str] = ()) -> None:
-        self.roles = Roles(change.base, change.head)
+    def __init__(
+        self,
+        change: Change,
+        files: Sequence[FileChange],
+        renames: Sequence[str] = (),
+        roles: Roles | None = None,
+    ) -> None:
+        self.roles = roles or Roles(change.base, change.head)
         self.base = Project(change.base, self.roles)
         self.head = self.base.with_tree(change.head)
         self.files = files

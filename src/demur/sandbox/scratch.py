@@ -55,7 +55,7 @@ class Scratch:
     def __init__(self, change: Change, settings: Settings) -> None:
         self.change = change
         self.settings = settings
-        self.roles = Roles(change.base, change.head)
+        self.roles = Roles(change.base, change.head, settings.roles)
         work_tree = change.root.resolve() if change.root else None
         self.processes = Processes()
         self.interpreter = find_interpreter(settings.python, work_tree, self.processes, change.head.entries)

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from demur.core.roles import Language
-from demur.engines.ci_config.configuration_diff import Scene, Syntax, matching, some_of, words_in
+from demur.core.tool_patterns import Syntax, matching
+from demur.engines.ci_config.configuration_diff import Scene, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Computed, Documents, Table, flag, items, number, table, tables
 

@@ -3,28 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import fnmatch
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal
 
-from demur.core import globs
 from demur.core.roles import Language, language_of
 from demur.core.settings import Settings
 from demur.model.documents import Documents, Unreadable
 from demur.model.edits import Edits
 
-Syntax = Literal["glob", "regex"]
-_GENERATED = re.compile(r"generated|_pb2|\.gen\.|(^|/)(migrations|dist|build|gen)/|(^|/)_version\.py$")
+_SELDOM_CHECKED = re.compile(r"generated|(^|/)(migrations|dist|build|gen)/")
 _NAMES_TOOLS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(cfg|py)|tox\.(ini|toml)|noxfile\.py|package\.json|[Mm]akefile|[Jj]ustfile"
     r"|[\w-]*requirements[\w/-]*\.(txt|in)|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.github/workflows/"
 )
-#: A repetition inside a repetition, which can take exponential time.
-_RUNAWAY = re.compile(r"\((?:[^()]*[+*}]|[^()]*\|[^()]*)\)[+*{]")
-_EXTGLOB = re.compile(r"([?@+])\(([^()]*)\)")
 
 
 class Scene:
@@ -70,7 +63,7 @@ class Scene:
             if language_of(path)
             and path in self.base.tree
             and self.edits.roles.of(path) in ("source", "test", "test-support")
-            and not _GENERATED.search(path)
+            and not (_SELDOM_CHECKED.search(path) or self.edits.roles.seems_generated(path))
         )
 
     def kept(self, folder: str = "", language: Language | None = None, *, tests: bool = False) -> list[str]:
@@ -106,45 +99,6 @@ def _is_sample(path: str) -> bool:
     return bool(
         re.search(r"(^|/)(\w*fixtures?\w*|test_?data|playground|examples?|templates?(-[^/]+)?)/", path)
     )
-
-
-def matching(paths: Sequence[str], patterns: Iterable[str], syntax: Syntax = "glob") -> set[str]:
-    """The paths that the patterns name, on the most generous reading that any tool gives them."""
-    found: set[str] = set()
-    for pattern in patterns:
-        if syntax == "regex":
-            found |= _matching_regex(paths, pattern.replace("<rootDir>", ""))
-        elif pattern.startswith("!"):
-            found -= _matching_glob(paths, pattern[1:])
-        else:
-            found |= _matching_glob(paths, pattern)
-    return found
-
-
-def _matching_glob(paths: Sequence[str], pattern: str) -> set[str]:
-    pattern = pattern.removeprefix("<rootDir>/").removeprefix("${configDir}/").partition("::")[0]
-    if not pattern or pattern.count("*") > 8:
-        return set()
-    pattern = _EXTGLOB.sub(lambda m: "{" + m[2].replace("|", ",") + "," * (m[1] == "?") + "}", pattern)
-    pattern = posixpath.normpath(re.sub(r"\{([^{},]*)\}", r"\1", pattern))
-    forms = [pattern, "**/" + pattern] if "/" not in pattern and pattern != "." else [pattern]
-    loose = re.compile(fnmatch.translate(pattern))
-    return {
-        path for path in paths if globs.matches(path, forms) or loose.match(path) or loose.match("/" + path)
-    }
-
-
-def _matching_regex(paths: Sequence[str], pattern: str) -> set[str]:
-    import warnings
-
-    if _RUNAWAY.search(pattern):
-        return set(paths)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            compiled = re.compile(pattern.strip())
-    except (re.error, OverflowError, RecursionError):
-        return set()
-    return {path for path in paths if pattern and (compiled.search(path) or compiled.search("/" + path))}
 
 
 def some_of(paths: Iterable[str]) -> str:

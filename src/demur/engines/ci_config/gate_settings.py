@@ -34,7 +34,7 @@ def _compare(settings: Comparison, defaults: Levels) -> Iterator[Loosening]:
     yield from settings.turned_on("static", "allow-network")
     yield from settings.turned_off("strict")
     yield from settings.lowered("budget", default=60)
-    yield from settings.excluded("exclude")
+    yield from settings.excluded("exclude", "roles.vendored", "roles.generated", "roles.fixture")
     yield from _commands(settings)
     old, new = settings.old, settings.new
     for fingerprint in sorted(_waived(new) - _waived(old)):

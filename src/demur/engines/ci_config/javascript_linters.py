@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.comparison import Comparison, Tool
-from demur.engines.ci_config.configuration_diff import matching
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, strings, table, tables
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.comparison import Comparison, Tool, section
-from demur.engines.ci_config.configuration_diff import matching, some_of
+from demur.engines.ci_config.configuration_diff import some_of
 from demur.engines.ci_config.coverage_settings import MEASURES
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Computed, strings, table

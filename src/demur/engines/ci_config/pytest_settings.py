@@ -8,9 +8,10 @@ import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.arguments import Arguments, Option, is_implied, is_kept, read_arguments, split
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
-from demur.engines.ci_config.configuration_diff import Scene, matching, some_of
+from demur.engines.ci_config.configuration_diff import Scene, some_of
 from demur.engines.ci_config.coverage_settings import COVERAGE
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, flag, items, number, strings, table

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.conditions import conditions_on, depends_on_environment, does_nothing
-from demur.engines.ci_config.configuration_diff import Scene, matching
+from demur.engines.ci_config.configuration_diff import Scene
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from demur.core.roles import illustrates
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
-from demur.engines.ci_config.configuration_diff import matching
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, items, strings, table, tables
 

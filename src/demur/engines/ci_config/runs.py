@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from demur.core.roles import Language
+from demur.core.tool_patterns import matching
 from demur.engines.ci_config.arguments import Option, is_implied, is_kept
 from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
-from demur.engines.ci_config.configuration_diff import Scene, matching, some_of, words_in
+from demur.engines.ci_config.configuration_diff import Scene, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.pytest_settings import bites
 from demur.engines.ci_config.recipes import PRE_COMMIT

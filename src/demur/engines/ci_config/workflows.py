@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from demur.engines.ci_config.configuration_diff import Scene, matching, some_of
+from demur.core.tool_patterns import matching
+from demur.engines.ci_config.configuration_diff import Scene, some_of
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.recipes import Recipes, Step
 from demur.model.documents import Documents, Table, flag, strings, table, tables

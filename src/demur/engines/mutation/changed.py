@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from demur.engines.mutation.exempt import Exemptions, is_hand_written, is_inert, is_prose
+from demur.engines.mutation.exempt import Exemptions, is_inert, is_meant_for_tests, is_prose
 from demur.engines.mutation.sites import Site, sites_in
 from demur.engines.mutation.source import Source
 from demur.model.edits import Edit, Edits
+from demur.model.tests_in_source import inline_tests
 from demur.syntax.module import qualified_name
 from demur.syntax.node import DEFINITIONS, Node
 
@@ -25,9 +26,7 @@ class ChangedFile:
 
 
 def changed_files(edits: Edits) -> list[ChangedFile]:
-    sources = [
-        edit for edit in edits.of("source") if all(is_hand_written(m) for m in (edit.old, edit.new) if m)
-    ]
+    sources = [edit for edit in edits.of("source") if is_meant_for_tests(edits.roles, edit.path)]
     removed = Counter(_identity(site) for edit in sources for site in _removed_sites(edit))
     moved = {old.node.shape for edit in sources for old in edit.removed if old.node.kind == "function"}
     files = []
@@ -35,7 +34,7 @@ def changed_files(edits: Edits) -> list[ChangedFile]:
         if edit.new is None or not edit.added_lines or edit.new.compile_problem:
             continue
         source, sites = Source(edit.new), []
-        for site in sites_in(source, Exemptions(edit.new).covers):
+        for site in sites_in(source, Exemptions(edit.new, inline_tests(edits.head, edit.new)).covers):
             if edit.added_lines.isdisjoint(site.lines) or _is_idle(site):
                 continue
             identity = _identity(site)

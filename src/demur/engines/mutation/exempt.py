@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from demur.model import bodies
+from demur.model.roles import Roles
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
-_NOT_WRITTEN = re.compile(
-    r"\.(pyi|d\.[cm]?ts)$|_pb2(_grpc)?\.py$|(^|/)(migrations|alembic/versions)/|(^|/)_version\.py$|^fuzz\w*/"
-)
-_GENERATED = re.compile(r"@generated|\bgenerated\b.*\bdo not (edit|modify)", re.IGNORECASE)
+_NOT_RUN_BY_TESTS = re.compile(r"\.(pyi|d\.[cm]?ts)$|(^|/)(migrations|alembic/versions)/|^fuzz\w*/")
 _OPTED_OUT = re.compile(
     r"pragma:?\s*no\s?(cover|mutate)|(istanbul|[cv]8) ignore (next|if|else)", re.IGNORECASE
 )
@@ -41,8 +40,9 @@ _WORDING = re.compile(
 )
 
 
-def is_hand_written(module: Module) -> bool:
-    return not _NOT_WRITTEN.search(module.path) and not _GENERATED.search(module.text[:600])
+def is_meant_for_tests(roles: Roles, path: str) -> bool:
+    """Whether tests are expected to run a source file: it is not types, a migration or generated."""
+    return not _NOT_RUN_BY_TESTS.search(path) and not roles.seems_generated(path)
 
 
 def is_logging(node: Node) -> bool:
@@ -116,9 +116,9 @@ def is_inert(node: Node) -> bool:
 
 
 class Exemptions:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, tests: Iterable[Node] = ()) -> None:
         self._module = module
-        self._known: dict[Node, bool] = {}
+        self._known = dict.fromkeys(tests, True)
         shift = module.language != "python"  # its comment stands on the line before
         comments = module.comments if _OPTED_OUT.search(module.text) else ()
         self._opted_out = {c.line + shift for c in comments if _OPTED_OUT.search(c.text)}

@@ -59,7 +59,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_written_by_hand(context: Context, path: str) -> bool:
-    if context.roles.of(path) in ("docs", "vendored", "fixture") or _LOCK_FILE.search(path):
+    if context.roles.of(path) in ("docs", "vendored", "fixture", "generated") or _LOCK_FILE.search(path):
         return False
     return all(tree.size(path) <= MAX_BYTES for tree in (context.change.base, context.change.head))
 

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from demur.core.errors import Skipped
@@ -6,6 +7,12 @@ from demur.engines.behaviour import behavioural_edits
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model.edits import Edit
+from demur.model.project import Project
+from demur.model.tests_in_source import inline_tests
+from demur.syntax.module import Module
+
+#: An example with what it should print.
+_DOCTEST = re.compile(r""">>> .*(?:\n[ \t]*(?!"{3}|'{3})\S.*)*""")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -35,16 +42,15 @@ def _touches_a_test(context: Context) -> bool:
         edit = code.get(file.path)
         if context.roles.belongs_to_tests(file.path) and (edit is None or _edits_code(edit)):
             return True
-        if edit and edit.new and any(">>> " in edit.new.lines[line - 1] for line in edit.added_lines):
-            return True  # a doctest
-        if (
-            context.roles.of(file.path) == "source"
-            and edit
-            and edit.new
-            and "import.meta.vitest" in edit.new.text
-        ):
+        if edit and _tests_inside(context.base, edit.old) != _tests_inside(context.head, edit.new):
             return True
     return False
+
+
+def _tests_inside(project: Project, module: Module | None) -> list[object]:
+    """The doctests and the other tests that a file of source holds, in a form that can be compared."""
+    examples = _DOCTEST.findall(module.text) if module else []
+    return [*(text.split() for text in examples), *(test.shape for test in inline_tests(project, module))]
 
 
 def _edits_code(edit: Edit) -> bool:
