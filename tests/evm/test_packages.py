@@ -175,7 +175,7 @@ def test_a_manifest_of_contracts_is_told_its_language(tmp_path, line):
     manifest = write(tmp_path) / "package.toml"
     manifest.write_text(manifest.read_text().replace('language = "evm"', line))
     assert package.is_package(tmp_path)
-    with pytest.raises(InputError, match="`language` .*must be one of evm"):
+    with pytest.raises(InputError, match=r"`language` .*must be one of evm"):
         package.load(tmp_path)
 
 

@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from demur.proof import api, subject
-from demur.proof.checker import Certificate
 from demur.proof.logic import terms as t
 from demur.proof.obligations import Method, explore
 from demur.proof.semantics.values import Unsupported
+from demur.proof.theory import Certificate
 
 #: Each is false, and would be proved by a prover that took the shortcut that it is named after.
 FALSE = {

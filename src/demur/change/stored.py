@@ -5,19 +5,31 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from demur.change.corpus import Corpus
 from demur.change.tree import SUBMODULE, Entry, Tree
 from demur.change.words import encoded
 
-if TYPE_CHECKING:
-    from demur.change.git import Repository
+
+class ObjectStore(Protocol):
+    """What a tree asks of the repository that holds it."""
+
+    hash_name: str
+
+    @property
+    def corpus(self) -> Corpus: ...
+    def read_object(self, oid: str, path: str, /) -> bytes: ...
+    def object_size(self, oid: str, /) -> int | None: ...
+    def list_tree(self, commit: str, /) -> Mapping[str, Entry]: ...
+    def submodule_tree(self, path: str, commit: str, /) -> Tree | None: ...
+    def grep(self, commit: str, needles: tuple[bytes, ...], suffixes: tuple[str, ...], /) -> set[str]: ...
 
 
 class StoredTree(Tree):
     """A tree whose contents are in the repository's object store."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: ObjectStore) -> None:
         self.repository = repository
         self.hash_name = repository.hash_name
 
@@ -35,7 +47,7 @@ class StoredTree(Tree):
 
 
 class CommitTree(StoredTree):
-    def __init__(self, repository: Repository, commit: str) -> None:
+    def __init__(self, repository: ObjectStore, commit: str) -> None:
         super().__init__(repository)
         self.commit = commit
         self._searches: dict[tuple[tuple[bytes, ...], tuple[str, ...]], list[str]] = {}

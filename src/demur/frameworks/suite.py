@@ -18,7 +18,7 @@ from demur.frameworks.lacking import with_what_it_lacks
 from demur.frameworks.reach import Reach, Watch, Watching
 from demur.frameworks.reports import read_report
 from demur.frameworks.results import Run, Selection, TestResult, merge
-from demur.sandbox.guest.probe import startup
+from demur.sandbox.guest.probe import PLAN, WATCH
 from demur.sandbox.process import Finished
 from demur.sandbox.scratch import Scratch
 
@@ -129,12 +129,12 @@ class Suite:
             line += f" --passWithNoTests {shlex.join('./' + path for path in paths)}"
         inherited = os.environ.get("PYTHONPATH") if "PYTHONPATH" in self.scratch.settings.allow_env else None
         variables = {
-            startup.PLAN: str(self._write_plan(name, log, command, selection, orders)),
+            PLAN: str(self._write_plan(name, log, command, selection, orders)),
             "PYTHONPATH": os.pathsep.join(map(str, filter(None, [*self._import_path, inherited]))),
         }
         watching = watch and Watching(watch, self.workspace, self.scratch.tools, name)
         if watching:
-            variables[startup.WATCH] = str(watching.file)
+            variables[WATCH] = str(watching.file)
 
         def has_hung() -> bool:
             events.catch_up()

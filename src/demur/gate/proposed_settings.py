@@ -1,4 +1,4 @@
-"""Settings that a change edits: what tightens applies at once, and what loosens waits for the merge."""
+"""The settings that a change proposes, and what is wrong with them."""
 
 from __future__ import annotations
 
@@ -10,12 +10,10 @@ from typing import Any
 
 from demur.change.model import Change
 from demur.change.tree import Tree
-from demur.core import globs, settings_file
+from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
 from demur.core.settings_file import SETTINGS_FILES
-from demur.gate.rules import all_rules
-from demur.gate.tightening import tightened
 
 MAX_SETTINGS_BYTES = 5_000_000
 _FIELDS_OF_KEY = {"levels": ("levels", "path_levels"), "waive": ("waivers",), "waiver": ("waivers",)}
@@ -44,42 +42,11 @@ def edited_files(change: Change) -> list[str]:
     ]
 
 
-def with_proposed(standing: Settings, change: Change, given: Collection[str]) -> tuple[Settings, list[str]]:
-    """The settings that govern a change, and notes on its own. `given` are the keys of the command line."""
-    edited = edited_files(change)
-    if not edited:
-        return standing, []
-    if edited == ["pyproject.toml"] and "demur.toml" in change.head:
-        return standing, [
-            "The change edits [tool.demur] in pyproject.toml, which is not read beside demur.toml."
-        ]
-    proposed, _ = _proposed(standing, change)
-    settings = tightened(standing, proposed, change)
-    wanted, applied, before = (_by_key(each) for each in (proposed, settings, standing))
-    keys = [key for key in before | wanted if before.get(key) != wanted.get(key)]
-    replaced = [key for key in keys if key in given]
-    fates = {
-        "These tighten the check, and apply now": [
-            key for key in keys if key not in replaced and applied.get(key) != before.get(key)
-        ],
-        "These could loosen it, and wait for the merge": [
-            key for key in keys if key not in replaced and applied.get(key) != wanted.get(key)
-        ],
-        "The command line replaces these": replaced,
-    }
-    told = [f"{fate}: {', '.join(f'`{key}`' for key in named)}." for fate, named in fates.items() if named]
-    notes = [" ".join([f"The change edits the settings in {' and '.join(edited)}.", *told])] if told else []
-    if settings.scope != standing.scope:  # the edit that narrows the scope is not outside it
-        allowed = (name for name in edited if not standing.scope or globs.matches(name, standing.scope))
-        settings = replace(settings, scope=(*settings.scope, *allowed))
-    return settings, notes
-
-
-def faults_in(change: Change) -> Iterator[tuple[str, str]]:
+def faults_in(change: Change, rules: Collection[str]) -> Iterator[tuple[str, str]]:
     """Each invalid setting that a change brings, after the name of its file."""
     name = "demur.toml" if "demur.toml" in change.head else "pyproject.toml"
     if edited_files(change):
-        yield from ((name, fault) for fault in _proposed(Settings(), change)[1])
+        yield from ((name, fault) for fault in proposed_in(Settings(), change, rules)[1])
 
 
 def _table(tree: Tree, name: str, side: str) -> Mapping[str, Any]:
@@ -95,7 +62,7 @@ def _table_or_fault(tree: Tree, name: str) -> object:
         return tree.entries[name]
 
 
-def _proposed(standing: Settings, change: Change) -> tuple[Settings, list[str]]:
+def proposed_in(standing: Settings, change: Change, rules: Collection[str]) -> tuple[Settings, list[str]]:
     """`standing` with each valid edit that the change makes, and what is wrong with the others."""
     try:
         name, table = table_of(change.head, "the change")
@@ -105,11 +72,11 @@ def _proposed(standing: Settings, change: Change) -> tuple[Settings, list[str]]:
         return standing, [str(error)]
     before = standing
     with contextlib.suppress(InputError):  # a server's settings need not be those of this base
-        before = settings_file.updated(Settings(), table_of(change.base, "the base")[1], "", all_rules())
+        before = settings_file.updated(Settings(), table_of(change.base, "the base")[1], "", rules)
     after, faults, spoilt = Settings(), [], set[str]()
     for key, value in table.items():
         try:
-            edited = settings_file.updated(after, {key: value}, source, all_rules())
+            edited = settings_file.updated(after, {key: value}, source, rules)
             _require_usable(key, edited, before, change.head, source)
             after = edited
         except InputError as error:
@@ -129,17 +96,3 @@ def _require_usable(key: str, settings: Settings, before: Settings, head: Tree, 
         entry = head.entries.get(posixpath.normpath(name))
         if name not in before.violation and not (entry and entry.is_file):
             raise InputError(f"{source}: the violation {name} is not a file of the repository.")
-
-
-def _by_key(settings: Settings) -> dict[str, object]:
-    """Each setting under the name that a note gives it, in a form whose order does not count."""
-    table = settings_file.as_table(settings)
-    del table["levels"]
-    values = {k: sorted(map(repr, v)) if isinstance(v, tuple | list) else v for k, v in table.items()}
-    return values | {"setup-cmd": settings.setup_cmd} | dict(_levels_by_rule(settings))
-
-
-def _levels_by_rule(settings: Settings) -> Iterator[tuple[str, object]]:
-    for rule in all_rules():
-        by_path = [entry for entry in settings.path_levels if entry[1] == rule]
-        yield f"levels.{rule}", (settings.levels.get(rule), by_path)

@@ -17,8 +17,9 @@ from demur.core import settings_file
 from demur.core.errors import InputError
 from demur.core.settings import Settings
 from demur.core.settings_file import SETTINGS_FILES
-from demur.gate.proposed_settings import MAX_SETTINGS_BYTES, edited_files, table_of, with_proposed
+from demur.gate.proposed_settings import MAX_SETTINGS_BYTES, edited_files, table_of
 from demur.gate.rules import all_rules
+from demur.gate.tightening import with_proposed
 
 _MAX_ATTACHMENT_BYTES = 5_000_000
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from demur.change.model import Change
-from demur.core import globs
+from demur.core import globs, settings_file
 from demur.core.roles import Role
 from demur.core.settings import Level, Settings
+from demur.gate.proposed_settings import edited_files, proposed_in
 from demur.gate.rules import all_rules
 from demur.model.roles import Roles
 
@@ -138,3 +139,48 @@ def _with_stricter_levels(
         if draft.level_of(rule, path) != strictest(path):
             by_path.append((path, rule, strictest(path) or usual))
     return _with_levels(old, rule, strictest(None), by_path)
+
+
+def with_proposed(standing: Settings, change: Change, given: Collection[str]) -> tuple[Settings, list[str]]:
+    """The settings that govern a change, and notes on its own. `given` are the keys of the command line."""
+    edited = edited_files(change)
+    if not edited:
+        return standing, []
+    if edited == ["pyproject.toml"] and "demur.toml" in change.head:
+        return standing, [
+            "The change edits [tool.demur] in pyproject.toml, which is not read beside demur.toml."
+        ]
+    proposed, _ = proposed_in(standing, change, all_rules())
+    settings = tightened(standing, proposed, change)
+    wanted, applied, before = (_by_key(each) for each in (proposed, settings, standing))
+    keys = [key for key in before | wanted if before.get(key) != wanted.get(key)]
+    replaced = [key for key in keys if key in given]
+    fates = {
+        "These tighten the check, and apply now": [
+            key for key in keys if key not in replaced and applied.get(key) != before.get(key)
+        ],
+        "These could loosen it, and wait for the merge": [
+            key for key in keys if key not in replaced and applied.get(key) != wanted.get(key)
+        ],
+        "The command line replaces these": replaced,
+    }
+    told = [f"{fate}: {', '.join(f'`{key}`' for key in named)}." for fate, named in fates.items() if named]
+    notes = [" ".join([f"The change edits the settings in {' and '.join(edited)}.", *told])] if told else []
+    if settings.scope != standing.scope:  # the edit that narrows the scope is not outside it
+        allowed = (name for name in edited if not standing.scope or globs.matches(name, standing.scope))
+        settings = replace(settings, scope=(*settings.scope, *allowed))
+    return settings, notes
+
+
+def _by_key(settings: Settings) -> dict[str, object]:
+    """Each setting under the name that a note gives it, in a form whose order does not count."""
+    table = settings_file.as_table(settings)
+    del table["levels"]
+    values = {k: sorted(map(repr, v)) if isinstance(v, tuple | list) else v for k, v in table.items()}
+    return values | {"setup-cmd": settings.setup_cmd} | dict(_levels_by_rule(settings))
+
+
+def _levels_by_rule(settings: Settings) -> Iterator[tuple[str, object]]:
+    for rule in all_rules():
+        by_path = [entry for entry in settings.path_levels if entry[1] == rule]
+        yield f"levels.{rule}", (settings.levels.get(rule), by_path)

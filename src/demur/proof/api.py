@@ -18,15 +18,15 @@ from typing import Self
 
 from demur.core.errors import InputError
 from demur.proof import package
-from demur.proof.checker import Verdict
 from demur.proof.cpython.trials import Trials
 from demur.proof.package import assemble
 from demur.proof.prover import Prover
 from demur.proof.results import Result
-from demur.proof.semantics.values import Function, Unsupported
+from demur.proof.semantics.scopes import Function
+from demur.proof.semantics.values import Unsupported
 from demur.proof.solvers import Solvers
 from demur.proof.subject import Claim, Subject, from_text
-from demur.proof.theory import Instance
+from demur.proof.theory import Instance, Verdict
 
 __all__ = ["Claim", "Result", "Session", "Subject", "Trials", "assemble", "from_text", "load", "prove"]
 _RECURSION_LIMIT = 6000

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from demur.proof.axioms import Axioms, chains, quotients, uses, with_witnesses
 from demur.proof.goals import generic_arguments
@@ -15,43 +14,11 @@ from demur.proof.logic.smt import Script
 from demur.proof.logic.terms import Term
 from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics import shapes
-from demur.proof.semantics.loops import Bound, Loop
+from demur.proof.semantics.loops import Bound
 from demur.proof.solvers import QUICK, THOROUGH, Effort, Solvers
-from demur.proof.theory import Instance, Theory
+from demur.proof.theory import Certificate, Measure, Question, Theory, Verdict
 
-#: Compared in dictionary order. A part that decides has to fall, from a value that is not negative.
-Measure = tuple[Term, ...]
 _FOR_LEAN = Effort("z3", 0, unfoldings=1)
-
-
-@dataclass
-class Certificate:
-    invariants: dict[Loop, list[Term]] = field(default_factory=dict)
-    #: The key None is for recursion.
-    measures: dict[Loop | None, Measure] = field(default_factory=dict)
-    #: Terms that only call for facts, which are true wherever they are put.
-    mentions: dict[Loop | Obligation, list[Term]] = field(default_factory=dict)
-
-
-class Question(NamedTuple):
-    """Can these all hold? If not, an obligation is met."""
-
-    assertions: list[Term]
-    instances: list[Instance]
-    by_lean: bool = False
-
-
-@dataclass
-class Verdict:
-    exploration: Exploration
-    certificate: Certificate
-    #: On every input that meets `pre`, a call that ends does as the contract says.
-    holds: bool = False
-    terminates: bool = False
-    #: The first obligation that is not met, and the part of its goal that is open.
-    open: tuple[Obligation, Term] | None = None
-    #: The questions that were answered "no".
-    settled: list[Question] = field(default_factory=list)
 
 
 def assumed(obligation: Obligation, certificate: Certificate) -> list[Term]:

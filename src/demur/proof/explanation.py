@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from demur.proof.checker import Checker, Verdict
+from demur.proof.checker import Checker
 from demur.proof.cpython.inputs import written
 from demur.proof.logic import terms as t
 from demur.proof.logic.display import show
@@ -15,7 +15,7 @@ from demur.proof.results import Result
 from demur.proof.search.models import models
 from demur.proof.semantics import values as v
 from demur.proof.semantics.loops import DONE
-from demur.proof.theory import Instance
+from demur.proof.theory import Instance, Verdict
 
 
 def instances_behind(verdict: Verdict) -> list[Instance]:

@@ -14,9 +14,9 @@ from demur.proof.semantics.comparison import truth
 from demur.proof.semantics.interpreter import Interpreter
 from demur.proof.semantics.loops import PathEnd
 from demur.proof.semantics.machine import Merged
-from demur.proof.semantics.scopes import Frame, Module
+from demur.proof.semantics.scopes import Frame, Function, Module
 from demur.proof.semantics.shapes import Shape
-from demur.proof.semantics.values import Box, Function, Raised, Unsupported, Value
+from demur.proof.semantics.values import Box, Raised, Unsupported, Value
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from demur.proof.semantics import values as v
 from demur.proof.semantics.interpreter import Summaries
 from demur.proof.semantics.loops import Bound, Induction, Loop, PathEnd, Widened
 from demur.proof.semantics.machine import Decisions
-from demur.proof.semantics.scopes import Frame
-from demur.proof.semantics.values import Box, Function, Raised, Unsupported, Value
+from demur.proof.semantics.scopes import Frame, Function
+from demur.proof.semantics.values import Box, Raised, Unsupported, Value
 
 MOST_PATHS = 1500
 

@@ -14,9 +14,8 @@ from demur.core.text import decode_exactly, python_encoding, with_line_feeds
 from demur.proof import subject as subjects
 from demur.proof.contracts import OldNames, contract_of
 from demur.proof.operator_table import standard_tree
-from demur.proof.semantics.scopes import Module, loops_of
+from demur.proof.semantics.scopes import Function, Module, loops_of
 from demur.proof.semantics.top_level import is_empty
-from demur.proof.semantics.values import Function
 from demur.proof.strays import stray_clauses
 from demur.proof.subject import Claim, Hint, Subject, parse
 from demur.proof.theory import BRIDGE, LEMMA, PRIMITIVE, Addition

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from demur.core.errors import Inconclusive
 from demur.proof import explanation
-from demur.proof.checker import Certificate, Checker, Verdict
+from demur.proof.checker import Checker
 from demur.proof.contracts import Contract, clause
 from demur.proof.cpython.trials import Trials
 from demur.proof.goals import Goal
@@ -22,11 +22,12 @@ from demur.proof.reliance import reliance_of
 from demur.proof.results import ALWAYS_ASSUMED, LOADS_ALIKE, Result, stack_assumption
 from demur.proof.search import certificates, hints, models, variants
 from demur.proof.semantics import shapes
-from demur.proof.semantics.values import Function, Unsupported
+from demur.proof.semantics.scopes import Function
+from demur.proof.semantics.values import Unsupported
 from demur.proof.solver import Status
 from demur.proof.solvers import SECOND_OPINION, Solvers
 from demur.proof.subject import Claim, Subject, built_in, recursion_behind
-from demur.proof.theory import PRIMITIVE, Addition, Instance, Theory
+from demur.proof.theory import PRIMITIVE, Addition, Certificate, Instance, Theory, Verdict
 
 _FIRST_TRIES, _LATER_TRIES = 120, 6000
 

@@ -12,7 +12,7 @@ from demur.core.text import counted
 from demur.report.words import printable
 
 if TYPE_CHECKING:
-    from demur.proof.checker import Verdict
+    from demur.proof.theory import Verdict
 
 SCHEMA = "demur.proof/1"
 Status = Literal["proved", "refuted", "unknown", "unsupported"]

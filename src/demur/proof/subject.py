@@ -16,9 +16,9 @@ from demur.proof import library
 from demur.proof.contracts import Contract, contract_of, functions_with_contracts
 from demur.proof.semantics import shapes, type_hints
 from demur.proof.semantics.interpreter import prelude_module
-from demur.proof.semantics.scopes import Module, loops_of
+from demur.proof.semantics.scopes import Function, Module, loops_of
 from demur.proof.semantics.shapes import Shape
-from demur.proof.semantics.values import Function, Unsupported
+from demur.proof.semantics.values import Unsupported
 from demur.proof.strays import stray_clauses
 from demur.proof.theory import BRIDGE, DEFINITION, LEMMA, PRIMITIVE, Addition
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from demur.proof import goals
 from demur.proof.contracts import Contract
@@ -16,17 +16,18 @@ from demur.proof.goals import Effects, Goal
 from demur.proof.logic import terms as t
 from demur.proof.logic.evaluation import NoValue, State
 from demur.proof.logic.terms import Symbol, Term
+from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics import prelude, shapes
 from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import equal
 from demur.proof.semantics.interpreter import Interpreter, prelude_module, run
-from demur.proof.semantics.scopes import Module
+from demur.proof.semantics.loops import Loop
+from demur.proof.semantics.scopes import Function, Module
 from demur.proof.semantics.shapes import Shape
-from demur.proof.semantics.values import Box, Function, Raised, Unsupported, Value
+from demur.proof.semantics.values import Box, Raised, Unsupported, Value
 
-if TYPE_CHECKING:
-    from demur.proof.checker import Verdict
-
+#: Compared in dictionary order. A part that decides has to fall, from a value that is not negative.
+Measure = tuple[Term, ...]
 DEFINITION, LEMMA, BRIDGE, PRIMITIVE = "definition", "derived lemma", "bridge", "trusted primitive"
 
 
@@ -153,6 +154,36 @@ class Instance:
 
 
 _SHOWN_AS = {"total": "sum", "ascending": "sorted", "power": "pow"}
+
+
+@dataclass
+class Certificate:
+    invariants: dict[Loop, list[Term]] = field(default_factory=dict)
+    #: The key None is for recursion.
+    measures: dict[Loop | None, Measure] = field(default_factory=dict)
+    #: Terms that only call for facts, which are true wherever they are put.
+    mentions: dict[Loop | Obligation, list[Term]] = field(default_factory=dict)
+
+
+class Question(NamedTuple):
+    """Can these all hold? If not, an obligation is met."""
+
+    assertions: list[Term]
+    instances: list[Instance]
+    by_lean: bool = False
+
+
+@dataclass
+class Verdict:
+    exploration: Exploration
+    certificate: Certificate
+    #: On every input that meets `pre`, a call that ends does as the contract says.
+    holds: bool = False
+    terminates: bool = False
+    #: The first obligation that is not met, and the part of its goal that is open.
+    open: tuple[Obligation, Term] | None = None
+    #: The questions that were answered "no".
+    settled: list[Question] = field(default_factory=list)
 
 
 class Theory:

@@ -22,7 +22,7 @@ from demur.core.findings import Isolation
 from demur.core.settings import Settings
 from demur.model.roles import Roles
 from demur.sandbox import files, leftovers
-from demur.sandbox.guest.probe import startup
+from demur.sandbox.guest.probe import COPY, ORIGINAL, startup
 from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.isolation.choice import Choice, choose
 from demur.sandbox.isolation.confinement import Confinement, Mount
@@ -242,7 +242,7 @@ class Scratch:
             # The copy has no bytecode to go stale. The interpreter's own is read, and must not be added to.
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         if self.root and not self.has_namespaces:
-            env |= {startup.ORIGINAL: str(self.root), startup.COPY: str(location)}
+            env |= {ORIGINAL: str(self.root), COPY: str(location)}
         return env
 
     def _lent(self, workspace: Workspace) -> Iterator[Mount]:

@@ -7,6 +7,7 @@ from demur.engines.manifests import manifest_problem
 from demur.gate.context import Context
 from demur.gate.proposed_settings import faults_in
 from demur.gate.rule import Control, Rule
+from demur.gate.rules import all_rules
 from demur.model.edits import Edit
 from demur.syntax.module import Module
 from demur.syntax.node import Node
@@ -41,7 +42,7 @@ def check(context: Context) -> Iterator[Finding]:
             yield Finding(f"The file {verb}: {problem.message}.", edit.path, line, subject="file")
     broken = list(_broken_manifests(context))
     yield from broken
-    for path, fault in faults_in(context.change):
+    for path, fault in faults_in(context.change, all_rules()):
         if all(finding.path != path for finding in broken):
             message = f"A setting is not valid, and would stop every check once merged. {fault}"
             yield Finding(message, path, remedy="Mend the setting.", subject=fault)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import graphlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -48,6 +49,7 @@ class Case:
     session: Session
     #: The solver work that the search for the proof spent on questions which got no answer.
     wasted: int
+    observe: Callable[[Case], Observations]
 
     @property
     def demands(self) -> Demands:
@@ -88,7 +90,7 @@ class Case:
 
     @cached_property
     def seen(self) -> Observations:
-        return observations.observe(self)
+        return self.observe(self)
 
     @cached_property
     def is_recursive(self) -> bool:

@@ -12,6 +12,7 @@ from demur.proof import solver
 from demur.proof.api import Session
 from demur.proof.audit import controls, proof, specification
 from demur.proof.audit.case import Case, Package
+from demur.proof.audit.observing import observe
 from demur.proof.audit.report import Audit
 from demur.proof.audit.scope import scope_lines
 from demur.proof.audit.task import read_task
@@ -58,7 +59,7 @@ def audit(
         for claim in subject.claims:
             [result] = running.prove(subject, [claim.name], second_check=True, progress=progress)
             progress(f"auditing {claim.name}")
-            case = Case(package, claim, result, running, running.solvers.wasted)
+            case = Case(package, claim, result, running, running.solvers.wasted, observe)
             own = _checks_of(case)
             for check in own if len(subject.claims) > 1 else ():
                 check.summary = f"{claim.name}: {check.summary}"

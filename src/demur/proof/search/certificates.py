@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from demur.proof.axioms import uses
-from demur.proof.checker import Certificate, Checker, Verdict
+from demur.proof.checker import Checker
 from demur.proof.logic import terms as t
 from demur.proof.logic.bounds import without_implied
 from demur.proof.logic.terms import Term
@@ -17,6 +17,7 @@ from demur.proof.search.pruning import PATIENCE, prune
 from demur.proof.search.traces import states_at_heads
 from demur.proof.semantics.loops import Loop
 from demur.proof.solvers import QUICK, THOROUGH, Effort
+from demur.proof.theory import Certificate, Verdict
 
 Guesses = dict[Loop, list[Term]]
 _MOST_GUESSES = 40

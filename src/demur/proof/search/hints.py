@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from demur.proof.checker import Measure
 from demur.proof.contracts import OLD
 from demur.proof.goals import generic_arguments
 from demur.proof.logic import terms as t
@@ -15,9 +14,9 @@ from demur.proof.semantics import values as v
 from demur.proof.semantics.interpreter import Interpreter
 from demur.proof.semantics.loops import Loop
 from demur.proof.semantics.machine import Merged
-from demur.proof.semantics.scopes import Frame
+from demur.proof.semantics.scopes import Frame, Function
 from demur.proof.subject import Hint
-from demur.proof.theory import Theory
+from demur.proof.theory import Measure, Theory
 
 
 @dataclass
@@ -56,7 +55,7 @@ def _evaluate(hint: Hint, names: Mapping[str, v.Value], theory: Theory) -> tuple
     names = {**names, OLD: v.NONE}
     if missing := [name for name in hint.function.parameters if name not in names]:
         raise v.Unsupported(f"`{missing[0]}` has no value there")
-    function = v.Function(hint.function.node, hint.function.module, Frame(hint.function.module, old))
+    function = Function(hint.function.node, hint.function.module, Frame(hint.function.module, old))
     m = Interpreter(theory)
     merged = m.merge(lambda: m.enter(function, [names[name] for name in function.parameters]))
     if merged.value is v.NOTHING and merged.unsupported:

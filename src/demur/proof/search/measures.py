@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
-from demur.proof.checker import Certificate, Checker, Measure
+from demur.proof.checker import Checker
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
 from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics.loops import Loop
 from demur.proof.solvers import QUICK
+from demur.proof.theory import Certificate, Measure
 
 _MOST_GUESSES = 30
 

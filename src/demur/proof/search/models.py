@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from demur.proof.checker import Certificate, Checker, assumed
+from demur.proof.checker import Checker, assumed
 from demur.proof.cpython.inputs import with_sharing, written_arguments
 from demur.proof.goals import Goal, generic_arguments
 from demur.proof.logic import terms as t
@@ -18,7 +18,7 @@ from demur.proof.obligations import Method, Obligation, explore
 from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
 from demur.proof.solvers import QUICK, Effort
-from demur.proof.theory import Theory
+from demur.proof.theory import Certificate, Theory
 
 _EFFORT = Effort("z3", 250_000, 4, seconds=1)
 #: With fewer facts, a solver that gives up is more likely to leave a guess behind.

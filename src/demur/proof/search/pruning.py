@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from demur.proof.axioms import uses
-from demur.proof.checker import Certificate, Checker, assumed, mentioned
+from demur.proof.checker import Checker, assumed, mentioned
 from demur.proof.logic import terms as t
 from demur.proof.logic.smt import Script
 from demur.proof.logic.terms import Term
 from demur.proof.obligations import Exploration, Obligation
 from demur.proof.solvers import QUICK, THOROUGH
+from demur.proof.theory import Certificate
 
 #: Units of solver work that one search may spend on questions which get no answer.
 PATIENCE = 12_000_000

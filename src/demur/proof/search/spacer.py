@@ -7,13 +7,14 @@ import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 
-from demur.proof.checker import Certificate, assumed
+from demur.proof.checker import assumed
 from demur.proof.logic import smt
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
 from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics.loops import Loop
 from demur.proof.solver import Solver, smtlib
+from demur.proof.theory import Certificate
 
 _EFFORT = 600_000
 _READERS: dict[str, Callable[..., Term]] = {

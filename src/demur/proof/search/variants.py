@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from demur.proof.contracts import clause
 from demur.proof.goals import Goal
+from demur.proof.semantics.scopes import Function
 from demur.proof.semantics.top_level import is_empty
-from demur.proof.semantics.values import Function
 
 
 def proofs_of_lemma(goal: Goal) -> Iterator[Goal]:

@@ -19,10 +19,10 @@ from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import require_hashable, truth
 from demur.proof.semantics.formats import Template, is_printable, template_of
 from demur.proof.semantics.machine import Impure, Machine
-from demur.proof.semantics.scopes import Builtin, Frame, Module, imports_of
+from demur.proof.semantics.scopes import Builtin, Frame, Function, Module, imports_of
 from demur.proof.semantics.sequences import Slice, content
 from demur.proof.semantics.shapes import INT, shape_of
-from demur.proof.semantics.values import Box, Const, Function, Seq, Unsupported, Value
+from demur.proof.semantics.values import Box, Const, Seq, Unsupported, Value
 
 _Arguments = tuple[list[Value], dict[str, Value]]
 _MODULES = ("math", "string")

@@ -16,9 +16,9 @@ from demur.proof.semantics.bindings import local_names
 from demur.proof.semantics.expressions import Thrown
 from demur.proof.semantics.iteration import Iteration, Source
 from demur.proof.semantics.machine import Decisions
-from demur.proof.semantics.scopes import Frame, Module
+from demur.proof.semantics.scopes import Frame, Function, Module
 from demur.proof.semantics.sequences import Slice, content
-from demur.proof.semantics.values import Box, Const, Function, Raised, Unsupported, Value
+from demur.proof.semantics.values import Box, Const, Raised, Unsupported, Value
 
 _DEEPEST_CALL = 60
 

@@ -19,9 +19,9 @@ from demur.proof.semantics.expressions import Deferred
 from demur.proof.semantics.interpreter import Interpreter
 from demur.proof.semantics.iteration import Source
 from demur.proof.semantics.machine import Decisions
-from demur.proof.semantics.scopes import Frame, loops_of
+from demur.proof.semantics.scopes import Frame, Function, loops_of
 from demur.proof.semantics.shapes import Shape
-from demur.proof.semantics.values import Box, Const, Function, Seq, Value
+from demur.proof.semantics.values import Box, Const, Seq, Value
 
 #: The number of rounds that are complete.
 DONE = "__done__"

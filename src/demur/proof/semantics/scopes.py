@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from demur.proof.semantics import top_level
 from demur.proof.semantics.bindings import bound_by, free_names, own_nodes
-from demur.proof.semantics.values import Const, Function, Unsupported, Value
+from demur.proof.semantics.values import Code, Const, Unsupported, Value
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,22 @@ class Builtin:
     """A name such as "len", "math" or "math.gcd"."""
 
     name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Code):
+    node: ast.FunctionDef | ast.Lambda
+    module: Module
+    closure: Frame | None = None
+
+    @property
+    def name(self) -> str:
+        return self.node.name if isinstance(self.node, ast.FunctionDef) else "lambda"
+
+    @property
+    def parameters(self) -> list[str]:
+        arguments = self.node.args
+        return [each.arg for each in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
 
 
 def loops_of(function: ast.AST) -> list[ast.For | ast.While]:

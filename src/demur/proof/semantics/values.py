@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-
-if TYPE_CHECKING:
-    from demur.proof.semantics.scopes import Frame, Module
 
 MUTABLE = ("list", "set", "dict")
 #: A longer sequence is kept as a rule for its elements, even if its length is known.
@@ -98,23 +94,11 @@ class Either:
     otherwise: Value
 
 
-@dataclass(frozen=True, eq=False)
-class Function:
-    node: ast.FunctionDef | ast.Lambda
-    module: Module
-    closure: Frame | None = None
-
-    @property
-    def name(self) -> str:
-        return self.node.name if isinstance(self.node, ast.FunctionDef) else "lambda"
-
-    @property
-    def parameters(self) -> list[str]:
-        arguments = self.node.args
-        return [each.arg for each in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
+class Code:
+    """A value that is a function. `scopes.Function` adds its syntax and where its names are looked up."""
 
 
-Value: TypeAlias = Term | Const | Seq | Box | Either | Function
+Value: TypeAlias = Term | Const | Seq | Box | Either | Code
 
 
 def kind_of(value: Value) -> str:
@@ -139,7 +123,7 @@ def listed(kind: str, items: Iterable[Value]) -> Seq:
     for item in seq.items if kind != "str" else ():
         if isinstance(item, Box):
             item.stored = True
-        elif isinstance(item, Function):
+        elif isinstance(item, Code):
             raise Unsupported("a function inside a container")
     return seq
 
@@ -199,7 +183,7 @@ def mapped(value: Value, change: Callable[[Term], Term]) -> Value:
             return choose(
                 change(value.condition), mapped(value.then, change), mapped(value.otherwise, change)
             )
-        case Function():
+        case Code():
             raise Unsupported("a function inside a container")
     return value
 

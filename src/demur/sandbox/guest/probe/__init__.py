@@ -2,3 +2,10 @@
 
 It uses only the standard library and relative imports, and runs on Python 3.8 and later.
 """
+
+#: The file that says what to run and where to report. Unset below a test session, so nested ones stay out.
+PLAN = "DEMUR_PLAN"
+#: The file that says which statements to watch. Every process of the run inherits it.
+WATCH = "DEMUR_WATCH"
+#: The user's checkout and the copy of it, where they are at different paths.
+ORIGINAL, COPY = "DEMUR_ORIGINAL", "DEMUR_COPY"

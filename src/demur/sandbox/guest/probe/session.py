@@ -9,8 +9,7 @@ import sys
 import time
 from typing import Any
 
-from . import marks
-from .startup import PLAN
+from . import PLAN, marks
 from .variables import UnsetVariables
 
 MESSAGE_LIMIT = 2000

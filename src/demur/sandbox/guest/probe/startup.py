@@ -5,16 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
+from . import COPY, ORIGINAL, PLAN, WATCH
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-#: The file that says what to run and where to report. Unset below a test session, so nested ones stay out.
-PLAN = "DEMUR_PLAN"
-#: The file that says which statements to watch. Every process of the run inherits it.
-WATCH = "DEMUR_WATCH"
-#: The user's checkout and the copy of it, where they are at different paths.
-ORIGINAL, COPY = "DEMUR_ORIGINAL", "DEMUR_COPY"
 
 
 def install() -> None:
