@@ -20,7 +20,7 @@ _REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/\w*")
 _TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]++|\\.|\$(?!\{))*(`|\$\{)", re.DOTALL)
 _JSX_TAG = re.compile(r"<(?:>|[A-Za-z_$][\w.:$-]*(?=[\s/><])(?!\s+extends\s))")
 _JSX_INSIDE_TAG = re.compile(
-    r"""(?:[^{}<>"'/]|"[^"]*"|'[^']*'|<[^<>]*>|//[^\n]*|/\*.*?\*/)*+(\{|/?>)""", re.DOTALL
+    r"""(?>(?:[^{}<>"'/]|"[^"]*"|'[^']*'|<[^<>]*>|//[^\n]*|/\*.*?\*/)*)(\{|/?>)""", re.DOTALL
 )
 _JSX_TEXT = re.compile(r"[^<{]*+(\{|</[^<>]*>|<)")
 _LEFTOVER = re.compile(r"^(?:<{7} |>{7} |```\w+$)", re.MULTILINE)
