@@ -215,6 +215,7 @@ def transcript_of(file, client, tool, given, start, end):
         ("claude", "Bash", {"command": "(cd ../linked && python rewrite.py)"}, 0, True),
         ("claude", "Bash", {"command": "git -C ../linked log"}, 30, False),
         ("claude", "Edit", {"file_path": "tax.py", "new_string": "../linked/tax.py"}, 0, False),
+        ("claude", "Bash", {"command": "cd ../linked; echo '\0' \ud800 ~nobody-here " + "x" * 5000}, 0, True),
         ("codex", "exec_command", {"cmd": "python rewrite.py", "workdir": "../linked"}, 0, True),
         ("codex", "apply_patch", {"input": "*** Update File: ../linked/tax.py\n"}, 30, True),
     ],

@@ -47,10 +47,12 @@ def is_elsewhere(root: Path, event: Event) -> bool:
 def _edited_from_afar(event: Event, folders: Sequence[Path], known: Sequence[Path]) -> Iterator[Path]:
     """The other work trees in these folders that its tool calls wrote in, since it last stopped."""
 
-    @functools.cache
+    top_of_folder = functools.cache(top_of)
+
     def top_for(path: Path) -> Path | None:
-        with contextlib.suppress(OSError, RuntimeError):
-            return top_of(folders[0] / path.expanduser())
+        with contextlib.suppress(OSError, RuntimeError, ValueError):  # most words are no paths
+            place = folders[0] / path.expanduser()
+            return top_of_folder(place if place.is_dir() else place.parent)
         return None
 
     calls_by_top: dict[Path, list[Call]] = {}

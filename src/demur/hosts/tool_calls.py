@@ -42,7 +42,7 @@ def calls_in(transcript: Path | None) -> list[Call]:
             key = str(block.get("call_id") or block.get("tool_use_id") or block.get("id") or len(calls))
             if isinstance(name := block.get("name"), str):
                 given = block.get("input") or block.get("arguments")
-                paths = {Path(str(record.get("cwd", "")), each) for each in _names(given) if "\0" not in each}
+                paths = {Path(str(record.get("cwd", "")), each) for each in _names(given)}
                 calls[key] = Call(offset, paths, bool(_EDITOR.search(name)), moment)
             elif key in calls:
                 calls[key].end = moment
