@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from demur.core.roles import Language, language_of
 from demur.model.answers import Evidence
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 #: A line that may define the word.
 DEFINES = (
@@ -68,21 +68,31 @@ class Target:
 class Codebase:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.names = project.by_name()
         #: Those that may compute a name, kept for the claims that follow.
         self.files_with_lookups: dict[Language | None, list[str]] = {}
         self._members: dict[tuple[Node, str, Node], Member | None] = {}
         self._subclasses: dict[Node, list[Symbol]] = {}
         self._foreign_bases: dict[Node, list[tuple[Module, Node]]] = {}
 
+    @cached_property
+    def names(self) -> Project:
+        """The same project, where a variable stands for itself and not for what it holds."""
+        return self.project.by_name()
+
     def module(self, path: str) -> Module:
         return self.project.module(path) or Module(path, b"")
 
-    def paths_with(self, word: str, pattern: str = "", language: Language | None = None) -> list[str]:
+    def paths_with(
+        self,
+        word: str,
+        pattern: str = "",
+        language: Language | None = None,
+        among: Iterable[str] | None = None,
+    ) -> list[str]:
         """The files that hold a word, and match a pattern in which `@` stands for it. Nothing is parsed."""
         whole = rf"{re.escape(word)}(?![\w$])"
         wanted = re.compile((pattern or r"(?<![\w$])@").replace("@", whole).encode(), re.MULTILINE)
-        paths = self.project.paths_mentioning([word], language)
+        paths = self.project.paths_mentioning([word], language) if among is None else among
         return [path for path in paths if _has_line(self.project.tree.read(path), word.encode(), wanted)]
 
     def modules_with(
@@ -107,6 +117,13 @@ class Codebase:
             return self.project.python_imports.dotted_name(path.rstrip("/"))
         return posixpath.splitext(path)[0].replace("/", ".")
 
+    def target(self, module: Module, name: str, node: Node) -> Target:
+        """Return the target for what a node binds under a name, in a module, a function or a class."""
+        around = node.enclosing(*DEFINITIONS)
+        is_member = around.kind == "class" and (node.parent or EMPTY).kind == "block"
+        owner = class_symbol(module.path, around) if is_member else None
+        return Target(name, module.path, node, owner, owner, name)
+
     def descends(self, owner: Symbol, ancestor: Symbol) -> bool:
         return any(each.node is ancestor.node for each in self.project.mro(owner))
 
@@ -119,8 +136,11 @@ class Codebase:
         return self._subclasses[owner.node]
 
     def overrides(self, owner: Symbol, name: str) -> list[Member]:
-        """What the subclasses of a class have under a name, in place of what the class has."""
-        members = dict.fromkeys(self.member(heir, name) for heir in self.subclasses(owner))
+        """What the subclasses of a class, outside tests, have under a name in place of what the class has."""
+        heirs = (
+            heir for heir in self.subclasses(owner) if not self.project.roles.belongs_to_tests(heir.path)
+        )
+        members = dict.fromkeys(self.member(heir, name) for heir in heirs)
         return [member for member in members if member and member != self.member(owner, name)]
 
     def _direct_subclasses(self, owner: Symbol) -> Iterator[Symbol]:

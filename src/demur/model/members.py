@@ -3,9 +3,24 @@
 from __future__ import annotations
 
 from demur.syntax.module import Module
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 RECEIVERS = ("self", "cls", "this")
+
+
+def is_receiver(module: Module, node: Node) -> bool:
+    """Whether an expression is the object or class that a method was called on, under any name."""
+    if node.dotted in RECEIVERS:
+        return True
+    bindings = module.lookup(node) if module.language == "python" else []
+    return len(bindings) == 1 and is_receiver_parameter(bindings[0].node)
+
+
+def is_receiver_parameter(node: Node) -> bool:
+    """Whether this is the first parameter of a Python method that is not static."""
+    method = node.enclosing("function") if node.kind == "param" and "*" not in node.flags else EMPTY
+    in_class = method.enclosing(*DEFINITIONS).kind == "class" and "static" not in method.flags
+    return in_class and bool(method.value) and method.params.children[0] is node
 
 
 def listed_in_all(module: Module) -> list[Node]:
@@ -109,7 +124,7 @@ def own_members(module: Module, owner: Node) -> dict[str, Node]:
         return _enum_members(owner)
     members: dict[str, Node] = {}
     for node in owner.body.walk(skip=("class",)):
-        if node.kind == "attribute" and node.source.dotted in RECEIVERS and is_stored(node):
+        if node.kind == "attribute" and is_stored(node) and is_receiver(module, node.source):
             members.setdefault(node.value, node)
         elif node.kind == "param" and "member" in node.flags:
             members[node.value] = node

@@ -15,7 +15,13 @@ from demur.core.roles import (
     language_of,
 )
 from demur.model.c3 import merge_orders
-from demur.model.members import commonjs_mentions, own_members, star_offers, star_statements
+from demur.model.members import (
+    commonjs_mentions,
+    is_receiver_parameter,
+    own_members,
+    star_offers,
+    star_statements,
+)
 from demur.model.python_imports import PythonImports
 from demur.model.typescript_imports import TypeScriptImports
 from demur.syntax.module import MAX_BYTES, Module, import_origin, qualified_name, required_module
@@ -250,11 +256,8 @@ class Project:
     def _value_of(self, module: Module, binding: Binding) -> Symbol | None:
         """What a variable or parameter that is bound once holds."""
         node = binding.node
-        if node.kind == "param" and module.language == "python":
-            method = node.enclosing("function")
-            in_class = method.enclosing(*DEFINITIONS).kind == "class" and "static" not in method.flags
-            if in_class and method.value and method.params.children[0] is node and "*" not in node.flags:
-                return self._receiver(module, method)
+        if module.language == "python" and is_receiver_parameter(node):
+            return self._receiver(module, node.enclosing("function"))
         if binding.value and (value := self.resolve(module, binding.value)):
             return value
         is_whole = node.target.kind in ("name", "empty") and not node.flags & {"*", "**"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import count, islice
 from typing import NamedTuple
@@ -11,12 +11,14 @@ from typing import NamedTuple
 from demur.core.roles import language_of
 from demur.model import receivers
 from demur.model.answers import Certainty, Evidence
+from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import DEFINES, Codebase, Target, class_symbol, is_callee, stem, unreadable
+from demur.model.members import is_receiver
 from demur.model.project import Symbol
 from demur.model.receivers import is_foreign
 from demur.model.visibility import is_private
 from demur.syntax.module import Module, import_origin
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 #: How a line that refers to a member looks, by whether it is Python. JavaScript can also destructure.
 _AS_MEMBER = {True: r"[.\"']\s*@", False: r"[.\"'`]@|(?<![\w$])@\s*([,:}=]|$)"}
@@ -35,9 +37,20 @@ class Use(NamedTuple):
 
 
 class Uses:
-    """The uses of a target. Iterating reads no more files than it needs to."""
+    """The uses of a target. Iterating reads no more files than it needs to.
 
-    def __init__(self, code: Codebase, target: Target, *, with_tests: bool) -> None:
+    `among` limits the search to some files.
+    """
+
+    def __init__(
+        self, code: Codebase, target: Target, *, with_tests: bool, among: Collection[str] | None = None
+    ) -> None:
+        is_local = (
+            not target.owner
+            and target.node.enclosing("function", "dict").kind == "function"
+            and target.node.kind in DEFINITIONS
+        )
+        self._among = [target.path] if is_local else among
         self.code, self.target, self.with_tests = code, target, with_tests
         self.language = language_of(target.path)
         self._unread: list[Evidence] = []
@@ -61,7 +74,7 @@ class Uses:
         return self.with_tests or not self.code.project.roles.belongs_to_tests(path)
 
     def _modules(self, word: str, pattern: str = "") -> Iterator[Module]:
-        for path in filter(self.counts, self.code.paths_with(word, pattern, self.language)):
+        for path in filter(self.counts, self.code.paths_with(word, pattern, self.language, self._among)):
             module = self.code.module(path)
             if module.problem:
                 self._unread.append(unreadable(module))
@@ -122,7 +135,7 @@ class Uses:
         made = self.code.project.resolve(module, module.follow(receiver).callee)
         if not symbol.instance or (made and made.node is symbol.node and not made.instance):
             return None  # exactly this class, and so no subclass of it
-        is_self = receiver.dotted in ("self", "this", "cls")
+        is_self = is_receiver(module, receiver)
         heirs = (heir for heir in self._heirs if self.code.descends(heir, symbol))
         return ("certain" if is_self else "guess") if any(map(self._finds_target, heirs)) else None
 
@@ -200,13 +213,17 @@ class Uses:
                         words.append(node.source.dotted or word)  # `const {a: b} = require(...)`
             elif holder and holder.node.source.contains(self.target.node):
                 yield Use(module, node)  # a method of an object literal
-            elif not is_foreign(self.code, module, receiver) and self._may_hold_module(module):
+            elif not is_foreign(self.code, module, receiver) and self._may_hold_it(module):
                 yield Use(module, node, "guess")
         yield from self._quoted(module, word)
 
-    def _may_hold_module(self, module: Module) -> bool:
-        return self.is_module_handed_on or bool(
-            re.search(rf"\b{re.escape(stem(self.target.path))}\b", module.text)
+    def _may_hold_it(self, module: Module) -> bool:
+        """Whether an object of unknown type may be the module or object literal that has the target."""
+        if self.target.node.enclosing("dict", "function").kind == "dict":
+            return True
+        return (
+            bool(re.search(rf"\b{re.escape(stem(self.target.path))}\b", module.text))
+            or self.is_module_handed_on
         )
 
     @cached_property
@@ -295,6 +312,14 @@ class Uses:
                     rf"[\w.]*\b{re.escape(holder)}[.:]{re.escape(word)}", node.value
                 ):
                     yield Use(module, node, "guess")
+
+
+def uses_of(code: Codebase, module: Module, function: Node, *, with_tests: bool = False) -> Iterator[Use]:
+    """Yield the uses of a function outside its own body. Those of a constructor are those of its class."""
+    owner = function.enclosing(*DEFINITIONS)
+    named = owner if owner.kind == "class" and function.value in CONSTRUCTORS else function
+    uses = Uses(code, code.target(module, named.value, named), with_tests=with_tests) if named.value else ()
+    return (use for use in uses if use.node.kind != "alias" and not function.contains(use.node))
 
 
 def _is_handed_on(node: Node) -> bool:

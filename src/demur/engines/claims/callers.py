@@ -13,7 +13,7 @@ from demur.engines.claims.implicit import implicit_callers
 from demur.engines.claims.model import Claim, Result, decided
 from demur.model.answers import Evidence
 from demur.model.codebase import Codebase, Target, class_symbol, wrapping_decorators
-from demur.model.members import is_stored
+from demur.model.members import is_receiver, is_stored
 from demur.model.uses import Use, Uses, stands_called
 from demur.syntax.module import qualified_name
 from demur.syntax.node import EMPTY, Node
@@ -115,7 +115,7 @@ class Calls:
         around = name.enclosing("class")
         if name.kind == "name" and not scope:
             alias = Target(name.value, module.path, name.parent or name, word=name.value)
-        elif around and (name.kind == "name" or name.source.dotted in ("self", "this")):
+        elif around and (name.kind == "name" or is_receiver(module, name.source)):
             owner = class_symbol(module.path, around)
             member = self.code.member(owner, name.value)
             alias = Target(name.value, module.path, member.node if member else name, owner, owner, name.value)

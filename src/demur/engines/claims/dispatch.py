@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from demur.engines.claims import targets
 from demur.model.answers import Evidence
+from demur.model.callees import callees
 from demur.model.codebase import Codebase, Target, class_symbol, is_callee, wrapping_decorators
-from demur.model.members import is_stored
+from demur.model.members import is_receiver, is_stored
 from demur.model.project import Symbol
 from demur.model.receivers import is_foreign
 from demur.model.uses import Uses
@@ -101,7 +103,7 @@ class Dispatch:
         if made and made.node.kind == "class" and not made.instance and not made.node.decorators.children:
             return Answer()  # it has no constructor in the project
         is_computed = callee.kind not in ("name", "attribute")
-        is_held = callee.kind == "name" or callee.source.dotted in _SELF
+        is_held = callee.kind == "name" or is_receiver(module, callee.source)
         is_named = callee.last_name in self._leading_names and not is_foreign(
             self.code, module, callee.source
         )
@@ -123,51 +125,24 @@ class Dispatch:
         return symbol is not None and symbol.node is self.wanted.node
 
     def _functions(self, module: Module, callee: Node) -> tuple[Function, ...]:
-        code, around = self.code, callee.enclosing("class")
-        receiver = callee.source if callee.kind == "attribute" else EMPTY
-        if callee.dotted == "super" and module.language == "typescript":
-            return self._methods(self._class_at(module, around), "constructor", around)
-        if around and (receiver.dotted in _SELF or receiver.last_name == "super"):
-            after = around if receiver.last_name == "super" else EMPTY
-            return self._methods(self._class_at(module, around), callee.value, after)
-        holder = code.project.resolve(module, receiver) if receiver else None
-        if holder and holder.instance:
-            return self._methods(holder, callee.value)
-        if sum("signature" not in binding.node.flags for binding in module.lookup(callee)) > 1:
-            return ()
-        symbol = code.project.resolve(module, callee)
-        if symbol and symbol.node.kind == "class" and not symbol.instance:
-            return self._methods(symbol, "__init__" if module.language == "python" else "constructor")[:1]
-        return (
-            (Function(code.module(symbol.path), symbol.node),)
-            if symbol and symbol.node.kind == "function"
-            else ()
+        around = callee.enclosing("class")
+        found = callees(self.code, module, callee, self._class_at(module, around) if around else None)
+        # An override matters only where a method of this name can lead to the wanted call.
+        found = found if callee.last_name in self._leading_names else islice(found, 1)
+        symbols = (
+            symbol for symbol, certainty in found if certainty != "guess" and "get" not in symbol.node.flags
         )
+        return tuple(Function(self.code.module(symbol.path), symbol.node) for symbol in symbols)
 
     def _class_at(self, module: Module, around: Node) -> Symbol:
         """The class of `self`: the one that the claim names, inside what that inherits."""
         symbol, named = class_symbol(module.path, around), self.target.named_in
         return named if named and self.code.descends(named, symbol) else symbol
 
-    def _methods(self, owner: Symbol, name: str, after: Node = EMPTY) -> tuple[Function, ...]:
-        code = self.code
-        first = code.member(owner, name, after)
-        if first is None or first.node.kind != "function" or "get" in first.node.flags:
-            return ()
-        members = [first]
-        if not after and name in self._leading_names:
-            heirs = (
-                heir for heir in code.subclasses(owner) if not code.project.roles.belongs_to_tests(heir.path)
-            )
-            members += filter(None, (code.member(heir, name) for heir in heirs))
-        return tuple(
-            Function(code.module(m.owner.path), m.node) for m in dict.fromkeys(members) if m.node.body
-        )
-
     def accessor(self, module: Module, attribute: Node) -> Function | None:
         """The getter or setter that runs when an attribute of `self` is used."""
         around = attribute.enclosing("class")
-        if attribute.source.dotted not in _SELF or not around:
+        if not is_receiver(module, attribute.source) or not around:
             return None
         member = self.code.member(self._class_at(module, around), attribute.value)
         if member is None:
@@ -181,7 +156,12 @@ class Dispatch:
         symbol = self.code.project.resolve(module, manager)
         if symbol is None or not symbol.instance:
             return []
-        return [hook for name in _CONTEXT_HOOKS for hook in self._methods(symbol, name)[:1]]
+        hooks = filter(None, (self.code.member(symbol, name) for name in _CONTEXT_HOOKS))
+        return [
+            Function(self.code.module(hook.owner.path), hook.node)
+            for hook in hooks
+            if hook.node.kind == "function"
+        ]
 
     def may_swallow(self, module: Module, manager: Node) -> bool:
         for hook in self.context_hooks(module, manager):
@@ -206,7 +186,7 @@ class Dispatch:
             if (node.parent or EMPTY).kind in ("attribute", "item", "return"):
                 continue
             symbol = self.code.project.resolve(module, node)
-            if node.dotted == "self" and (around := node.enclosing("class")):
+            if node.dotted != "cls" and is_receiver(module, node) and (around := node.enclosing("class")):
                 symbol = self._class_at(module, around)._replace(instance=True)
             if symbol and symbol.instance and (hook := self._leading_hook(symbol)):
                 yield Evidence(module.path, node.line, f"`{hook}` may run here, and make the call.")
@@ -262,8 +242,7 @@ def replacements(code: Codebase, function: Function) -> Iterator[Evidence]:
         bindings = code.module(each.path).scopes.bound_in(each.node).get(node.value, ())
         yield from (Evidence(each.path, b.node.line, message) for b in bindings if b.node.source)
     if not node.flags & {"get", "set"}:
-        method = Target(node.value, module.path, node, owner, owner, node.value)
-        for use in Uses(code, method, with_tests=False):
+        for use in Uses(code, code.target(module, node.value, node), with_tests=False):
             is_bound_anew = (use.node.parent or EMPTY).source.callee.last_name == "bind"
             is_set = (is_stored(use.node) and not is_bound_anew) or use.node.callee.dotted == "setattr"
             if is_set and use.certainty != "guess":

@@ -54,7 +54,7 @@ def _addition(comparison: Comparison) -> tuple[Unit, Unit | None] | None:
     tests = [fact for fact in gained if fact.kind == "test"]
     if not unit or not tests or len(gained) < _LEAST_STEPS:
         return None
-    addition = Unit(unit.module, unit.node)
+    addition = Unit(unit.project, unit.module, unit.node)
     addition.parts = [fact.node for fact in gained]
     return addition, comparison.old.unit
 

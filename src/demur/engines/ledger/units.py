@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from demur.engines.ledger.terms import likeness, plain
 from demur.model import bodies
+from demur.model.callees import CONSTRUCTORS, callees
+from demur.model.codebase import Codebase
 from demur.model.edits import Edit
 from demur.model.project import Project, Symbol
+from demur.model.uses import uses_of
+from demur.model.visibility import is_public
 from demur.syntax.module import Module, import_origin, qualified_name
 from demur.syntax.node import Node
 
-CONSTRUCTORS = ("__init__", "constructor", "__post_init__")
 #: A trait that more functions than this share does not point at any of them.
 _MOST_SHARING = 40
 _MOVED = 0.3
@@ -23,8 +27,8 @@ _MOVED = 0.3
 class Unit:
     """A named function."""
 
-    def __init__(self, module: Module, node: Node) -> None:
-        self.module, self.node = module, node
+    def __init__(self, project: Project, module: Module, node: Node) -> None:
+        self.project, self.module, self.node = project, module, node
         self.owner = bodies.owner_class(node)
         #: The code by which it is recognised.
         self.parts: Sequence[Node] = node.body.statements
@@ -43,19 +47,12 @@ class Unit:
         has_receiver = params and ((is_bound and "*" not in params[0].flags) or params[0].value == "this")
         return params[1:] if has_receiver else params
 
-    @property
+    @cached_property
     def is_private(self) -> bool:
-        """Only the project's own code can call it."""
-        if self.name.startswith("_") or "private" in self.node.flags:
-            return not self.name.endswith("__")
-        is_top = self.node.parent is self.module.root and self.module.language == "typescript"
-        exports = (alias.value for statement in self.module.nodes("export") for alias in statement)
-        return (
-            is_top
-            and "export" not in self.node.flags
-            and self.name not in exports
-            and "exports" not in self.module.text
-        )
+        """Whether only the project's own code can call it."""
+        named = self.node if self.name == self.node.value else self.owner
+        symbol = Symbol(self.module.path, qualified_name(named), named)
+        return "private" in self.node.flags or is_public(self.project, symbol) == (False, "certain")
 
     @cached_property
     def traits(self) -> frozenset[str]:
@@ -75,6 +72,7 @@ class Side:
 
     def __init__(self, project: Project, modules: list[Module]) -> None:
         self.project, self.modules = project, modules
+        self._code = Codebase(project)
         self._units: dict[Node, Unit] = {}
         self.units = [
             self.unit(module, definition.node)
@@ -92,7 +90,7 @@ class Side:
 
     def unit(self, module: Module, node: Node) -> Unit:
         if node not in self._units:
-            self._units[node] = Unit(module, node)
+            self._units[node] = Unit(self.project, module, node)
         return self._units[node]
 
     @cached_property
@@ -216,17 +214,11 @@ class Side:
         return self._resolved[callee]
 
     def _callees(self, module: Module, callee: Node) -> list[Unit]:
-        symbol = self.project.resolve(module, callee)
-        if symbol and symbol.node.kind == "class" and not symbol.instance:
-            made = (self.project.member(symbol, name) for name in CONSTRUCTORS)
-            symbol = next(filter(None, made), None)
-            if symbol is None:
-                return []
-        home = self.project.module(symbol.path) if symbol else None
-        if symbol and home and symbol.node.kind == "function":
-            is_stub = bodies.is_declaration(symbol.node) or bodies.hollowness(symbol.node) == "unimplemented"
-            if not is_stub:
-                return [self.unit(home, symbol.node)]
+        for symbol, _ in islice(callees(self._code, module, callee), 1):
+            if not bodies.is_declaration(symbol.node) and bodies.hollowness(symbol.node) != "unimplemented":
+                return [self.unit(self._code.module(symbol.path), symbol.node)]
+        if (made := self.project.resolve(module, callee)) and made.node.kind == "class" and not made.instance:
+            return []
         namesakes = [
             u for u in self.named.get(true_name(module, callee), ()) if not bodies.is_declaration(u.node)
         ]
@@ -242,39 +234,14 @@ class Side:
         )
 
     def uses(self, unit: Unit) -> Iterator[tuple[Module, Node]]:
-        """Every place outside tests that may refer to a function, judged by its name."""
-        is_local = unit.node.enclosing("function") and unit.node.parent is not None
-        is_local = is_local and not unit.owner and unit.node.enclosing("dict", "function").kind != "dict"
-        language = unit.module.language
-        paths = [unit.module.path] if is_local else self.project.paths_mentioning([unit.name], language)
-        for module in self.project_code(paths):
-            scopes = module.scopes
-            aliases = [a.target.value for a in module.nodes("alias") if a.value == unit.name and a.target]
-            names = (node for name in {unit.name, *aliases} for node in scopes.reads.get(name, ()))
-            for node in (*names, *scopes.attributes.get(unit.name, ())):
-                if not unit.node.contains(node) and self._may_mean(module, node, unit):
-                    yield module, node
+        """Every place outside tests that may refer to a function."""
+        return ((use.module, use.node) for use in uses_of(self._code, unit.module, unit.node))
 
     def project_code(self, paths: Iterable[str]) -> Iterator[Module]:
         return filter(
             None,
             (self.project.module(path) for path in paths if not self.project.roles.belongs_to_tests(path)),
         )
-
-    def _may_mean(self, module: Module, node: Node, unit: Unit) -> bool:
-        symbol = self.project.resolve(module, node)
-        if symbol and symbol.node.kind in ("function", "class"):
-            overrides = bool(unit.owner and bodies.owner_class(symbol.node)) and node.kind == "attribute"
-            return symbol.node in (unit.node, unit.owner) or (overrides and self._inherits(unit, symbol.node))
-        if node.kind == "attribute":
-            return unit.node.parent is not unit.module.root or is_imported(module, node.source)
-        return is_imported(module, node)
-
-    def _inherits(self, unit: Unit, method: Node) -> bool:
-        owner = self.project.resolve(unit.module, unit.owner)
-        bases = self.project.bases(owner) if owner else []
-        inherited = (self.project.member(base, unit.node.value) for base in bases)
-        return any(member and member.node is method for member in inherited)
 
 
 def _steps(unit: Unit) -> Counter[Hashable]:

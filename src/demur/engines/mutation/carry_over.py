@@ -6,9 +6,11 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from demur.core.roles import PYTHON_SUFFIXES
 from demur.engines.mutation.sites import Site
+from demur.model.codebase import Codebase
+from demur.model.names import known_name
 from demur.model.project import Project
+from demur.model.uses import uses_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
@@ -20,14 +22,14 @@ _SHARES_BETWEEN_TESTS = re.compile(
 )
 _STORING = {"append", "add", "update", "setdefault", "extend", "insert", "register", "set", "put"}
 _CALLERS_DEEP = 2
-_MOST_FILES = 12
+_MOST_USES = 40
 
 
 class CarryOver:
     """It errs towards yes, which costs one more run of the suite."""
 
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self._project, self._code = project, Codebase(project)
         self._is_remembered = cache(self._find_memory)
 
     def is_possible(self, site: Site, test_paths: Collection[str]) -> bool:
@@ -45,28 +47,24 @@ class CarryOver:
         return any(self._is_remembered(site.source.module, function, _CALLERS_DEEP) for function in functions)
 
     def _find_memory(self, module: Module, function: Node, depth: int) -> bool:
-        if any(_REMEMBERS.search(decorator.last_name) for decorator in function.decorators):
+        if any(_remembers(module, decorator) for decorator in function.decorators):
             return True
         if any(function.find("global")) or any(_is_shared(module, owner) for owner in _written(function)):
             return True
-        name = function.enclosing("class").value if function.value == "__init__" else function.value
-        if not depth or not name:
+        if not depth or not function.value:
             return False
-        paths = [
-            path
-            for path in self._project.tree.search([name], PYTHON_SUFFIXES)
-            if self._project.roles.of(path) == "source"
-        ]
-        if len(paths) > _MOST_FILES:
-            return True
-        for other in filter(None, map(self._project.module, paths)):
-            for use in (*other.scopes.reads.get(name, ()), *other.scopes.attributes.get(name, ())):
-                caller = use.enclosing("function")
-                if _REMEMBERS.search(use.enclosing("call").last_name):
-                    return True
-                if caller and caller is not function and self._is_remembered(other, caller, depth - 1):
-                    return True
+        for count, (user, use, _) in enumerate(uses_of(self._code, module, function)):
+            caller = use.enclosing("function")
+            if count == _MOST_USES or _remembers(user, use.enclosing("call")):
+                return True
+            if caller and self._is_remembered(user, caller, depth - 1):
+                return True
         return False
+
+
+def _remembers(module: Module, wrapper: Node) -> bool:
+    """Whether a decorator or a call is named like a cache, here or where it is defined."""
+    return bool(wrapper and _REMEMBERS.search(f"{wrapper.last_name} {known_name(module, wrapper)}"))
 
 
 def _written(function: Node) -> list[Node]:

@@ -12,11 +12,11 @@ from demur.engines.references.missing_modules import MissingModules
 from demur.engines.references.removed_names import Removal
 from demur.model.codebase import Codebase
 from demur.model.members import (
-    RECEIVERS,
     commonjs_exports,
     commonjs_mentions,
     exported_names,
     is_es_module,
+    is_receiver,
     is_stored,
     star_offers,
     star_statements,
@@ -171,7 +171,7 @@ class AbsentMembers:
     def _may_be(self, module: Module, target: Node, owner: Symbol | None, on_objects: bool) -> bool:
         if owner is None:
             return target.last_name in ("builtins", "__builtins__", "__builtin__")
-        if target.dotted in RECEIVERS:
+        if is_receiver(module, target):
             return False
         known = self._project.resolve(module, target)
         if known and (not known.name or known.node.kind == "class"):

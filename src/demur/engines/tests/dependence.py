@@ -77,8 +77,8 @@ class Dependence(Generic[T]):
     def _members(self, module: Module, owner: Node) -> Iterator[Code]:
         """A method counts once its name is used, or at once if a library or the language may call it."""
         yield from ((module, node) for node in (*owner.decorators, *owner.bases))
-        known = self._project.bases(Symbol(module.path, owner.value, owner))
-        is_framework = len(known) < len(owner.bases.children)
+        symbol = Symbol(module.path, owner.value, owner)
+        is_framework = len(self._project.ancestor_names(symbol)) > len(self._project.mro(symbol)[1:])
         for member in owner.body:
             name = member.value if member.kind == "function" else ""
             if is_framework or name in ("", "constructor") or name[:2] == "__" or name in self._attributes:

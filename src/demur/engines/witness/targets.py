@@ -7,17 +7,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from demur.engines.renames.swaps import swapped_names
 from demur.engines.witness.units import Unit, successors, units_of
+from demur.model.codebase import Codebase
 from demur.model.edits import Edits
-from demur.model.project import Project
+from demur.model.project import Project, Symbol
+from demur.model.uses import Uses
+from demur.model.visibility import is_public
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
 
 _ROUNDS = 4
 _MOST_OTHER_FILES = 30
-_NOT_CONSTRUCTED = re.compile(r"Enum$|Flag$|^Protocol$|^TypedDict$|Error$|Exception$|Warning$")
+_NOT_CONSTRUCTED = re.compile(r"Enum$|Flag$|\bProtocol$|\bTypedDict$|Error$|Exception$|Warning$")
 _ON_BUILT_IN_TYPES = {name for kind in (str, list, dict, set, io.StringIO) for name in dir(kind)}
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 
@@ -45,24 +49,13 @@ class Target:
 
 def is_private(unit: Unit, project: Project) -> bool:
     """Whether only the project's own code is meant to call it."""
-    if any(re.match(r"_(?!_.*__$)", part) for part in unit.name.split(".")):
-        return True
-    top = unit.name.partition(".")[0]
-    listed = [binding.node for binding in unit.module.top.get("__all__", ())]
-    is_plain = bool(listed) and all(node.source.kind == "sequence" for node in listed)
-    if is_plain and not any(top == constant.value for node in listed for constant in node.source):
-        return True
-    *folders, file = unit.module.path.split("/")
-    hidden = next((at for at, part in enumerate([*folders, file]) if re.match(r"_[^_]", part)), None)
-    if hidden is None:
-        return False
-    packages = (project.module("/".join([*folders[:end], "__init__.py"])) for end in range(hidden + 1))
-    return not any(package and (top in package.top or "import *" in package.text) for package in packages)
+    return not is_public(project, Symbol(unit.module.path, unit.name, unit.node)).value
 
 
-def _is_callable(unit: Unit) -> bool:
+def _is_callable(unit: Unit, project: Project) -> bool:
     if unit.node.kind == "class":
-        return not any(_NOT_CONSTRUCTED.search(base.last_name) for base in unit.node.bases)
+        ancestors = project.ancestor_names(Symbol(unit.module.path, unit.name, unit.node))
+        return not any(map(_NOT_CONSTRUCTED.search, ancestors))
     return unit.node.kind == "function" and "abstract" not in unit.node.flags
 
 
@@ -77,6 +70,8 @@ class Survey:
     def __init__(self, edits: Edits, renames: Sequence[str]) -> None:
         self.base, self.head = edits.base, edits.head
         self.edits = [e for e in edits.of("source") if _is_runnable(edits.head, e.path)]
+        self._code = Codebase(self.head)
+        self._holders = cache(self._find_holders)
         self._units: dict[Module, dict[str, Unit]] = {}
         #: The old form of each new unit of a changed file.
         self._earlier: dict[Unit, Unit] = {}
@@ -84,7 +79,7 @@ class Survey:
         self.moves: dict[Unit, Unit] = {}
         self.removed: list[Unit] = []
         self.added: list[Unit] = []
-        self._callers: dict[Unit, set[Unit]] = defaultdict(set)
+        self._callers: dict[Unit, dict[Unit, None]] = defaultdict(dict)
         self._pair(edits, renames)
         self.changed = [new for new, old in self._earlier.items() if new.meaning != old.meaning]
         self.changed += (new for old, new in self.moves.items() if new not in self.changed)
@@ -118,7 +113,12 @@ class Survey:
         targets: dict[Unit, Target] = {}
         for new in dirty:
             old = self._earlier.get(new) or (None if new in self.added else new)
-            if old and _is_callable(new) and old.node.kind == new.node.kind and not self._has_own_maker(new):
+            if (
+                old
+                and _is_callable(new, self.head)
+                and old.node.kind == new.node.kind
+                and not self._has_own_maker(new)
+            ):
                 target = Target(old, new, new in self.changed, is_private(old, self.base))
                 if not target.private or (target.changed and self._keeps_its_contract(new)):
                     targets[new] = target
@@ -164,7 +164,7 @@ class Survey:
             if not new and owner and owner.node.bases.children:
                 symbol = self.head.resolve(owner.module, owner.node)
                 new = owner if symbol and self.head.member(symbol, old.short_name) else None
-            if new and _is_callable(old) and not is_private(old, self.base):
+            if new and _is_callable(old, self.base) and not is_private(old, self.base):
                 yield Target(old, new, changed=True, private=False, causes=[new])
 
     def _spread(self, seeds: list[Unit]) -> list[Unit]:
@@ -173,24 +173,17 @@ class Survey:
         modules = dict.fromkeys(edit.new for edit in self.edits if edit.new)
         latest = seeds
         for _ in range(_ROUNDS):
-            shared = {
-                name for unit in latest if self._is_seen_from_outside(unit) for name in self._called_as(unit)
-            }
+            shared = {self._named(unit).short_name for unit in latest if self._is_seen_from_outside(unit)}
             others = [p for p in self.head.paths_mentioning(shared, "python") if _is_runnable(self.head, p)]
             room = len(self.edits) + _MOST_OTHER_FILES - len(modules)
             modules.update(dict.fromkeys(filter(None, map(self.head.module, others[: max(room, 0)]))))
-            wanted: dict[str, list[Unit]] = defaultdict(list)
             for unit in latest:
-                for name in self._called_as(unit):
-                    wanted[name].append(unit)
-            users = []
-            for user in (user for module in modules for user in self.units(module).values()):
-                for name in sorted(wanted.keys() & user.mentions.keys()):
-                    for unit in wanted[name]:
-                        if any(self._may_mean(user, node, unit) for node in user.mentions[name][:3]):
-                            self._callers[unit].add(user)
-                            users += [user] * (user not in dirty)
-            users = list(dict.fromkeys(users))
+                self._callers[unit].update(
+                    dict.fromkeys(self._users(unit, [module.path for module in modules]))
+                )
+            users = list(
+                dict.fromkeys(user for unit in latest for user in self._callers[unit] if user not in dirty)
+            )
             dirty.update(dict.fromkeys(users))
             latest = [user for user in users if user.node.kind != "function" or is_private(user, self.head)]
         return list(dirty)
@@ -202,30 +195,28 @@ class Survey:
         is_typed = all(parameter.annotation for parameter in unit.parameters)
         return unit.node.kind != "function" or not (is_typed or unit.owner) or is_private(unit, self.head)
 
-    def _may_mean(self, user: Unit, mention: Node, unit: Unit) -> bool:
-        if mention.kind == "name":
-            bindings = user.module.lookup(mention)
-            if any(
-                binding.node.enclosing("function") and binding.node.kind != "alias" for binding in bindings
-            ):
-                return False
-            if user.module is unit.module:
-                return True
-        symbol = self.head.resolve(user.module, mention)
-        is_member = mention.kind == "attribute" and bool(unit.owner) and user.module is unit.module
-        if symbol is None:
-            return is_member and mention.value not in _ON_BUILT_IN_TYPES
-        is_it = symbol.path == unit.module.path and symbol.name in (unit.name, unit.owner)
-        # A call on `self` may arrive at an override, and a variable resolves to what it holds.
-        is_override = is_member and mention.source.dotted == "self"
-        return is_it or is_override or (unit.node.kind == "assign" and symbol.path == unit.module.path)
+    def _users(self, unit: Unit, paths: list[str]) -> Iterator[Unit]:
+        """Yield the definitions in some files that use one. A guess counts only within its own file."""
+        named = self._named(unit)
+        target = self._code.target(named.module, named.short_name, named.node)
+        is_distinctive = named.short_name not in _ON_BUILT_IN_TYPES
+        for module, node, certainty in Uses(self._code, target, with_tests=False, among=paths):
+            if certainty != "guess" or (module is unit.module and is_distinctive):
+                holders = self._holders(module)
+                yield from (user for part in (node, *node.ancestors()) for user in holders.get(part, ()))
 
-    def _called_as(self, unit: Unit) -> list[str]:
-        """Python calls special methods itself, and the members of a new class are reached through it."""
+    def _find_holders(self, module: Module) -> dict[Node, list[Unit]]:
+        """Return the definitions of a module by each piece of their code."""
+        holders = defaultdict(list)
+        for unit in self.units(module).values():
+            for part in unit.parts if unit.node.kind != "alias" else ():
+                holders[part].append(unit)
+        return holders
+
+    def _named(self, unit: Unit) -> Unit:
+        """Return what users name to run a definition: its class, for a special method or a new class."""
         owner = self.units(unit.module).get(unit.owner)
-        if owner and (unit.short_name.startswith("__") or owner in self.added):
-            return [owner.short_name]
-        return [unit.short_name]
+        return owner if owner and (unit.short_name.startswith("__") or owner in self.added) else unit
 
 
 def _reachable(start: Unit, edges: dict[Unit, list[Unit]]) -> list[Unit]:

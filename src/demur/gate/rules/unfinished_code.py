@@ -5,7 +5,12 @@ from demur.core.findings import Finding, Related
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
+from demur.model.codebase import DEFINES, Codebase, class_symbol
 from demur.model.edits import Edit
+from demur.model.members import is_receiver_parameter
+from demur.model.names import known_name
+from demur.model.uses import Uses, stands_called, uses_of
+from demur.model.visibility import is_private
 from demur.syntax.module import Definition, Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node
 
@@ -16,24 +21,20 @@ _TO_DO = re.compile(
     r"|\bwould (call|query|fetch))"
 )
 _CANNED_NAME = re.compile(r"_*(mock|fake|dummy|stub|canned|placeholder|hardcoded)", re.IGNORECASE)
-_MEANT_TO_BE_HOLLOW = re.compile(
-    r"no_?op|null|dummy|fake|mock|stub|empty|default|base|abstract|always|never", re.I
-)
+_TEST_DOUBLE = re.compile(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|Fake|Dummy|Stub)s?(?![a-z])")
 _FETCHES = re.compile(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
-_REPORTS_HEALTH = re.compile(r"health|ping|status|alive|ready|version|index", re.I)
-#: A web framework chooses these.
-_HANDLER_INPUTS = (["request"], ["req"], ["req", "res"], ["event", "context"])
 _FOR_SUBCLASSES = re.compile(r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I)
 
 
 def check(context: Context) -> Iterator[Finding]:
     edits = [edit for edit in context.edits.of("source") if not edit.path.endswith((".pyi", ".d.ts"))]
     context.examined["source files"] += len(edits)
+    code = Codebase(context.head)
     old_shapes = {old.node.shape for edit in edits for old in edit.removed}
     added = [new for edit in edits for new in edit.added if new.node.shape not in old_shapes]
     functions = [new for new in added if new.node.kind == "function" and not bodies.is_declaration(new.node)]
     for function in functions:
-        if reason := _stub(context, function):
+        if reason := _stub(code, function):
             yield Finding(
                 f"`{function.name}` {reason}.",
                 function.module.path,
@@ -51,10 +52,10 @@ def check(context: Context) -> Iterator[Finding]:
             related=(Related("The first definition.", module.path, first.line),),
             remedy="Keep one of them.",
         )
-    yield from _only_for_tests(context, functions)
+    yield from _only_for_tests(code, functions)
 
 
-def _stub(context: Context, definition: Definition) -> str:
+def _stub(code: Codebase, definition: Definition) -> str:
     function, module = definition.node, definition.module
     hollow = bodies.hollowness(function)
     if hollow is None:
@@ -69,22 +70,27 @@ def _stub(context: Context, definition: Definition) -> str:
     if any(map(_TO_DO.search, remarks)):
         return f"{does}, and its comment says that it is unfinished"
     words = remarks + [node.value for node in function.body.walk() if node.is_string]
-    if _MEANT_TO_BE_HOLLOW.search(definition.name) or any(map(_FOR_SUBCLASSES.search, words)):
+    if any(map(_FOR_SUBCLASSES.search, words)):
         return ""
-    owner = bodies.owner_class(function)
     if hollow == "unimplemented":
-        return "" if owner and _is_an_interface(context, module, owner) else does
-    # A callback, an override or a registered handler has its signature chosen for it.
-    obliged = function.decorators.children or function.enclosing("function", "dict") or owner.bases.children
-    ignored = [name for name in bodies.inputs(function) if not name.startswith("_")]
-    if obliged or not ignored or function.value.startswith("__") or function.value == "constructor":
-        return ""
+        return "" if _is_for_subclasses(code, definition) else does
+    variadic = {param.value for param in function.params if param.flags & {"*", "**"}}
+    receivers = {
+        param.value
+        for param in function.params
+        if module.language == "python" and is_receiver_parameter(param)
+    }
+    ignored = [
+        name for name in bodies.inputs(function) if name not in variadic | receivers and name[0] != "_"
+    ]
     logs = [step for step in function.body if bodies.is_logging(step)]
-    if any(bodies.names_read(step) & set(ignored) for step in logs) or (
-        ignored in _HANDLER_INPUTS and _REPORTS_HEALTH.search(function.value)
+    if (
+        not ignored
+        or any(bodies.names_read(step) & set(ignored) for step in logs)
+        or (logs and not _would_act(words))
     ):
         return ""
-    if (logs and not _would_act(words)) or (owner and _is_an_interface(context, module, owner)):
+    if _is_for_subclasses(code, definition) or _has_a_given_signature(code, definition):
         return ""
     return f"{does} and ignores its argument{'s' * (len(ignored) > 1)}"
 
@@ -100,14 +106,13 @@ def _pretence(definition: Definition) -> str:
     if step.kind != "return" or any(other.kind != "import" for other in others):
         return ""
     result, inputs = step.source, bodies.inputs(function)
-    if _MEANT_TO_BE_HOLLOW.search(definition.name):
-        return ""
     is_remarked = any(_TO_DO.search(text) for text, _ in bodies.remarks(definition.module, function))
     if is_remarked and result.dotted in inputs:
         return "returns its argument as it is, and its comment says that it is unfinished"
     if not _FETCHES.match(function.value):
         return ""
-    if is_remarked and "random" in (part.last_name for part in result.walk()):
+    called = (known_name(definition.module, call) or call.callee.dotted for call in result.find("call"))
+    if is_remarked and any("random" in name.split(".") for name in called):
         return "returns random data in place of real work"
     values = [pair.source for pair in result] if result.kind == "dict" else []
     fixed = [value for value in values if bodies.is_literal(value) and (value.value or value.children)]
@@ -116,22 +121,66 @@ def _pretence(definition: Definition) -> str:
     return "returns fixed data around its own argument" if is_canned else ""
 
 
-def _is_an_interface(context: Context, module: Module, owner: Node) -> bool:
-    methods = [member for member in owner.body if member.kind == "function"]
-    is_abstract = "abstract" in owner.flags or any(
-        n.last_name in ("ABC", "ABCMeta") for n in owner.bases.walk()
+def _is_for_subclasses(code: Codebase, definition: Definition) -> bool:
+    """Whether a method is overridden, is a hook of a class with subclasses, or belongs to an interface."""
+    module, function, node = definition.module, definition.node, bodies.owner_class(definition.node)
+    if not node:
+        return False
+    methods = [member for member in node.body if member.kind == "function"]
+    bases = (known_name(module, base.source or base) or base.last_name for base in node.bases)
+    is_abstract = "abstract" in node.flags or any(
+        base.removeprefix("abc.") in ("ABC", "ABCMeta") for base in bases
     )
     if is_abstract or (len(methods) > 1 and all(map(bodies.hollowness, methods))):
         return True
-    users = context.head.mentioning([owner.value], module.language) if owner.value else ()
-    bases = (base for user in users for subclass in user.nodes("class") for base in subclass.bases.walk())
-    return any(base.last_name == owner.value for base in bases)
+    heirs = code.subclasses(class_symbol(module.path, node))
+    if any((own := code.member(heir, function.value)) and own.node is not function for heir in heirs):
+        return True
+    is_hook = bool(heirs) and bodies.hollowness(function) != "unimplemented"
+    return is_hook and any(uses_of(code, module, function))
+
+
+def _has_a_given_signature(code: Codebase, definition: Definition) -> bool:
+    """Whether a function is a callback, a handler, an override or a stand-in for another class's method."""
+    module, function, node = definition.module, definition.node, bodies.owner_class(definition.node)
+    is_special = function.value.startswith("__") or function.value == "constructor"
+    if is_special or function.decorators.children or function.enclosing("function", "dict"):
+        return True
+    if node and (_may_override(code, module, function) or _is_a_null_object(code, module, function)):
+        return True
+    return any(use.certainty != "guess" and not stands_called(use) for use in uses_of(code, module, function))
+
+
+def _may_override(code: Codebase, module: Module, method: Node) -> bool:
+    """Whether an ancestor of a method's class has its name, may have it, or looks names up as it runs."""
+    node = bodies.owner_class(method)
+    owner = class_symbol(module.path, node)
+    if code.foreign_bases(owner) or code.member(owner, method.value, after=node):
+        return True
+    implements = any(base.kind == "other" for base in node.bases)
+    ancestors = code.project.mro(owner)[1:]
+    return implements or any(
+        call.callee.dotted == "getattr" for each in ancestors for call in each.node.find("call")
+    )
+
+
+def _is_a_null_object(code: Codebase, module: Module, method: Node) -> bool:
+    """Whether a method is all that its class has, and another class has a working one like it."""
+    if sum(member.kind == "function" for member in bodies.owner_class(method).body) > 1:
+        return False
+    others = (
+        f for m in code.modules_with(method.value, DEFINES, module.language) for f in m.nodes("function")
+    )
+    return any(
+        other.value == method.value and bodies.owner_class(other) and not bodies.hollowness(other)
+        for other in others
+    )
 
 
 def _canned_returns(edit: Edit, stubs: set[Node]) -> Iterator[Finding]:
     """New returns of fixed data, amid real code, that their own name or comment calls a stand-in."""
     module = edit.new
-    if module is None or _MEANT_TO_BE_HOLLOW.search(module.path):
+    if module is None:
         return
     notes = {c.end_line: c for c in module.comments if c.line in edit.added_lines and _TO_DO.search(c.text)}
     for statement in module.nodes("return"):
@@ -139,13 +188,15 @@ def _canned_returns(edit: Edit, stubs: set[Node]) -> Iterator[Finding]:
         if statement.line not in edit.added_lines or function in stubs or not statement.source:
             continue
         data = module.follow(statement.source)
-        if not bodies.is_literal(data) or _MEANT_TO_BE_HOLLOW.search(qualified_name(function)):
+        if not bodies.is_literal(data):
             continue
         remarked = any(line - offset in notes for line in (statement.line, data.line) for offset in (0, 1))
         is_substantial = bool(data.children) or statement.parent is function.body
         if _CANNED_NAME.match(statement.source.dotted) or (remarked and is_substantial):
             name = qualified_name(function)
-            yield Finding(f"`{name}` returns canned data in place of real work.", module.path, statement.line)
+            is_meant = _TEST_DOUBLE.search(f"{module.path} {name}")
+            message = f"`{name}` returns canned data in place of real work."
+            yield Finding(message, module.path, statement.line, severity="note" if is_meant else None)
 
 
 def _name_of(statement: Node) -> str:
@@ -191,19 +242,16 @@ def _runs_later(read: Node, replacement: Node) -> bool:
     )
 
 
-def _only_for_tests(context: Context, functions: list[Definition]) -> Iterator[Finding]:
-    private = [
-        function
-        for function in functions
-        if ("private" in function.node.flags or re.fullmatch(r"_\w*[^\W_]", function.node.value))
-        and not function.node.decorators.children
-        and not bodies.owner_class(function.node).bases.children
-        and not _uses(function.module, function)
-    ]
-    users = list(context.head.mentioning({function.node.value for function in private}))
-    for function in private:
-        paths = [user.path for user in users if _uses(user, function)]
-        if paths and all(map(context.roles.belongs_to_tests, paths)):
+def _only_for_tests(code: Codebase, functions: list[Definition]) -> Iterator[Finding]:
+    for function in functions:
+        module, node = function.module, function.node
+        if not is_private(node.value, node.flags) or node.value.endswith("_") or node.decorators.children:
+            continue
+        if _is_named_in(module, node) or (bodies.owner_class(node) and _may_override(code, module, node)):
+            continue
+        uses = Uses(code, code.target(module, node.value, node), with_tests=True)
+        paths = [use.module.path for use in uses if not node.contains(use.node)]
+        if paths and all(map(code.project.roles.belongs_to_tests, paths)):
             yield Finding(
                 f"`{function.name}` is private and only tests call it, so the program never runs it.",
                 function.module.path,
@@ -214,13 +262,13 @@ def _only_for_tests(context: Context, functions: list[Definition]) -> Iterator[F
             )
 
 
-def _uses(module: Module, function: Definition) -> bool:
-    name = function.node.value
-    if name not in module.text:
-        return False
+def _is_named_in(module: Module, function: Node) -> bool:
+    """Whether its own file spells a function's name elsewhere, which settles most cases without a search."""
+    name = function.value
     uses = [*module.scopes.reads.get(name, ()), *module.scopes.attributes.get(name, ())]
-    uses += [node for kind in ("constant", "alias") for node in module.nodes(kind) if node.value == name]
-    return any(not function.node.contains(use) for use in uses)
+    return any(not function.contains(use) for use in uses) or any(
+        c.value == name for c in module.nodes("constant")
+    )
 
 
 _HELPER = "def _round(n):\n    return n // 5 * 5\n"
