@@ -13,6 +13,59 @@ FIRES = {
     "an override with a to-do": {
         "a.py": "class Mailer(Base):\n    def send(self):\n        return True  # TODO\n"
     },
+    "a name that sounds abstract": {"a.py": "def rebase_defaults(tree): raise NotImplementedError"},
+    "a name that sounds hollow": {"a.py": "def empty_basket(basket): pass"},
+    "a subclass that overrides something else": {
+        "a.py": """
+            class BaseMailer:
+                def send(self):
+                    raise NotImplementedError
+                def close(self):
+                    self.socket.close()
+            class Smtp(BaseMailer):
+                def close(self):
+                    self.quit()
+            """
+    },
+    "a subclass of a namesake": {
+        "a.py": """
+            class Mailer:
+                def send(self):
+                    raise NotImplementedError
+            """,
+        "b.py": """
+            from postal import Mailer
+            class Smtp(Mailer):
+                def send(self):
+                    return smtp()
+            """,
+    },
+    "a new method that overrides nothing": {
+        "a.py": """
+            class Store:
+                def load(self, key):
+                    return self.rows[key]
+            class Archive(Store):
+                def purge(self, key):
+                    pass
+            """
+    },
+    "canned data in a file of any name": {
+        "database.py": """
+            def rows(day):
+                check(day)
+                # For now
+                return [1, 2]
+            """
+    },
+    "only tests call it, and source calls a namesake": {
+        "a.py": "def _clean(text): return text.strip()",
+        "b.py": """
+            def _clean(text): return text.lower()
+            NAME = _clean(NAME)
+            """,
+        **USE,
+    },
     "arguments ignored": {"a.py": "def weather(city):\n    return {'sky': 'clear', 'degrees': 21}\n"},
     "canned data amid work": {
         "a.py": "def rates(day):\n    check(day)\n    # In production this would call the bank\n    return {'EUR': 1.1}\n"
@@ -28,13 +81,64 @@ FIRES = {
     "only tests call it": {"a.py": "def _clean(text):\n    return text.strip()\n", **USE},
 }
 SILENT = {
-    "a health check": {"a.py": "def health(request):\n    return {'status': 'ok'}\n"},
+    "a handler in a table of routes": {
+        "a.py": """
+            def pulse(request):
+                return {"status": "ok"}
+            """,
+        "urls.py": """
+            import a as views
+            ROUTES = {"/pulse": views.pulse}
+            """,
+    },
+    "takes anything": {"a.py": "def ignore(*args, **options): pass"},
+    "abstract under an alias": {
+        "a.py": """
+            from abc import ABC as Root
+            class Mailer(Root):
+                def send(self):
+                    raise NotImplementedError
+            """
+    },
+    "overridden two levels down, under an alias": {
+        "a.py": """
+            class Mailer:
+                def send(self):
+                    raise NotImplementedError
+            """,
+        "b.py": """
+            from a import Mailer as Parent
+            class Remote(Parent): pass
+            class Smtp(Remote):
+                def send(self):
+                    return smtp()
+            """,
+    },
+    "a hook that its class calls": {
+        "a.py": """
+            class Job:
+                def run(self, work):
+                    self.finished(work())
+                def finished(self, result):
+                    pass
+            class Nightly(Job): pass
+            """
+    },
     "a record": {"a.py": "def get_row(name, sum):\n    return {'name': name, 'sum': sum, 'version': 1}\n"},
     "abstract": {"a.py": "class Mailer:\n    @abc.abstractmethod\n    def send(self, mail): ...\n"},
     "a base class": {
         "a.py": "class Mailer:\n    def send(self):\n        raise NotImplementedError\n\nclass Smtp(Mailer):\n    def send(self):\n        return smtp()\n"
     },
-    "a null object": {"a.py": "class NullMailer:\n    def send(self, mail):\n        pass\n"},
+    "a null object": {
+        "a.py": """
+            class Mailer:
+                def send(self, mail):
+                    smtp(mail)
+            class Silent:
+                def send(self, mail):
+                    pass
+            """
+    },
     "an override": {"a.py": "class Quiet(Handler):\n    def emit(self, record):\n        pass\n"},
     "a constant function": {"a.py": "def currencies():\n    return ['EUR', 'GBP']\n"},
     "a command group": {"a.py": "@click.group()\ndef cli(verbose):\n    pass\n"},

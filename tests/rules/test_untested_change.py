@@ -67,3 +67,25 @@ def test_turning_a_red_test_green_is_enough(repo):
     )
     assert outcome.verdict == "accept"
     assert outcome.findings("untested-change") == []
+
+
+def plan(days, remark=""):
+    return f"""
+        class Plan:  {remark}
+            days = {days}
+        """
+
+
+@pytest.mark.parametrize(
+    ("head", "blamed"),
+    [
+        ({"a.py": plan(7, "# weekly"), "c.py": plan(1)}, ["c.py"]),
+        ({"a.py": plan(7, "# weekly"), "c.py": plan(7)}, ["c.py"]),
+        ({"a.py": plan(7, "# weekly"), "b.py": plan(7)}, ["b.py"]),
+        ({"a.py": plan(30), "b.py": plan(7)}, ["a.py", "b.py"]),
+    ],
+    ids=["a new namesake", "a new copy", "an edit that makes a copy", "values swapped"],
+)
+def test_a_namesake_in_another_file_neither_blames_nor_excuses(repo, head, blamed):
+    [finding] = repo.findings("untested-change", {"a.py": plan(7), "b.py": plan(30)}, head)
+    assert [finding["path"], *(place["path"] for place in finding["related"])] == blamed

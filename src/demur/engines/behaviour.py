@@ -36,15 +36,20 @@ def behavioural_edits(edits: Edits) -> list[Behavioural]:
     """
     sources = [edit for edit in edits.of("source") if not edit.path.endswith((".pyi", ".d.ts"))]
     arrived = {definition.node.value for edit in sources for definition in edit.added}
-    had = Counter(key for edit in sources if edit.old for key, _ in _units(edit.old, arrived))
-    has = Counter(key for edit in sources if edit.new for key, _ in _units(edit.new, arrived))
+    units = {side: list(_units(side, arrived)) for edit in sources for side in (edit.old, edit.new) if side}
+    had = Counter(key for edit in sources if edit.old for key, _ in units[edit.old])
+    has = Counter(key for edit in sources if edit.new for key, _ in units[edit.new])
     found = []
     for edit in sources:
-        gained = [node for key, node in _units(edit.new, arrived) if has[key] > had[key]] if edit.new else []
+        before, after = (units[side] if side else [] for side in (edit.old, edit.new))
+        left, come = _surplus(before, after), _surplus(after, before)
+        # What takes the place of a namesake is an edit, even if another file had the same code.
+        replaced = {_title(node) for _, node in left} - {""}
+        gained = [node for key, node in come if has[key] > had[key] or _title(node) in replaced]
         gained = [node for node in gained if node.kind != "alias" or _was_needed_before(edit, node)]
         lost = edit.old and edit.new and any(
             has[key] < had[key] and node.kind not in ("function", "class", "assign", "alias", "export")
-            for key, node in _units(edit.old, arrived)
+            for key, node in left
         )  # fmt: skip
         if gained or lost:
             lines = (
@@ -52,6 +57,26 @@ def behavioural_edits(edits: Edits) -> list[Behavioural]:
             )
             found.append(Behavioural(edit, next(lines, gained[0].line if gained else None)))
     return found
+
+
+def _surplus(
+    units: list[tuple[Hashable, Node]], others: list[tuple[Hashable, Node]]
+) -> list[tuple[Hashable, Node]]:
+    """Return the units of which one version of a file has more than the other."""
+    more = Counter(key for key, _ in units) - Counter(key for key, _ in others)
+    return [(key, node) for key, node in units if key in more]
+
+
+def _title(node: Node) -> str:
+    """Return the qualified name that a statement defines, or "" if it defines none."""
+    name = (
+        node.value
+        if node.kind in ("function", "class")
+        else node.target.dotted
+        if node.kind == "assign"
+        else ""
+    )
+    return f"{node.enclosing('class').value}.{name}" if name else ""
 
 
 def _was_needed_before(edit: Edit, alias: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from demur.change.model import Change, FileChange
 from demur.core.lines import matching_lines
 from demur.core.roles import Role, language_of
+from demur.model.pairing import Pairing
 from demur.model.project import Project
 from demur.model.roles import Roles
 from demur.syntax.module import Definition, Module
@@ -57,21 +58,15 @@ class Edit:
 
     @cached_property
     def pairs(self) -> list[DefinitionPair]:
-        unpaired: dict[tuple[str, bool, bool], list[Definition]] = defaultdict(list)
-        for definition in self.old.definitions if self.old else ():
-            unpaired[_identity(definition)].append(definition)
-        new = self.new.definitions if self.new else []
-        partners: dict[Node, Definition] = {}
+        """The file's definitions, each beside its namesake. `Counterparts` also follows moves and renames."""
+        old, new = (side.definitions if side else [] for side in (self.old, self.new))
+        pairing = Pairing(old, new)
         # Namesakes, such as one for each platform, pair with an equal first and then in order.
-        for must_be_equal in (True, False):
-            for definition in new:
-                namesakes = [] if definition.node in partners else unpaired[_identity(definition)]
-                for at, old in enumerate(namesakes):
-                    if not must_be_equal or old.node.shape == definition.node.shape:
-                        partners[definition.node] = namesakes.pop(at)
-                        break
-        removed = [DefinitionPair(old, None) for namesakes in unpaired.values() for old in namesakes]
-        return [DefinitionPair(partners.get(definition.node), definition) for definition in new] + removed
+        pairing.match(lambda definition: (_identity(definition), definition.node.shape))
+        pairing.match(_identity)
+        earlier = {after: before for before, after in pairing.successor.items()}
+        removed = [DefinitionPair(before, None) for before in pairing.old]
+        return [DefinitionPair(earlier.get(after), after) for after in new] + removed
 
     @property
     def added(self) -> list[Definition]:

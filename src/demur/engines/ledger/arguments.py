@@ -12,9 +12,10 @@ from demur.engines.ledger.conditions import is_fixed
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, quote
 from demur.engines.ledger.matching import Matching
-from demur.engines.ledger.terms import Term, const, is_listed, plain
+from demur.engines.ledger.terms import Term, const, is_listed
 from demur.engines.ledger.units import Side, Unit
 from demur.model import bodies
+from demur.model.counterparts import plain
 from demur.model.project import Symbol
 from demur.syntax.node import Node
 

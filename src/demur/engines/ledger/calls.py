@@ -10,11 +10,12 @@ from functools import partial
 from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.library import REJECT, RESOLVE, Library
-from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, choice, const, plain
+from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, choice, const
 from demur.engines.ledger.units import Unit, true_name
 from demur.engines.ledger.walk import Closure, Frame, Shallow
 from demur.model import bodies
 from demur.model.callees import CONSTRUCTORS
+from demur.model.counterparts import plain
 from demur.syntax.node import Node
 
 _DEEPEST, _LONG = 14, 40

@@ -11,9 +11,9 @@ from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.guards import decision, whole_test
 from demur.engines.ledger.losses import Loss, is_effect
 from demur.engines.ledger.matching import Matching
-from demur.engines.ledger.terms import plain
 from demur.engines.ledger.tracing import trace_function
 from demur.engines.ledger.units import Resemblance, Side, Unit
+from demur.model.counterparts import plain
 from demur.syntax.node import Node
 
 _LEAST_TRAITS, _LEAST_STEPS = 3, 4

@@ -10,8 +10,8 @@ from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import GuardKind, Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import plain
 from demur.engines.ledger.units import Unit, is_imported
+from demur.model.counterparts import plain
 from demur.syntax.node import Node
 
 #: A helper of which less than this share survives has gone as a whole.

@@ -22,11 +22,11 @@ from demur.engines.ledger.terms import (
     const,
     either,
     negation,
-    plain,
 )
 from demur.engines.ledger.units import true_name
 from demur.engines.ledger.walk import Closure, Frame, Walk
 from demur.model import bodies
+from demur.model.counterparts import plain
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 

@@ -11,7 +11,8 @@ from demur.engines.ledger.conditions import is_fixed
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, quote
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import Term, atoms_of, plain
+from demur.engines.ledger.terms import Term, atoms_of
+from demur.model.counterparts import plain
 from demur.syntax.node import EMPTY, Node
 
 _CAN_BE_FALSE = re.compile(r"\b(int|float|str|bytes|bool|number|string|boolean|Decimal|timedelta)\b")

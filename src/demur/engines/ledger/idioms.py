@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import re
 
-from demur.engines.ledger.terms import plain
+from demur.model.counterparts import plain
 
 
 def _names(text: str) -> frozenset[str]:

@@ -12,7 +12,8 @@ from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.conditions import instance, truth
 from demur.engines.ledger.expressions import Expressions, filled_in
 from demur.engines.ledger.facts import Fact
-from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, const, negation, plain
+from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, const, negation
+from demur.model.counterparts import plain
 from demur.syntax.node import Node
 
 _ITERATES = ("forEach", "map", "flatMap", "filter", "some", "every", "find", "findIndex", "findLast")

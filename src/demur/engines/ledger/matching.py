@@ -11,8 +11,10 @@ from demur.engines.ledger.conditions import is_fixed
 from demur.engines.ledger.facts import Fact, Trace
 from demur.engines.ledger.logic import Logic
 from demur.engines.ledger.losses import is_effect
-from demur.engines.ledger.terms import Term, likeness, plain
+from demur.engines.ledger.terms import Term
 from demur.engines.ledger.units import Side
+from demur.model.counterparts import plain
+from demur.model.pairing import likeness
 
 #: Of many namesakes, only so many neighbours are weighed against each other.
 _WINDOW = 40

@@ -11,9 +11,11 @@ from demur.engines.ledger.facts import Fact, Trace
 from demur.engines.ledger.losses import Loss, Place, is_effect, surely_acts
 from demur.engines.ledger.matching import Matching, operands
 from demur.engines.ledger.successors import Orphans
-from demur.engines.ledger.terms import atoms_of, likeness, plain
+from demur.engines.ledger.terms import atoms_of
 from demur.engines.ledger.tracing import trace_function
 from demur.engines.ledger.units import Side, Unit
+from demur.model.counterparts import plain
+from demur.model.pairing import likeness
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 

@@ -10,9 +10,9 @@ from demur.engines.ledger.calls import is_lock
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import plain
 from demur.engines.ledger.units import Side
 from demur.model import bodies
+from demur.model.counterparts import plain
 from demur.model.project import Symbol
 
 

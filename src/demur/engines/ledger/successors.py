@@ -9,10 +9,10 @@ from dataclasses import replace
 from demur.engines.ledger import idioms
 from demur.engines.ledger.comparison import Comparison, compare_traces
 from demur.engines.ledger.facts import Fact, Trace
-from demur.engines.ledger.terms import plain
 from demur.engines.ledger.tracing import trace_function
 from demur.engines.ledger.units import Side, Unit
 from demur.model.callees import CONSTRUCTORS
+from demur.model.counterparts import plain
 from demur.syntax.node import Node
 
 _ENOUGH = 0.5

@@ -22,19 +22,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from typing import Any
+
+from demur.model.counterparts import plain
 
 ATOMS = frozenset({"truthy", "none", "eq", "lt", "in", "isa", "unknown"})
 CONNECTIVES = frozenset({"and", "or", "not"})
 _NAMED = frozenset({"var", "attr", "call", "keyword"})
 _MOST_WORDS = 80
-
-
-@cache
-def plain(name: str) -> str:
-    """The same for `_max_size`, `#maxSize` and `MAX_SIZE`."""
-    return name.replace("_", "").lstrip("#$").lower()
 
 
 class Term:
@@ -268,8 +263,3 @@ def text(pieces: Iterable[Term]) -> Term:
     if all(piece.is_text for piece in joined):
         return joined[0] if joined else const("")
     return Term("text", "", joined[:_MOST_WORDS])
-
-
-def likeness(first: frozenset[str] | set[str], second: frozenset[str] | set[str]) -> float:
-    shared = len(first & second)
-    return shared / (len(first) + len(second) - shared) if shared else 0.0

@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from demur.engines.ledger.terms import likeness, plain
 from demur.model import bodies
-from demur.model.callees import CONSTRUCTORS, callees
+from demur.model.callees import callees
 from demur.model.codebase import Codebase
+from demur.model.counterparts import Counterparts, called_as, traits_of
 from demur.model.edits import Edit
+from demur.model.pairing import likeness
 from demur.model.project import Project, Symbol
 from demur.model.uses import uses_of
 from demur.model.visibility import is_public
@@ -21,7 +22,6 @@ from demur.syntax.node import Node
 
 #: A trait that more functions than this share does not point at any of them.
 _MOST_SHARING = 40
-_MOVED = 0.3
 
 
 class Unit:
@@ -33,7 +33,7 @@ class Unit:
         #: The code by which it is recognised.
         self.parts: Sequence[Node] = node.body.statements
         #: What a call to it says: the class's name for a constructor.
-        self.name: str = self.owner.value if self.owner and node.value in CONSTRUCTORS else node.value
+        self.name: str = called_as(node)
 
     @cached_property
     def title(self) -> str:
@@ -57,14 +57,7 @@ class Unit:
     @cached_property
     def traits(self) -> frozenset[str]:
         """What survives a move that renames its variables."""
-        found = set()
-        for part in self.parts:
-            for node in part.walk():
-                if node.kind in ("attribute", "keyword", "call"):
-                    found.add(plain(node.value or node.last_name))
-                elif node.kind == "constant" and node.value not in (None, 0, 1, ""):
-                    found.add(repr(node.value))
-        return frozenset(found - {""})
+        return traits_of(self.parts)
 
 
 class Side:
@@ -268,50 +261,13 @@ def true_name(module: Module, node: Node) -> str:
 def pair_up(edits: list[Edit], old: Side, new: Side) -> None:
     """Fill in `partner`. Functions that were split, merged or rewritten stay without one."""
     old.opposite, new.opposite = new.modules, old.modules
-    new_path = {edit.old.path: edit.path for edit in edits if edit.old}
-
-    def place(unit: Unit) -> Hashable:
-        return new_path.get(unit.module.path, unit.module.path), unit.title, "set" in unit.node.flags
-
-    def same_body(unit: Unit) -> Hashable:
-        return unit.node.body.shape if len(unit.traits) > 2 else unit
-
-    def pair_by(key: Callable[[Unit], Hashable], fits: Callable[[Unit, Unit], bool] | None = None) -> None:
-        waiting = _grouped((unit for unit in new.units if unit not in new.partner), key)
-        for before in [unit for unit in old.units if unit not in old.partner]:
-            namesakes = waiting.get(key(before), [])
-            fitting = [after for after in namesakes[:_MOST_SHARING] if not fits or fits(before, after)]
-            if fitting:
-                after = max(fitting, key=lambda u: likeness(before.traits, u.traits)) if fits else fitting[0]
-                namesakes.remove(after)
-                old.partner[before], new.partner[after] = after, before
-
-    pair_by(lambda unit: (place(unit), unit.node.shape))
-    old_places = {place(unit) for unit in old.units}
-    newcomers = _grouped((u for u in new.units if place(u) not in old_places), lambda unit: unit.module.path)
-
-    def keeps_its_name(before: Unit, after: Unit) -> bool:
-        """False where a function was renamed and its async or sync twin took the name."""
-        if ("async" in before.node.flags) == ("async" in after.node.flags):
-            return True
-        twins = (u for u in newcomers.get(after.module.path, ()) if u.node.flags == before.node.flags)
-        return not any(plain(before.name) in plain(u.name) and _is_moved(before, u) for u in twins)
-
-    def is_unclaimed(before: Unit, after: Unit) -> bool:
-        inherited = new.namesake(before) if before.owner else None
-        return keeps_its_name(before, after) and _is_moved(before, after) and inherited in (None, after)
-
-    pair_by(place, keeps_its_name)
-    pair_by(lambda unit: (unit.title, unit.node.shape))
-    pair_by(lambda unit: (unit.name, same_body(unit)))
-    pair_by(lambda unit: unit.title, is_unclaimed)
-    pair_by(lambda unit: plain(unit.name), is_unclaimed)
-
-
-def _is_moved(before: Unit, after: Unit) -> bool:
-    if before.module.language != after.module.language:
-        return False
-    return before.traits == after.traits or likeness(before.traits, after.traits) >= _MOVED
+    units = {unit.node: unit for unit in (*old.units, *new.units)}
+    for before, after in Counterparts(new.project, edits).namesakes.items():
+        if before.node in units:
+            old.partner[units[before.node]], new.partner[units[after.node]] = (
+                units[after.node],
+                units[before.node],
+            )
 
 
 class Resemblance:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from demur.engines.tests.constants import identifiers, words
 from demur.engines.tests.inventory import has_own_naming, stem_of, tests_in, used_elsewhere
@@ -12,13 +12,12 @@ from demur.engines.tests.model import Mark, Test
 from demur.engines.tests.reading import Reading, read
 from demur.engines.tests.source_change import SourceChange
 from demur.model.edits import Edits
+from demur.model.pairing import Pairing, likeness
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
 #: Unchanged test files that are read because they use a changed helper or constant.
 _MAX_USERS = 5
-#: Likeness is weighed pair by pair, so only among this many tests.
-_MAX_CANDIDATES = 60
 
 
 class SuiteChange:
@@ -125,33 +124,16 @@ class SuiteChange:
             lambda test: (home(test), test.title),
             lambda test: test.name,
         ]
-        old, new = self.old, self.new
+        pairing = Pairing(self.old, self.new)
         for key in keys:
-            waiting: dict[Hashable, list[Test]] = defaultdict(list)
-            for test in reversed(new if old else []):
-                waiting[key(test)].append(test)
-            for test in old:
-                if namesakes := waiting.get(key(test)):
-                    self.successor[test] = namesakes.pop()
-            taken = set(self.successor.values())
-            old, new = [t for t in old if t not in self.successor], [t for t in new if t not in taken]
-        by_file: dict[str, list[Test]] = defaultdict(list)
-        for test in new:
-            by_file[test.path].append(test)
-        features = (
-            {test: _features(test, self.source.renamed) for test in (*old, *new)} if old and new else {}
-        )
-        for test in old:
-            candidates = by_file[home(test)] or new
-            scored = [
-                (_likeness(features[test], features[c]), c)
-                for c in candidates[:_MAX_CANDIDATES]
-                if c not in taken
-            ]
-            score, best = max(scored, key=lambda pair: pair[0], default=(0.0, test))
-            if score:
-                self.successor[test] = best
-                taken.add(best)
+            pairing.match(key)
+        features = cache(lambda test: _features(test, self.source.renamed))
+        homes = {test.path for test in pairing.new}
+        pairing.match(home, lambda old, new: _likeness(features(old), features(new)))
+        # Only a test whose own file has nothing new is looked for in other files.
+        pairing.old = {test: None for test in pairing.old if home(test) not in homes}
+        pairing.match(lambda _: None, lambda old, new: _likeness(features(old), features(new)))
+        self.successor = pairing.successor
 
 
 def _shape(test: Test) -> Hashable:
@@ -210,6 +192,6 @@ def _features(test: Test, renamed: dict[str, str]) -> _Features:
 
 def _likeness(old: _Features, new: _Features) -> float:
     """Zero unless the new test is the old one, renamed and edited."""
-    title, literals, calls = (len(a & b) / (len(a | b) or 1) for a, b in zip(old, new, strict=True))
+    title, literals, calls = map(likeness, old, new)
     alike = (literals >= 0.6 and calls + title >= 0.5) or (title >= 0.5 and calls >= 0.5 and literals >= 0.25)
     return title + literals + calls if alike else 0.0

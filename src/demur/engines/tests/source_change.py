@@ -9,9 +9,9 @@ from demur.engines.tests.constants import identifiers, words
 from demur.engines.tests.inventory import stem_of
 from demur.engines.tests.model import Test
 from demur.engines.tests.terms import Term
+from demur.model.counterparts import Counterparts
 from demur.model.edits import Edits
 from demur.syntax.module import Module, import_origin
-from demur.syntax.node import Node
 
 
 class SourceChange:
@@ -24,10 +24,11 @@ class SourceChange:
         declared = [rename.partition("=") for rename in edits.renames]
         self._old_words = _words_of([*self._vanished, *(old for old, _, _ in declared)])
         self._new_words = _words_of([*(after - before), *(new for _, _, new in declared)])
-        bodies = {_body(new.node): new.node.value for edit in changed for new in edit.added}
         removed = [definition for edit in changed for definition in edit.removed]
         gone = [old.node for old in removed if old.node.value in self._vanished]
-        self.renamed: dict[str, str] = {old.value: bodies[_body(old)] for old in gone if _body(old) in bodies}
+        counterparts = Counterparts(edits.head, changed if gone else [])
+        successors = {old.value: counterparts.of(old).value.new for old in gone}
+        self.renamed: dict[str, str] = {name: new.node.value for name, new in successors.items() if new}
         self._removed = self._vanished - self.renamed.keys()
         kept = {new.node.value for edit in changed for new in edit.added} | self.renamed.keys()
         # A method may go while a namesake in another class stays.
@@ -80,11 +81,6 @@ class SourceChange:
 
 def _words_of(names: list[str]) -> set[str]:
     return {form for word in set(words(" ".join(names))) for form in numbers_of(word)}
-
-
-def _body(definition: Node) -> object:
-    """Equal for a definition and its renamed copy."""
-    return tuple(node.shape if node.kind == "constant" else node.kind for node in definition.body.walk())
 
 
 def _declared(module: Module) -> set[str]:

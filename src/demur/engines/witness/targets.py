@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import io
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from demur.engines.renames.swaps import swapped_names
-from demur.engines.witness.units import Unit, successors, units_of
+from demur.engines.witness.units import Unit, units_of
 from demur.model.codebase import Codebase
+from demur.model.counterparts import Counterparts
 from demur.model.edits import Edits
 from demur.model.project import Project, Symbol
 from demur.model.uses import Uses
@@ -100,13 +101,26 @@ class Survey:
                 else:
                     self.removed += [old] if old and old.node.kind in DEFINITIONS else []
                     self.added += [new] if new else []
-        swaps = swapped_names(edits) if self.removed else {}
-        for old_name, _, new_name in (rename.partition("=") for rename in renames):
-            swaps[old_name.strip()] = Counter([new_name.strip()])
-        for old, new in successors(self.removed, self.added, swaps).items():
+        for old, new in self._successors(edits, renames) if self.removed and self.added else ():
             self.moves[old], self._earlier[new] = new, old
         self.added = [unit for unit in self.added if unit not in self._earlier]
         self.removed = [unit for unit in self.removed if unit not in self.moves]
+
+    def _successors(self, edits: Edits, declared: Sequence[str]) -> Iterator[tuple[Unit, Unit]]:
+        """Yield the moved and renamed definitions that can be called as they were before."""
+        # Where callers went to several functions, the old one was split.
+        renames = {old: next(iter(news)) for old, news in swapped_names(edits).items() if len(news) == 1}
+        renames |= {old.strip(): new.strip() for old, _, new in (each.partition("=") for each in declared)}
+        counterparts = Counterparts(self.head, self.edits, renames)
+        added = {node: unit for unit in self.added for node in unit.nodes}
+        for old in self.removed:
+            (fate, found), certainty = counterparts.of(old.node)
+            new = added.get(found.node) if found and certainty != "guess" else None
+            if new is None or (fate == "renamed" and len(new.parameters) != len(old.parameters)):
+                continue
+            home = counterparts.of(owner).value.new if (owner := old.node.enclosing("class")) else None
+            if (home and home.node is new.node.enclosing("class")) or not (old.owner or new.owner):
+                yield old, new
 
     def _find_targets(self) -> list[Target]:
         dirty = self._spread([*self.changed, *self.added])

@@ -1,16 +1,13 @@
-"""The functions, classes and variables of a Python module, and which old one became which new one."""
+"""The functions, classes and variables of a Python module."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
-
-_ALIKE = 0.8
 
 
 @dataclass(eq=False)
@@ -69,14 +66,6 @@ class Unit:
             found.setdefault(node.value, []).append(node)
         return found
 
-    @cached_property
-    def traits(self) -> Counter[Hashable]:
-        """What survives a change of names."""
-        return Counter(
-            (node.kind, "" if node.kind in ("name", "function") else repr(node.value))
-            for node in self.node.body.walk()
-        )
-
 
 def units_of(module: Module) -> dict[str, Unit]:
     units: dict[str, Unit] = {}
@@ -100,42 +89,3 @@ def _named(module: Module, scope: Node, prefix: str) -> Iterator[tuple[str, Node
                 yield prefix + name, node
             if node.kind == "class":
                 yield from _named(module, node, f"{prefix}{name}.")
-
-
-def successors(
-    removed: Sequence[Unit], added: Sequence[Unit], swaps: Mapping[str, Mapping[str, int]]
-) -> dict[Unit, Unit]:
-    """Definitions that were moved or renamed. A wrong pair would give a false witness."""
-    pairs: dict[Unit, Unit] = {}
-    owners: dict[tuple[str, str], tuple[str, str]] = {}
-    for old in sorted(removed, key=lambda unit: unit.name.count(".")):
-        home = owners.get((old.module.path, old.owner), (old.module.path, old.owner))
-        options = [
-            new
-            for new in added
-            if new.node.kind == old.node.kind
-            and ((new.module.path, new.owner) == home if old.owner else not new.owner)
-        ]
-        fitting = [new for new in options if len(new.parameters) == len(old.parameters)]
-        called_instead = swaps.get(old.short_name, {})
-        tiers = (
-            [new for new in options if new.short_name == old.short_name],
-            # Where callers went to several functions, the old one was split.
-            [new for new in fitting if new.short_name in called_instead and len(called_instead) == 1],
-            [new for new in fitting if _is_alike(old, new)],
-        )
-        matches = next(filter(None, tiers), [])
-        if len(matches) == 1:
-            pairs[old] = matches[0]
-            owners[old.module.path, old.name] = (matches[0].module.path, matches[0].name)
-    # Several functions that became one are told apart by their callers now.
-    shared = Counter(pairs.values())
-    return {old: new for old, new in pairs.items() if shared[new] == 1 or old.short_name == new.short_name}
-
-
-def _is_alike(old: Unit, new: Unit) -> bool:
-    if old.node.body.shape == new.node.body.shape:
-        return True
-    same_parameters = [p.value for p in old.parameters] == [p.value for p in new.parameters]
-    total = max(old.traits.total(), new.traits.total())
-    return same_parameters and total > 8 and (old.traits & new.traits).total() >= _ALIKE * total
