@@ -233,3 +233,50 @@ def test_a_specification_is_held_to_its_definitions_too(session, change, status)
         """
     subject = api.assemble("def zero(x):\n    return 0\n", textwrap.dedent(specification))
     assert session.prove(subject)[0].status == status
+
+
+def settled(session, signature, clause, statement):
+    """The statement is behind a condition that no trial on small inputs meets."""
+    text = f"""
+        import math
+        ABSENT = None
+        def f(x: int, {signature}):
+            '{clause}'
+            if 7 * x - 3 == 51_380_900:
+                {statement}
+            return True
+        """
+    (result,) = session.prove(api.from_text(textwrap.dedent(text)))
+    return result.status
+
+
+@pytest.mark.parametrize(
+    ("parameter", "statement", "status"),
+    [
+        ("y: int = None", "return y is not None", "refuted"),
+        ("*, y: str = ABSENT", "return y is not None", "refuted"),
+        ("y: int = True", "return y is not True", "refuted"),
+        ("y: list[int] = ()", "return y != ()", "refuted"),
+        ("y: int = math.inf", "return isinstance(y, int)", "unsupported"),
+        ("y: list[int] = []", "y.append(None); return y[0] is not None or len(y) == 1", "unsupported"),
+        ("y: int = None", "return y is None or y + 1 > y", "proved"),
+        ("y: list[int] = []", "y.append(x); return x in y", "proved"),
+    ],
+)
+def test_a_default_is_an_input_whatever_the_annotation_says(session, parameter, statement, status):
+    assert settled(session, parameter, "post: __return__", statement) == status
+
+
+@pytest.mark.parametrize(
+    ("parameter", "statement", "status"),
+    [
+        ("y: dict[int, int]", "if 1 in y: y[1] = y.pop(1)", "unsupported"),
+        ("y: list[int]", "if y == [1]: y[0] = True", "unsupported"),
+        ("y: list[int]", "y.append(x); y.pop()", "proved"),
+        ("y: dict[int, int]", "return y.get(x)", "proved"),
+    ],
+)
+def test_an_argument_that_is_equal_to_its_old_self_may_still_have_changed(
+    session, parameter, statement, status
+):
+    assert settled(session, parameter, "post[x]: True", statement) == status

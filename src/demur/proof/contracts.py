@@ -20,6 +20,8 @@ class Clause:
     #: `__old__.x` is one name in it.
     node: ast.expr
     line: int = 0
+    #: The argument that it says does not change, if it comes from `post[...]`.
+    keeps: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def contract_of(function: ast.FunctionDef | ast.AsyncFunctionDef, path: str) -> 
         parameters = (*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs)
         for name in (each.arg for each in parameters if each.arg not in declared[1]):
             # Inside a list, a NaN equals itself.
-            found["post"].append(clause(f"[{name}] == [{OLD}.{name}]", first.lineno + declared[0]))
+            unchanged = clause(f"[{name}] == [{OLD}.{name}]", first.lineno + declared[0])
+            found["post"].append(replace(unchanged, keeps=name))
     return Contract(tuple(found["pre"]), tuple(found["post"]), tuple(found["raises"]), tuple(unread))
 
 

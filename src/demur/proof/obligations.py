@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+import ast
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from demur.proof.contracts import Clause
-from demur.proof.goals import Effects, Goal, Unmet, clause_value, generic_arguments, post_names, summarise
+from demur.proof.goals import (
+    Effects,
+    Goal,
+    Unmet,
+    clause_value,
+    fits,
+    generic_arguments,
+    post_names,
+    summarise,
+)
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
 from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
+from demur.proof.semantics.bindings import defaults_of
 from demur.proof.semantics.interpreter import Summaries
 from demur.proof.semantics.loops import Bound, Induction, Loop, PathEnd, Widened
 from demur.proof.semantics.machine import Decisions
@@ -99,6 +110,17 @@ def _ways_to_share(argument_shapes: Sequence[shapes.Shape]) -> Iterator[tuple[in
         for n, shape in enumerate(argument_shapes)
     ]
     return (way for way in itertools.product(*choices) if all(way[first] == first for first in way))
+
+
+def _may_differ_unseen(before: Value, after: Value) -> bool:
+    """Equal containers can differ in the order of a dict, and in holding True for 1."""
+    if after is before:
+        return False
+    parts = list(shapes.join(shapes.shape_of(before), shapes.shape_of(after)).walk())
+    return any(
+        part.kind == "dict" or ({shapes.INT, shapes.BOOL} <= set(part.parts) and part.kind == "union")
+        for part in parts
+    )
 
 
 def _follow_paths(
@@ -220,6 +242,9 @@ class _Path(Induction):
             self._note_effects(result, passed, boxes)
             names = post_names(goal, passed, before, result)
             for clause in goal.contract.post:
+                kept = names.get(clause.keeps)
+                if isinstance(kept, Box) and kept in boxes and _may_differ_unseen(boxes[kept], kept.content):
+                    raise Unsupported(f"a change to `{clause.keeps}` that `==` may not show")
                 line, holds = self.line, self._holds(clause, names)
                 obligation, self.line = self.record("post", clause.text, line), line
                 obligation.goal, obligation.names = holds, names
@@ -233,17 +258,25 @@ class _Path(Induction):
             self.require(t.negate(when), problem)
         return merged.holds
 
+    def _require_defaults_fit(self, passed: list[Value]) -> None:
+        """What a call leaves in a default container is the next call's argument."""
+        defaults = defaults_of(self.goal.function.node.args)
+        for default, shape, argument in zip(defaults, self.goal.shapes, passed, strict=True):
+            if default and not isinstance(default, ast.Constant) and not fits([shape], [argument]):
+                raise Unsupported(
+                    f"leaving values of another type in the default `{ast.unparse(default)[:60]}`"
+                )
+
     def _note_effects(
         self, result: Value, passed: list[Value], boxes: Mapping[Box, Value], raised: type | None = None
     ) -> None:
+        self._require_defaults_fit(passed)
         known = self.found.effects
         try:
             shape = shapes.join(known.result, shapes.shape_of(result))
-            fits = all(
-                shapes.join(s, shapes.shape_of(x)) == s for s, x in zip(self.goal.shapes, passed, strict=True)
-            )
+            keep_shapes = fits(self.goal.shapes, passed)
         except Unsupported:
-            shape, fits = known.result, False
+            shape, keep_shapes = known.result, False
         self.found.effects = Effects(
             shape,
             known.raised + ((raised,) if raised and raised not in known.raised else ()),
@@ -251,7 +284,7 @@ class _Path(Induction):
             known.shares
             or any(box.frozen or box.stored for box in boxes)
             or any(box.frozen or box in boxes for box in v.boxes_in(result)),
-            known.is_modelled and fits,
+            known.is_modelled and keep_shapes,
         )
 
     def call_function(self, function: Function, args: Sequence[Value], keywords: dict[str, Value]) -> Value:

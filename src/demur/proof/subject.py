@@ -15,8 +15,9 @@ from demur.core.errors import InputError
 from demur.proof import library
 from demur.proof.contracts import Contract, contract_of, functions_with_contracts
 from demur.proof.semantics import shapes, type_hints
-from demur.proof.semantics.interpreter import prelude_module
-from demur.proof.semantics.scopes import Function, Module, loops_of
+from demur.proof.semantics.bindings import defaults_of
+from demur.proof.semantics.interpreter import Interpreter, prelude_module
+from demur.proof.semantics.scopes import Frame, Function, Module, loops_of
 from demur.proof.semantics.shapes import Shape
 from demur.proof.semantics.values import Unsupported
 from demur.proof.strays import stray_clauses
@@ -40,11 +41,15 @@ class Claim:
 
     @property
     def shapes(self) -> tuple[Shape, ...]:
-        return tuple(shapes.from_annotation(each) for each in self._annotations())
+        """A call may leave an argument out, so its default counts even where the annotation omits it."""
+        declared = map(shapes.from_annotation, self._annotations())
+        return tuple(map(shapes.join, declared, map(self._shape_of_default, defaults_of(self.signature))))
 
     @property
     def types(self) -> tuple[Shape, ...] | None:
         """The types from which inputs can be made up, if all are known."""
+        with contextlib.suppress(Unsupported):
+            return self.shapes
         try:
             return tuple(shapes.from_annotation(each, True) for each in self._annotations())
         except Unsupported:
@@ -53,6 +58,15 @@ class Claim:
     def _annotations(self) -> Iterator[ast.expr | None]:
         for each in _parameters(self.signature):
             yield each.annotation and type_hints.expanded(each.annotation, self.scope)
+
+    def _shape_of_default(self, default: ast.expr | None) -> Shape:
+        if default is None:
+            return shapes.NOTHING
+        self.scope.require_defined_before(default, default)
+        shape = shapes.shape_of(Interpreter().constant(default, Frame(self.scope)))
+        if any(part.kind.endswith("inf") for part in shape.walk()):
+            raise Unsupported(f"the default `{ast.unparse(default)[:60]}`, which is a float")
+        return shape
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,12 @@ def header(scope: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.Clas
     return [part for part in ast.iter_child_nodes(scope) if part not in body]
 
 
+def defaults_of(signature: ast.arguments) -> list[ast.expr | None]:
+    """One for each named parameter, or None where it has to be passed."""
+    required = len(signature.posonlyargs) + len(signature.args) - len(signature.defaults)
+    return [*[None] * required, *signature.defaults, *signature.kw_defaults]
+
+
 def own_nodes(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """The nodes of one scope, with those that open a nested scope but not their bodies."""
     pending: list[ast.AST] = list(reversed(nodes))

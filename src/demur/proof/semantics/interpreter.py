@@ -12,7 +12,7 @@ from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
 from demur.proof.semantics import operators, prelude, prelude_text, sequences, type_hints
 from demur.proof.semantics import values as v
-from demur.proof.semantics.bindings import local_names
+from demur.proof.semantics.bindings import defaults_of, local_names
 from demur.proof.semantics.expressions import Thrown
 from demur.proof.semantics.iteration import Iteration, Source
 from demur.proof.semantics.machine import Decisions
@@ -102,8 +102,7 @@ class Interpreter(Iteration):
         if spec.vararg or spec.kwarg or len(args) > positional or not set(keywords) <= allowed:
             raise Unsupported(f"calling {function.name}() with these arguments")
         given |= keywords
-        defaults = [*[None] * (positional - len(spec.defaults)), *spec.defaults, *spec.kw_defaults]
-        for name, default in zip(names, defaults, strict=True):
+        for name, default in zip(names, defaults_of(spec), strict=True):
             if name not in given:
                 if default is None:
                     raise Unsupported(f"calling {function.name}() without `{name}`")
