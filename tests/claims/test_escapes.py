@@ -179,6 +179,8 @@ SEALED = [
     (RECORDS, "return copy.deepcopy(self)"),
     (RECORDS, "return lambda: len(self._x)"),
     (RECORDS, "return self._x.pop()"),
+    (RECORDS, "return json.dumps(self._x, default=str)"),
+    ("[]", "def add(self, n: int):\n    self._x.append([n])\ndef take(self):\n    return self._x.pop()"),
     (RECORDS, "old = self._x\nself._x = []\nreturn old"),
     (RECORDS, "self._x, old = [], self._x\nreturn old"),
     (RECORDS, "out = list(self._x)\nself._x.clear()\nreturn out"),
@@ -239,6 +241,8 @@ UNCLEAR = [
     ("somelib.load()", "return list(self._x)"),
     ("[]", "def add(self, thing):\n    self._x.append(thing)"),
     ("[[]] * 2", "return self._x.pop()"),
+    ("[1]", "return self._x.count"),
+    ("[{1}]", "def dump(self, encode: Callable):\n    return json.dumps(self._x, default=encode)"),
 ]
 
 
@@ -255,6 +259,92 @@ def test_python(start, methods, status):
     assert result.status == status, result.evidence
     assert all(evidence.line for evidence in result.evidence)
     assert bool(result.breach) == (status == "holds")
+
+
+STILL_INSIDE = {
+    "popped from a list of things to visit": """
+        def get(self):
+            pending = [self._x[0]]
+            return pending.pop()
+        """,
+    "popped from another field": """
+        def mark(self):
+            self._marked = [self._x[0]]
+        def get(self):
+            self.mark()
+            return self._marked.pop()
+        """,
+    "another copy is cleared": """
+        def get(self):
+            kept, spare = list(self._x), list(self._x)
+            spare.clear()
+            return kept[0]
+        """,
+    "cleared only at times": """
+        def get(self, drain: bool = False):
+            rows = list(self._x)
+            drain and self._x.clear()
+            return rows[0]
+        """,
+    "repeated in place": """
+        def get(self):
+            self._x *= 2
+            return self._x.pop()
+        """,
+    "swapped and put back": """
+        def get(self):
+            before = self._x
+            self._x = []
+            self._x = before
+            return before
+        """,
+    "stored by two calls of a helper": """
+        def _put(self, row):
+            self._x.append(row)
+        def get(self):
+            row = []
+            self._put(row)
+            self._put(row)
+            return self._x.pop()
+        """,
+    "stored by a helper in a loop": """
+        def _put(self, row):
+            self._x.append(row)
+        def get(self):
+            row = []
+            for _ in "ab":
+                self._put(row)
+            return self._x.pop()
+        """,
+    "repeated by a comprehension": """
+        def get(self):
+            row = []
+            self._x = [row for _ in "ab"]
+            return self._x.pop()
+        """,
+    "listed twice on the way in": """
+        def get(self):
+            row = []
+            self._x.extend([row, row])
+            return self._x.pop()
+        """,
+    "kept by the memo of a deep copy": """
+        def get(self):
+            memo = {}
+            copy.deepcopy(self._x, memo)
+            return memo[id(memo)][0]
+        """,
+}
+
+
+@pytest.mark.parametrize("name", STILL_INSIDE)
+def test_a_part_that_only_seems_to_be_taken_out_or_copied_does_not_hold(name):
+    methods = textwrap.dedent(STILL_INSIDE[name])
+    exec(source("[[1]]", methods).replace("import somelib", ""), names := {"__name__": __name__})
+    store = names["Store"]()
+    given = store.get()
+    assert any(given is part for part in (store._x, *store._x))
+    assert escapes("[[1]]", methods).status != "holds"
 
 
 def test_every_leak_is_listed_with_its_path():

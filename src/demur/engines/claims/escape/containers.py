@@ -7,7 +7,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from demur.engines.claims.escape.expressions import Expressions
-from demur.engines.claims.escape.heap import ANY, ATOM, KEYS, MAPPINGS, Value, detached, join, keys_of
+from demur.engines.claims.escape.heap import (
+    ANY,
+    ATOM,
+    INERT,
+    KEYS,
+    MAPPINGS,
+    Value,
+    detached,
+    doubted,
+    join,
+    keys_of,
+)
 from demur.engines.claims.escape.memory import Frame
 from demur.syntax.node import EMPTY, Node
 
@@ -142,9 +153,13 @@ class Containers(Expressions):
         taken = self.read(receiver, keys)
         self.replace_slot(call.frame, call.node, call.node.callee.source, receiver, keys)
         self.note_removal(call.frame, call.node, taken)
-        # What is taken from a copy is still in the original.
-        is_copy = any("copy" in t.signs and not ref.trail for t, ref in receiver.items())
-        return join([taken if is_copy else detached(taken), *call.positional[1:], *call.named.values()])
+        # What is taken from a copy, or from a list of things to visit, is still in the attribute.
+        others = [thing for thing, ref in receiver.items() if not ref.trail and thing.kind not in INERT]
+        if not others:
+            taken = detached(taken)
+        elif any(thing.holders and "copy" not in thing.signs for thing in others):
+            taken = doubted(taken, self.may_take_out(call.frame, call.node))
+        return join([taken, *call.positional[1:], *call.named.values()])
 
     def _do_popitem(self, call: Call, receiver: Value) -> Value:
         return self.pair(
@@ -211,7 +226,7 @@ class Containers(Expressions):
         self.note_removal(call.frame, call.node, self.read(receiver))
         self.note_rewrite(call.frame, call.node, receiver, [ANY])
         if call.node.callee.last_name == "clear":
-            self.let_go_of_members(call.frame, self.read(receiver))
+            self.note_clearing(call.frame, call.node, receiver)
         return ATOM
 
     def _do_reorder(self, call: Call, receiver: Value) -> Value:

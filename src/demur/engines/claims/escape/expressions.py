@@ -161,7 +161,11 @@ class Expressions(Statements):
         return join(values)
 
     def on_boolean(self, frame: Frame, node: Node) -> Value:
-        values = [self.evaluate(frame, operand) for operand in node]
+        values, ends = [], []
+        for operand in node:  # it may stop after any of them
+            values.append(self.evaluate(frame, operand))
+            ends.append(merged(frame.variables))
+        frame.variables = merged(*ends)
         if node.value != "and":
             return join(values)
         # An earlier operand is the result only when it is false, which in Python an empty container is.
@@ -241,6 +245,8 @@ class Expressions(Statements):
         growing = {t: ref for t, ref in held.items() if t.kind not in (*INERT, "tuple")}
         if node.value in ("+=", "|=", "^=") and not all(thing.kind in INERT for thing in value):
             self.write(frame, node, growing, [ANY], self.read(value))
+        for thing in self.read(held) if node.value == "*=" else ():
+            thing.holders.add("many times")
         tuples = {thing: ref for thing, ref in held.items() if thing.kind == "tuple"}
         return join([growing, self.combined(frame, node, [tuples, value]) if tuples else {}, ATOM])
 

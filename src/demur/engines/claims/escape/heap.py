@@ -58,6 +58,12 @@ class Thing:
     rewritten: dict[Hashable, Evidence] = field(default_factory=dict)
     #: Each place that stores it.
     holders: set[Hashable] = field(default_factory=set)
+    #: Those that store it without having read it from the attribute.
+    first_stores: set[Node] = field(default_factory=set)
+    #: The things that one statement may put it into more than once, or put it back into.
+    repeated_in: set[Thing] = field(default_factory=set)
+    #: The calls under which each statement writes it.
+    written_under: dict[Node, tuple[Hashable, ...]] = field(default_factory=dict)
 
 
 class Ref(NamedTuple):
@@ -161,15 +167,21 @@ class Heap:
     def constant(self, value: object) -> Value:
         return one(self.thing((type(value), value), "constant", data=value))
 
-    def put(self, holder: Thing, key: Hashable, value: Value, place: Hashable = None) -> None:
+    def put(self, holder: Thing, key: Hashable, value: Value, place: Node | None = None) -> None:
         slot = holder.slots.setdefault(key, {})
         self.spend(len(value))
         for thing, ref in value.items():
             if place is not None:
                 thing.holders.add((holder, place))
+                if not ref.trail:
+                    thing.first_stores.add(place)
             if thing not in slot or ref.outranks(slot[thing]):
                 slot[thing] = ref
                 self.version += 1
+
+
+def stores_of(thing: Thing) -> list[tuple[Thing, Node]]:
+    return [entry for entry in thing.holders if isinstance(entry, tuple)]
 
 
 def edges(thing: Thing) -> Iterator[tuple[Hashable, Thing, Ref]]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from demur.engines.claims.escape.friends import Friends, friends_of, unfollowed_uses
-from demur.engines.claims.escape.heap import INERT, Ref, Thing, TooMuchWork, Value, edges
-from demur.engines.claims.escape.memory import Exit
-from demur.engines.claims.escape.outsider import Outsider, closure, stores_of
+from demur.engines.claims.escape.heap import INERT, Ref, Thing, TooMuchWork, Value, edges, stores_of
+from demur.engines.claims.escape.memory import Exit, runs_again_for
+from demur.engines.claims.escape.outsider import Outsider, closure
 from demur.model.answers import Evidence
 from demur.model.codebase import Codebase, Target, unreadable
 from demur.model.project import Symbol
@@ -216,13 +216,15 @@ class _Judge(Outsider):
             yield Leak(evidence, doubt or (None if exit.is_sure else evidence), self.owner, exit.entry)
 
     def _is_stored_once(self, thing: Thing, owned: Value) -> bool:
-        """One that is made before a loop and stored inside it may be in the attribute many times."""
-        places = [place for holder, place in stores_of(thing) if holder in owned]
-        loops = [place.enclosing("loop", "comprehension", "function") for place in places]
-        is_made_inside = all(
-            loop.line <= thing.made.line <= loop.end_line for loop in loops if loop.kind == "loop"
+        """Whether taking it out of one place is sure to take it out of the attribute."""
+        places = {at for holder, at in stores_of(thing) if holder in owned}
+        places |= thing.first_stores if places else set()
+        return (
+            len(places) <= 1
+            and not any(runs_again_for(thing, place) for place in places)
+            and thing.repeated_in.isdisjoint([self.machine.subject, *owned])
+            and "many times" not in thing.holders
         )
-        return len(set(places)) <= 1 and is_made_inside and "many times" not in thing.holders
 
     def writers(self) -> dict[str, None]:
         subject = self.machine.subject

@@ -85,6 +85,10 @@ class Library(Containers):
     def _atom(self, call: Call, name: str) -> Value:
         if name == "len":
             self.note_use(call.frame, call.node, call.at(0), "container")
+        if (
+            name.startswith("json.") and "default" in call.named
+        ):  # it gets the parts that JSON has no form for
+            self._apply(call, call.named["default"], self.unknown(call.frame, call.node, call.at(0)))
         return ATOM
 
     def _list(self, call: Call, name: str) -> Value:
@@ -151,6 +155,8 @@ class Library(Containers):
     def _deep(self, call: Call, name: str) -> Value:
         own, others = self.special(call.frame, call.node, call.at(0), "__deepcopy__", ATOM)
         copies = self.deep_copy(call.frame, call.node, others)
+        if name == "copy.deepcopy":  # its memo keeps the originals alive
+            self.write(call.frame, call.node, call.named.get("memo", call.at(1)), [ANY], others)
         if name.endswith(("asdict", "astuple")):
             self.copy_into(call.frame, call.node, record := self.new(call.frame, call.node, "dict"), copies)
             return one(record)

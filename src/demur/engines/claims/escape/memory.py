@@ -67,6 +67,30 @@ def _quoted(module: Module, node: Node) -> str:
     return f"`{module.excerpt(node)}`"
 
 
+def note_repeats(frame: Frame, node: Node, holder: Thing, value: Value) -> None:
+    """A write may repeat if it puts back what was taken out, or can run again for the same object."""
+    for thing, ref in value.items():
+        if thing.kind in INERT:
+            continue
+        calls = [step[0] for step in frame.context if isinstance(step, tuple) and step not in thing.context]
+        if (
+            ref.detached
+            or thing.context[:1] != frame.context[:1]
+            or thing.written_under.setdefault(node, frame.context) != frame.context
+            or any(isinstance(call, Node) and runs_again_for(thing, call) for call in calls)
+        ):
+            thing.repeated_in.add(holder)
+
+
+def runs_again_for(thing: Thing, place: Node) -> bool:
+    """Whether the place is in a loop that the thing was made outside of."""
+    loop = place if place.kind == "comprehension" else place.enclosing("loop", "comprehension", "function")
+    made_at = [thing.made.line, *(step[0].line for step in thing.context[1:] if isinstance(step, tuple))]
+    return loop.kind in ("loop", "comprehension") and not any(
+        loop.line <= at <= loop.end_line for at in made_at
+    )
+
+
 class Exit(NamedTuple):
     """A value that comes into other hands."""
 
@@ -178,6 +202,7 @@ class Memory:
                 self.hand_out(frame, node, value, f"is stored in {whose}", is_sure=holder.origin != "hidden")
             if not ref.doubt:
                 holder.signs.add("mutated")
+            note_repeats(frame, node, holder, value)
             for key in keys:
                 self.writers.setdefault((holder, key), {})[frame.entry] = None
                 self.heap.put(holder, key, doubted(value, ref.doubt), node)

@@ -23,7 +23,7 @@ from demur.engines.claims.escape.heap import (
     stepped,
 )
 from demur.engines.claims.escape.library import Library
-from demur.engines.claims.escape.memory import Frame
+from demur.engines.claims.escape.memory import Frame, note_repeats
 from demur.model.codebase import Codebase, Member
 from demur.model.project import Symbol
 from demur.model.visibility import is_private
@@ -131,6 +131,7 @@ class Objects(Library):
     def set_global(self, frame: Frame, node: Node, name: str, value: Value) -> None:
         holder = self._module(frame.module.path)
         self.heap.put(holder, name, stepped(value, frame.at(node)), node)
+        note_repeats(frame, node, holder, value)
         self.writers.setdefault((holder, name), {})[frame.entry] = None
         if (holder, name) != (self.subject, self.word):
             self.hand_out(

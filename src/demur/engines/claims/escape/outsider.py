@@ -21,6 +21,7 @@ from demur.engines.claims.escape.heap import (
     is_inert,
     join,
     one,
+    stores_of,
 )
 from demur.engines.claims.escape.machine import Machine, is_hidden
 from demur.engines.claims.escape.memory import Exit, Frame
@@ -333,6 +334,8 @@ class Outsider:
                         if METHODS[thing.data] not in ("ask", "keys")
                         else ()
                     )
+                    doubt = thing.made._replace(message="A bound method has its container in `__self__`.")
+                    queue.append((part, step._replace(doubt=step.doubt or doubt)))
                     continue
                 is_twin = key == self.target.word and self.machine.is_kin(thing.symbol)
                 if thing.kind == "instance" and isinstance(key, str) and is_private(key) and not is_twin:
@@ -381,10 +384,6 @@ def _may_write(node: Node) -> bool:
         return node.callee.value not in _READING_FUNCTIONS
     is_reader = node.callee.value in TEXT_METHODS or METHODS.get(node.callee.value, "set") not in CHANGES
     return node.kind == "delete" or (node.kind == "call" and not is_reader)
-
-
-def stores_of(thing: Thing) -> list[tuple[Thing, Node]]:
-    return [entry for entry in thing.holders if isinstance(entry, tuple)]
 
 
 def closure(value: Value) -> set[Thing]:

@@ -21,9 +21,11 @@ from demur.engines.claims.escape.heap import (
     keys_of,
     one,
     stepped,
+    stores_of,
 )
 from demur.engines.claims.escape.memory import Frame, Memory
 from demur.engines.claims.escape.narrowing import Narrowing, merged
+from demur.model.answers import Evidence
 from demur.model.codebase import Codebase
 from demur.syntax.node import EMPTY, Node
 
@@ -197,13 +199,23 @@ class Statements(Memory, ABC):
             read = {t: ref for t, ref in held.items() if ref.trail and t.origin == "own"}
             variables[name] = held | detached({t: r for t, r in read.items() if t in old or not keeps_parts})
 
-    def let_go_of_members(self, frame: Frame, members: Value) -> None:
+    def note_clearing(self, frame: Frame, node: Node, cleared: Value) -> None:
+        """Only the attribute's own object is known to be the one that a copy was made from."""
+        if any(ref.trail for ref in cleared.values()):
+            is_whole = all(
+                ref.trail and not ref.doubt and _is_in_no_container(t) for t, ref in cleared.items()
+            )
+            self.let_go_of_members(
+                frame, self.read(cleared), None if is_whole else self.may_take_out(frame, node)
+            )
+
+    def let_go_of_members(self, frame: Frame, members: Value, doubt: Evidence | None = None) -> None:
         """After `taken = list(self.a); self.a.clear()`, the copy alone holds the members."""
         variables = frame.variables or {}
         for name, held in variables.items():
             copies = {t: r for t, r in held.items() if "copy" in t.signs and not t.holders}
             taken = {t: r for t, r in copies.items() if members.keys() & self.read({t: r})}
-            variables[name] = held | detached(taken)
+            variables[name] = held | (doubted(taken, doubt) if doubt else detached(taken))
 
     # Statements
 
@@ -344,9 +356,12 @@ class Statements(Memory, ABC):
                     holder.signs |= {"reordered", "mutated"}
                 self.note_removal(frame, node, self.read(holders, keys))
 
+    def may_take_out(self, frame: Frame, node: Node) -> Evidence:
+        return frame.at(node, f"`{frame.module.excerpt(node)}` may have taken this very part out.")
+
     def note_removal(self, frame: Frame, node: Node, removed: Value) -> None:
         """A variable that was read from the container before may hold just what is now taken out."""
-        doubt = frame.at(node, f"`{frame.module.excerpt(node)}` may have taken this very part out.")
+        doubt = self.may_take_out(frame, node)
         variables = frame.variables or {}
         for name, held in variables.items():
             gone = {thing: ref for thing, ref in held.items() if thing in removed and ref.trail}
@@ -369,6 +384,10 @@ class Statements(Memory, ABC):
         """These have no effect on what refers to what."""
 
     run_import = run_global = run_type = run_pass
+
+
+def _is_in_no_container(thing: Thing) -> bool:
+    return all(holder.kind in ("self", "module") for holder, _ in stores_of(thing))
 
 
 def _positions(frame: Frame, pattern: Node) -> list[Hashable]:
