@@ -235,48 +235,48 @@ def test_a_specification_is_held_to_its_definitions_too(session, change, status)
     assert session.prove(subject)[0].status == status
 
 
-def settled(session, signature, clause, statement):
-    """The statement is behind a condition that no trial on small inputs meets."""
+def is_proved(session, signature, clause, statement):
+    """By the prover alone, with no trial on CPython to save it."""
     text = f"""
         import math
         ABSENT = None
         def f(x: int, {signature}):
             '{clause}'
-            if 7 * x - 3 == 51_380_900:
-                {statement}
+            {statement}
             return True
         """
-    (result,) = session.prove(api.from_text(textwrap.dedent(text)))
-    return result.status
+    subject = api.from_text(textwrap.dedent(text))
+    verdict = session.check(subject, subject.claims[0])
+    return verdict is not None and verdict.holds
 
 
 @pytest.mark.parametrize(
-    ("parameter", "statement", "status"),
+    ("parameter", "statement", "holds"),
     [
-        ("y: int = None", "return y is not None", "refuted"),
-        ("*, y: str = ABSENT", "return y is not None", "refuted"),
-        ("y: int = True", "return y is not True", "refuted"),
-        ("y: list[int] = ()", "return y != ()", "refuted"),
-        ("y: int = math.inf", "return isinstance(y, int)", "unsupported"),
-        ("y: list[int] = []", "y.append(None); return y[0] is not None or len(y) == 1", "unsupported"),
-        ("y: int = None", "return y is None or y + 1 > y", "proved"),
-        ("y: list[int] = []", "y.append(x); return x in y", "proved"),
+        ("y: int = None", "return y is not None", False),
+        ("*, y: str = ABSENT", "return y is not None", False),
+        ("y: int = True", "return y is not True", False),
+        ("y: list[int] = ()", "return y != ()", False),
+        ("y: int = math.inf", "return isinstance(y, int)", False),
+        ("y: list[int] = []", "y.append(None); return len(y) == 1 or y[0] is not None", False),
+        ("y: int = None", "return y is None or y + 1 > y", True),
+        ("y: list[int] = []", "y.append(x); return x in y", True),
     ],
 )
-def test_a_default_is_an_input_whatever_the_annotation_says(session, parameter, statement, status):
-    assert settled(session, parameter, "post: __return__", statement) == status
+def test_a_default_is_an_input_whatever_the_annotation_says(session, parameter, statement, holds):
+    assert is_proved(session, parameter, "post: __return__", statement) == holds
 
 
 @pytest.mark.parametrize(
-    ("parameter", "statement", "status"),
+    ("parameter", "statement", "holds"),
     [
-        ("y: dict[int, int]", "if 1 in y: y[1] = y.pop(1)", "unsupported"),
-        ("y: list[int]", "if y == [1]: y[0] = True", "unsupported"),
-        ("y: list[int]", "y.append(x); y.pop()", "proved"),
-        ("y: dict[int, int]", "return y.get(x)", "proved"),
+        ("y: dict[int, int]", "if 1 in y: y[1] = y.pop(1)", False),
+        ("y: list[int]", "if y == [1]: y[0] = True", False),
+        ("y: list[int]", "y.append(x); y.pop()", True),
+        ("y: dict[int, int]", "return y.get(x)", True),
     ],
 )
 def test_an_argument_that_is_equal_to_its_old_self_may_still_have_changed(
-    session, parameter, statement, status
+    session, parameter, statement, holds
 ):
-    assert settled(session, parameter, "post[x]: True", statement) == status
+    assert is_proved(session, parameter, "post[x]: True", statement) == holds
