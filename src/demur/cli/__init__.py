@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -31,6 +33,9 @@ COMMANDS = {
     "controls": "see every rule flag a known-bad change and pass a look-alike",
     "demo": "watch demur reject a wrong change whose tests pass",
 }
+#: Syntax trees live to the end of these, so frequent collections would only walk them in vain.
+_BRIEF_COMMANDS = ("check", "claims", "hook", "replay")
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 5_000_000
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
@@ -45,6 +50,9 @@ class _Stopped(KeyboardInterrupt):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None and sys.argv[1:2] and sys.argv[1] in _BRIEF_COMMANDS:
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # to take the trees apart on the way out is a third of a large run
     try:
         with _stopping_cleanly():
             return _dispatch(sys.argv[1:] if arguments is None else list(arguments))

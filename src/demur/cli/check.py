@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import sys
 from pathlib import Path
 
@@ -18,9 +17,6 @@ from demur.gate import pipeline
 from demur.gate.request import Request, prepare, read_file
 from demur.gate.rules import all_rules
 from demur.report import formats
-
-#: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     request = _request(arguments)
     inputs = [arguments.patch, arguments.summary, *options.inputs(arguments)]
     with Repository.open(arguments.dir) as repository, terminal.progress() as progress:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import json
 import re
 import sys
@@ -16,9 +14,6 @@ from demur.core.text import decode_text
 from demur.engines.claims.model import ClaimsReport
 from demur.engines.claims.run import check_claims
 from demur.report import claims
-
-#: Syntax trees live to the end of the run, so frequent collections would only walk them in vain.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 5_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +43,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # to take the trees apart on the way out is a third of a large run
     text = decode_text(sys.stdin.buffer.read()) if arguments.file == "-" else None
     file = Path(arguments.file) if arguments.file is not None and text is None else None
     with terminal.progress() as progress:
