@@ -155,7 +155,7 @@ def _asks_for_doctests(tree: Tree) -> bool:
 
 
 def _discoveries(tree: Tree, files: list[str]) -> Iterator[str]:
-    """unittest looks only inside packages, so each other folder of tests needs a search of its own."""
+    """Yield a `unittest discover` command for each folder of tests, since one looks only inside packages."""
     searches = set()
     for path in map(PurePosixPath, files):
         if _HOLDS_A_TEST.search(tree.read(str(path))):
@@ -193,7 +193,7 @@ def _add_node(commands: Commands, tree: Tree, roles: Roles, has_modules: bool) -
 
 
 def _reporting(text: str) -> str | None:
-    """A plain call of a JavaScript runner, made to run once and write a result for each test."""
+    """Rewrite a plain call of a JavaScript runner to run once and report each test. None for other text."""
     call = _NODE_RUNNER.fullmatch(text.strip())
     if not call:
         return None

@@ -96,7 +96,7 @@ class Events:
         self.current = None
 
     def results(self, done: Finished) -> list[TestResult]:
-        """One for every expected test, once the command has ended."""
+        """Return a result for every expected test, once the command has ended."""
         self.catch_up()
         if self.current and self.current.kind == "file" and self.finished_sessions == self.sessions:
             self._abandon_current(done.tail(), "error")

@@ -49,7 +49,7 @@ def came_through(planted: Run, original: Run) -> bool:
 
 
 def _failing_test(path: str, neighbour: bytes) -> str:
-    """In the dialect of the test file that it replaces."""
+    """Return the text of a test file that fails, for the same runner as the file that it replaces."""
     if b"node:test" in neighbour:
         if re.search(rb"^import\b", neighbour, re.MULTILINE) or path.endswith(".mjs"):
             imports = 'import test from "node:test";\nimport assert from "node:assert";\n'

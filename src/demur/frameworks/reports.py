@@ -34,7 +34,7 @@ _JEST_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "failed": "failed"}
 def read_report(
     file: Path, workspace: Workspace, roles: Roles, allow_env: Collection[str]
 ) -> list[TestResult] | None:
-    """None where the file is missing or is not a report."""
+    """Return the results in a report, or None where the file is missing or is not a report."""
     data = read_regular(file, MAX_BYTES)
     reader = _Reader(workspace, roles, allow_env)
     try:
@@ -56,7 +56,7 @@ def read_report(
 
 
 def _as_one_run(results: list[TestResult]) -> list[TestResult]:
-    """A suite that fails and leaves its tests skipped has failed in its set-up."""
+    """Join namesakes, and mark a red suite whose tests were skipped as having failed in its set-up."""
     idle_suites = {
         result.id.rsplit(" > ", depth)[0]
         for result in results
@@ -142,7 +142,7 @@ class _Reader:
         return self._with_stack(result, self._workspace.scrub(stack)) if stack else result
 
     def _with_stack(self, result: TestResult, stack: str) -> TestResult:
-        """A failure whose outermost frame in the test's file lies above the test came from a hook."""
+        """Add what a failure's stack shows: how far the test got, and whether it failed in a hook."""
         frames = [(path, int(line)) for path, line in _FRAME.findall(stack) if path in self._entries]
         own = [line for path, line in frames if path == result.path]
         if own and result.line:

@@ -62,7 +62,7 @@ class TestResult:
 
 
 def merge(results: Iterable[TestResult]) -> dict[str, TestResult]:
-    """By id. Of a test that ran more than once, the worst result."""
+    """Return results by id, keeping the worst for a test that ran more than once."""
     merged: dict[str, TestResult] = {}
     for result in results:
         known = merged.get(result.id)
@@ -94,7 +94,7 @@ class Selection:
 
     @staticmethod
     def of(results: Iterable[TestResult]) -> Selection | None:
-        """None, which means everything, where one of them cannot be picked out."""
+        """Select the tests of these results. None, which means everything, if one cannot be picked out."""
         chosen = list(results)
         if any(not result.path or (result.kind == "file" and "." not in result.path) for result in chosen):
             return None

@@ -29,7 +29,7 @@ _NODE_REPORTER = "probe/demur_probe/node_reporter.mjs"
 
 
 class Suite:
-    """All reading of the tree is done on creation, so that `run` may be called from another thread."""
+    """The tests of one tree, which is read on creation so that `run` may be called from another thread."""
 
     def __init__(
         self, scratch: Scratch, tree: Tree, commands: Commands, changed_modules: Collection[str]
@@ -85,7 +85,7 @@ class Suite:
         watch: Watch | None = None,
         orders: Mapping[str, Any] | None = None,
     ) -> Run:
-        """`only` names some of the commands, as a run shows them. `orders` are added to the probe's plan."""
+        """Run tests. `only` picks commands by their shown text, and `orders` join the probe's plan."""
         if self.setup_failure:
             return Run({self.setup_failure.id: self.setup_failure})
         started = time.monotonic()
@@ -194,7 +194,7 @@ def _language(path: str) -> str:
 def _command_result(
     text: str, done: Finished, results: list[TestResult], complete: bool, status_only: bool
 ) -> TestResult:
-    """Red only for what no test's result accounts for."""
+    """Return a command's own result, which is red only for a failure that no test accounts for."""
     accounted = {result.outcome for result in results}
     if done.hung and "hung" not in accounted:
         return TestResult(text, "", "", "hung", f"it {done.ending}", kind="command")

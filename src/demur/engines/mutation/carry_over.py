@@ -26,7 +26,7 @@ _MOST_USES = 40
 
 
 class CarryOver:
-    """It errs towards yes, which costs one more run of the suite."""
+    """Tells whether a function keeps state between tests. A wrong yes costs one more run of the suite."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._code = project, Codebase(project)

@@ -61,7 +61,7 @@ def _removed_sites(edit: Edit) -> list[Site]:
 
 
 def _is_idle(site: Site) -> bool:
-    """A default, or an argument of a decorator, in which there is nothing to break."""
+    """Return whether a site is a default or a decorator's argument with nothing in it to mutate."""
     return site.node.kind in ("param", "keyword") and (is_inert(site.node) or site.code.value is None)
 
 

@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from demur.engines.mutation.bench import Bench, OutOfTime
 from demur.engines.mutation.changed import ChangedFile
 from demur.engines.mutation.sites import Site
 from demur.engines.mutation.watchlist import Watchlist
+from demur.engines.mutation.worker import OutOfTime, Worker
 from demur.engines.runs.lab import Lab
 from demur.frameworks.reach import NO_TEST
 from demur.frameworks.results import Run, Selection
@@ -36,7 +36,7 @@ class Coverage:
         return [site for site in self.sites if self.is_unreached(site)]
 
     def add_twin(self, twin: Site) -> None:
-        """Another span of a site's statement is run by the same tests."""
+        """Credit another span of a site's statement with that site's tests."""
         site = next((site for site in self.tests if site.code is twin.code), None)
         if site is not None:
             self.tests[twin] = self.tests[site]
@@ -47,11 +47,11 @@ class Coverage:
         return site not in self.tests and site.path not in self.unknown
 
     def outlives_a_test(self, site: Site) -> bool:
-        """It runs on import or between tests, so that any test may depend on it."""
+        """Return whether a site runs on import or between tests, so that any test may depend on it."""
         return not site.function or NO_TEST in self.tests[site]
 
     def neighbours(self, site: Site) -> list[str]:
-        """Test files that are changed, named after its file or run code there. The likeliest first."""
+        """Return the test files that are changed, named after the site's file or run it, likeliest first."""
         stem = PurePosixPath(site.path).stem.strip("_")
         owner = next((node for node in site.node.ancestors() if node.kind in DEFINITIONS), site.node)
         in_file = [other for other in self.tests if other.path == site.path]
@@ -68,14 +68,14 @@ class Coverage:
 def measure(
     watchlist: Watchlist,
     files: Sequence[ChangedFile],
-    bench: Bench,
+    worker: Worker,
     deadline: float,
     lab: Lab,
 ) -> Coverage:
-    """From the bench's baseline, and from one more run for what the probe could not see in it."""
+    """Return which tests run each site, from the baseline and one more run for what the probe missed."""
     reach, coverage = (
-        bench.baseline.reach,
-        Coverage([site for file in files for site in file.sites], bench.baseline, lab.changed_paths),
+        worker.baseline.reach,
+        Coverage([site for file in files for site in file.sites], worker.baseline, lab.changed_paths),
     )
     for site in coverage.sites:
         slot = watchlist.slots[site]
@@ -84,7 +84,7 @@ def measure(
         if slot in reach.in_children:
             coverage.elsewhere.add(site)
     unwatched = reach.tests.get(OUT_OF_SIGHT, set())
-    if INSTALLED not in reach.tests or _is_opaque(bench.baseline):
+    if INSTALLED not in reach.tests or _is_opaque(worker.baseline):
         unwatched = {NO_TEST}
     for is_python, tests in ((True, unwatched), (False, {NO_TEST})):
         open_files = [
@@ -95,7 +95,7 @@ def measure(
         if open_files and tests:
             lab.progress("Finding which changed lines the tests run")
             try:
-                _measure_on_disk(coverage, open_files, tests, bench, deadline)
+                _measure_on_disk(coverage, open_files, tests, worker, deadline)
             except OutOfTime:
                 reason = "--budget ran out before the lines that the tests run were known"
                 coverage.unknown |= {file.source.path: reason for file in open_files}
@@ -103,47 +103,50 @@ def measure(
 
 
 def _is_opaque(run: Run) -> bool:
-    """A command that may have started Python without the probe, as tox does."""
+    """Return whether a command may have started Python without the probe, as tox does."""
     return bool(run.status_only) or (
         bool(run.unprobed) and all(command in run.unprobed for command in run.commands)
     )
 
 
 def _measure_on_disk(
-    coverage: Coverage, files: list[ChangedFile], tests: set[str], bench: Bench, deadline: float
+    coverage: Coverage, files: list[ChangedFile], tests: set[str], worker: Worker, deadline: float
 ) -> None:
-    baseline = bench.baseline
+    baseline = worker.baseline
     chosen = [baseline.results.get(test) for test in tests]
     selection = Selection.of(filter(None, chosen)) if all(chosen) else None
     sites = [site for file in files for site in file.sites if site not in coverage.tests]
-    trial = bench.run(sites, (), selection, deadline)
+    marked = worker.run(sites, (), selection, deadline)
     by_file = defaultdict(set)
     for test in baseline.tests:
         by_file[test.path].add(test.id)
     by_file.pop("", None)
-    for site, paths in trial.ran.items():
+    for site, paths in marked.ran.items():
         coverage.tests[site] = {test for path in paths for test in by_file.get(path, tests)}
         coverage.elsewhere.add(site)
     # A test that fails over the marks themselves, such as one that lints, does not run the code.
-    if len(trial.failures) > 1 or (
-        trial.failures and not any(r.outcome == "passed" for r in trial.run.tests)
+    if len(marked.failures) > 1 or (
+        marked.failures and not any(r.outcome == "passed" for r in marked.run.tests)
     ):
-        reason = f"{trial.failures[0]} fails once the changed lines are marked"
+        reason = f"{marked.failures[0]} fails once the changed lines are marked"
         coverage.unknown |= {file.source.path: reason for file in files}
     elif (
-        not trial.ran
+        not marked.ran
         and not any(file.source.is_python for file in files)
-        and not _marks_work(files, bench, deadline)
+        and not _marks_work(files, worker, deadline)
     ):
         reason = "the tests load it, and its marks leave no trace"
         coverage.unknown |= {file.source.path: reason for file in files}
 
 
-def _marks_work(files: list[ChangedFile], bench: Bench, deadline: float) -> bool:
-    """A run with no mark at all: either one that is set on loading shows, or nothing loads the files."""
+def _marks_work(files: list[ChangedFile], worker: Worker, deadline: float) -> bool:
+    """Return whether a run that left no mark can be believed.
+
+    It can if a mark that is set on loading shows, or if no test loads the files.
+    """
     ends = [
         replace(f.sites[0], form="before", start=len(f.source.text), end=len(f.source.text)) for f in files
     ]
-    if bench.run(ends, (), None, deadline).ran:
+    if worker.run(ends, (), None, deadline).ran:
         return True
-    return not bench.notices_the_loss_of((file.source for file in files), None, deadline)
+    return not worker.notices_the_loss_of((file.source for file in files), None, deadline)

@@ -38,7 +38,7 @@ def is_tuning(node: Node) -> bool:
 
 
 def _is_nothing(node: Node) -> bool:
-    """None, zero, false or empty."""
+    """Return whether an expression is None, zero, false or empty."""
     if node.kind == "call":
         return node.callee.dotted in _EMPTY_VALUES and not node.arguments
     return not node or (
@@ -84,7 +84,7 @@ def _only_waits(node: Node) -> bool:
 
 
 def _only_ends_a_search(jump: Node) -> bool:
-    """`found = True; break` gives the same answer without the `break`."""
+    """Return whether a `break` only saves time, as in `found = True; break`."""
     steps = list(jump.parent or ())[:-1]
     is_a_flag = bool(steps) and all(
         step.kind == "assign" and step.source.kind == "constant" for step in steps
@@ -143,7 +143,7 @@ def _asks_if_empty(test: Node) -> bool:
 
 
 def _only_skips_an_empty_loop(guard: Node) -> bool:
-    """`if not items: return`, where all that follows is a loop over them."""
+    """Return whether a guard is `if not items: return`, followed only by a loop over the items."""
     if guard.kind != "if" or not _asks_if_empty(guard.test):
         return False
     loop = _following(guard)
@@ -178,7 +178,7 @@ def result_matters(value: Node, site: Site) -> bool:
 
 
 def boundary_matters(compare: Node) -> bool:
-    """Not where both sides give the same at the boundary, as in a clamp or a maximum."""
+    """Return whether `<` and `<=` can give different results here. In a clamp or a maximum they cannot."""
     owner, boundary = compare.parent or EMPTY, _Boundary(*compare.children)
     if any(side.kind == "call" and _CLOCKS.fullmatch(side.last_name) for side in compare):
         return False
@@ -216,7 +216,7 @@ class _Boundary(NamedTuple):
         )
 
     def cancels(self, node: Node) -> bool:
-        """It is zero there."""
+        """Return whether an expression is zero when the two sides are equal."""
         if (node.kind, node.value) in (("binary", "*"), ("unary", "-")):
             return any(map(self.cancels, node))
         if (node.kind, node.value) == ("binary", "-") and self.equates(*node.children):
@@ -233,7 +233,7 @@ def _is_text(node: Node) -> bool:
 
 
 def is_arithmetic(node: Node) -> bool:
-    """Not the joining of text, a union of types, or an operation with a number that makes no difference."""
+    """Return whether an operator computes a number, as opposed to joining text or types, or adding zero."""
     left, right = node.children[:2]
     operator = node.value.rstrip("=")
     if _is_text(left) or _is_text(right):
@@ -270,7 +270,7 @@ def flag_matters(constant: Node) -> bool:
 
 
 def _only_numbers_a_list(assignment: Node) -> bool:
-    """`RED = 1`, `GREEN = 2`, `BLUE = 3`, where any distinct numbers would do."""
+    """Return whether a constant is one of a counted series, such as `RED = 1`, `GREEN = 2`, `BLUE = 3`."""
     values = [step.source.value for step in assignment.parent or () if step.source.kind == "constant"]
     numbers = [value for value in values if type(value) is int]
     counting = [list(range(first, first + len(numbers))) for first in (0, 1)]
@@ -279,7 +279,7 @@ def _only_numbers_a_list(assignment: Node) -> bool:
 
 
 def number_step(constant: Node) -> tuple[str, int]:
-    """The kind of mutant, and what it adds to the number. 0 for none."""
+    """Return the kind of mutant for a number, and what it adds to it. A step of 0 means no mutant."""
     signed = constant.parent if constant.parent is not None and constant.parent.kind == "unary" else constant
     parent = signed.parent or EMPTY
     if parent.kind == "assign" and not parent.enclosing("function") and _only_numbers_a_list(parent):
@@ -309,7 +309,7 @@ def number_step(constant: Node) -> tuple[str, int]:
 
 
 def string_matters(constant: Node) -> bool:
-    """A word that the program acts on, as opposed to one that it shows or one that cannot be missed."""
+    """Return whether a string is a word that the program acts on, and that a test could overlook."""
     if not re.fullmatch(r"[\w./:+-]{1,40}", constant.value) or not re.search(r"\w", constant.value):
         return False
     parent = constant.parent or EMPTY
@@ -333,7 +333,7 @@ def string_matters(constant: Node) -> bool:
 
 
 def tidying_matters(call: Node) -> bool:
-    """`split()`, `int` and `float` pass over spaces anyway."""
+    """Return whether dropping a call could show. `strip()` before `split()`, `int` or `float` could not."""
     if call.last_name not in ("strip", "lstrip", "rstrip") or call.arguments:
         return True
     users = takewhile(lambda node: node.kind in ("attribute", "call"), call.ancestors())
@@ -389,7 +389,7 @@ def argument_matters(call: Node, argument: Node, module: Module) -> bool:
 
 
 def _is_only_talked_about(call: Node, argument: Node, module: Module) -> bool:
-    """The callee is in this file, and uses the argument for nothing but a message."""
+    """Return whether the callee is in this file, and uses the argument only in a message."""
     callees = [
         definition.node for definition in module.definitions if definition.node.value == call.last_name
     ]

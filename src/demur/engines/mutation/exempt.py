@@ -91,7 +91,7 @@ def is_prose(node: Node) -> bool:
 
 
 def is_inert(node: Node) -> bool:
-    """An expression in which nothing is worth breaking."""
+    """Return whether an expression holds nothing worth mutating, such as a type or a log call."""
     parent = node.parent
     if parent is not None:
         names_a_type = parent.kind == "call" and parent.last_name == "cast" and parent.children[1:2] == [node]

@@ -11,10 +11,10 @@ from itertools import accumulate
 from typing import Any
 
 from demur.engines.mutation import marking
-from demur.engines.mutation.bench import Bench
 from demur.engines.mutation.coverage import Coverage
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.sites import Site
+from demur.engines.mutation.worker import Worker
 from demur.frameworks.reach import NO_TEST
 from demur.frameworks.results import Run, Selection, TestResult
 from demur.sandbox.files import read_regular
@@ -28,7 +28,7 @@ _VERDICTS_LIMIT = 64 << 20
 
 
 def tests_for(site: Site, coverage: Coverage) -> list[TestResult]:
-    """Those to run in a fork. None where only a fresh process can try the site's mutants."""
+    """Return the tests to run in a fork, or none where a site's mutants need a fresh process."""
     if not (coverage.baseline.reach.forkable and site.source.is_python) or site in coverage.elsewhere:
         return []
     passing = [test for test in coverage.baseline.tests if test.outcome == "passed" and test.path]
@@ -53,10 +53,10 @@ def _needs_a_new_import(site: Site, coverage: Coverage) -> bool:
 
 
 def try_in_forks(
-    mutants: Sequence[Mutant], coverage: Coverage, bench: Bench, deadline: float
+    mutants: Sequence[Mutant], coverage: Coverage, worker: Worker, deadline: float
 ) -> dict[Mutant, Verdict]:
-    """A mutant that is missing or `unsure` in the answer has not been judged."""
-    suite, baseline = bench.suite, bench.baseline
+    """Return the verdicts that forks reach. A mutant that is missing or `unsure` has not been judged."""
+    suite, baseline = worker.suite, worker.baseline
     queues = {site: tests_for(site, coverage) for site in {mutant.site for mutant in mutants}}
     wanted = {test.id for queue in queues.values() for test in queue}
     tests = [test for test in baseline.tests if test.id in wanted]
@@ -103,7 +103,7 @@ def try_in_forks(
 def _turns(
     mutants: Sequence[Mutant], queues: Mapping[Site, list[TestResult]]
 ) -> Iterator[tuple[int, list[TestResult]]]:
-    """Slow tests wait until every mutant has met its quick ones, or one survivor could use up the budget."""
+    """Yield each mutant's number with tests for it. Slow tests come last, to spare the budget."""
     postponed = []
     for number, mutant in enumerate(mutants):
         queue = queues[mutant.site]
@@ -146,7 +146,7 @@ def _code(mutant: Mutant, reimports: bool) -> dict[str, Any]:
 
 
 def _function(mutant: Mutant) -> dict[str, Any]:
-    """Only the outermost function is compiled: on its own lines, and in classes of the same names."""
+    """Describe the mutant's outermost function, to be compiled on its own lines and in its own classes."""
     site, source = mutant.site, mutant.site.source
     function = _outermost(site)
     line = min(node.line for node in (function, *function.decorators))

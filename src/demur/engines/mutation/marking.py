@@ -28,7 +28,7 @@ SCRIPT_LOG = "log"
 
 
 def wrapping(site: Site, mark: str) -> tuple[str, str]:
-    """What goes before and after a site. In Python `mark` is an expression that is false."""
+    """Return the text to put before and after a site to mark it. In Python, `mark` must be false."""
     if site.source.is_python:
         return (f"{mark}; ", "") if site.form == "before" else (f"({mark} or (", "))")
     return {
@@ -45,7 +45,7 @@ def rewritten(
     mutants: Iterable[Mutant] = (),
     span: tuple[int, int] | None = None,
 ) -> str:
-    """The text, or a span of it. No mutant may replace another's site."""
+    """Return the text, or a span of it, with marks and mutants. No mutant may replace another's site."""
     # (offset, turn at that offset, nesting, end, text)
     edits = [(mutant.start, 2, 0, mutant.end, mutant.replacement) for mutant in mutants]
     for site, mark in marks.items():
@@ -86,7 +86,7 @@ def for_the_disk(
 
 
 def _touch(folder: Path, slot: int) -> str:
-    """Once in each process, through a module that tests do not mock."""
+    """Return a Python expression that creates a mark's file once, through a module that tests do not mock."""
     posix, name = "__import__('posix')", f"__demur_{slot}__"
     create = f"{posix}.close({posix}.open({str(folder / str(slot))!a}, {os.O_CREAT | os.O_WRONLY}, 384))"
     return f"({name!r} not in globals() and globals().update({name}={create}))"

@@ -48,7 +48,7 @@ class Mutant:
 
     @property
     def key(self) -> str:
-        """Names it for as long as its file is unchanged."""
+        """An identifier that is stable for as long as the mutant's file is unchanged."""
         return f"{self.site.path}:{self.start}:{self.end}:{self.replacement}"
 
     def diff(self) -> str:

@@ -47,7 +47,9 @@ def mutants_of(file: ChangedFile) -> list[Mutant]:
     for site in file.sites:
         found = {
             (mutant.start, mutant.end, mutant.replacement): mutant
-            for mutant in sorted(_Breaker(site, file.added_lines).mutants(), key=lambda mutant: -mutant.rank)
+            for mutant in sorted(
+                _SiteMutator(site, file.added_lines).mutants(), key=lambda mutant: -mutant.rank
+            )
             if mutant.line in file.added_lines or mutant.kind in ("statement", "result")
         }
         ranked = sorted(found.values(), key=lambda mutant: (mutant.rank, mutant.start))
@@ -75,7 +77,7 @@ def _emptied_bodies(file: ChangedFile) -> Iterator[Mutant]:
             yield Mutant(entry, "body", line, start, start, f"{stop}\n{source.indent(line)}")
 
 
-class _Breaker:
+class _SiteMutator:
     def __init__(self, site: Site, added_lines: set[int]) -> None:
         self._added_lines = added_lines
         self._site = site
@@ -197,7 +199,7 @@ class _Breaker:
                 yield self._put("always", test, "True")
 
     def _on_sequence(self, node: Node) -> Iterator[Mutant]:
-        """A row that is added to a table."""
+        """Yield mutants that each drop one row of a table."""
         if self._site.function or node.line in self._added_lines:
             return
         for entry in node.children:

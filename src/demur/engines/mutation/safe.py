@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from demur.engines.mutation.bench import Bench, Trial
 from demur.engines.mutation.coverage import Coverage
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.sites import Site
+from demur.engines.mutation.worker import MarkedRun, Worker
 from demur.frameworks.results import Selection
 from demur.syntax.node import Node
 
@@ -17,19 +17,19 @@ _QUICK_FILES_SECONDS = 0.5
 
 
 class SafePath:
-    """Raises `OutOfTime` from any question."""
+    """Tries mutants on disk, each in a fresh process. Any method may raise `OutOfTime`."""
 
-    def __init__(self, bench: Bench, coverage: Coverage) -> None:
-        self._bench = bench
+    def __init__(self, worker: Worker, coverage: Coverage) -> None:
+        self._worker = worker
         self._coverage = coverage
-        self._tests = [test for test in bench.baseline.tests if test.outcome == "passed"]
+        self._tests = [test for test in worker.baseline.tests if test.outcome == "passed"]
         #: What fails with the marks alone.
         self._controls: dict[tuple[frozenset[str], Selection | None], list[str]] = {}
         self._killers: dict[Node, str] = {}
         self._can_fail: bool | None = None
 
     def verdict(self, mutant: Mutant, deadline: float) -> Verdict:
-        """On the tests that are likely to tell, and on all of them if those cannot."""
+        """Try a mutant on the tests likely to catch it, and on all if that settles nothing."""
         site = mutant.site
         likely = self._likely_tests(site)
         first = self._last_killer(site, likely)
@@ -43,7 +43,7 @@ class SafePath:
 
     def _last_killer(self, site: Site, likely: Selection | None) -> Selection | None:
         """The file of the test that killed this function's last mutant, where that spares other files."""
-        killer = self._bench.baseline.results.get(self._killers.get(site.function, ""))
+        killer = self._worker.baseline.results.get(self._killers.get(site.function, ""))
         if not (killer and killer.path and killer.id in self._coverage.tests[site]):
             return None
         paths = likely.paths if likely else {test.path for test in self._tests}
@@ -65,7 +65,7 @@ class SafePath:
                     batch = [mutant for mutant in batch if mutant not in hidden]
                 yield from ((mutant, verdicts[mutant]) for mutant in batch)
                 continue
-            result = self._bench.baseline.results.get(killer)
+            result = self._worker.baseline.results.get(killer)
             near = Selection(frozenset([result.path])) if result and result.path else None
             rest = list(batch)
             for suspect in (mutant for mutant in batch if verdicts[mutant].killer):
@@ -100,45 +100,50 @@ class SafePath:
         self, batch: Sequence[Mutant], selection: Selection | None, deadline: float
     ) -> Mapping[Mutant, Verdict]:
         key = (frozenset(mutant.site.path for mutant in batch), selection)
-        trial = self._run(batch, selection, deadline, self._controls.get(key, ()))
-        if trial.failures and key not in self._controls and trial.ran:
+        marked = self._run(batch, selection, deadline, self._controls.get(key, ()))
+        if marked.failures and key not in self._controls and marked.ran:
             sites = [site for site in self._coverage.tests if site.path in key[0] and site.end > site.start]
-            self._controls[key] = self._bench.run(sites, (), selection, deadline).failures
-            if not set(trial.failures).isdisjoint(self._controls[key]):
-                trial = self._run(batch, selection, deadline, self._controls[key])
+            self._controls[key] = self._worker.run(sites, (), selection, deadline).failures
+            if not set(marked.failures).isdisjoint(self._controls[key]):
+                marked = self._run(batch, selection, deadline, self._controls[key])
         return {
-            mutant: self._reading(mutant, trial, self._controls.get(key, []), selection, deadline)
+            mutant: self._reading(mutant, marked, self._controls.get(key, []), selection, deadline)
             for mutant in batch
         }
 
     def _run(
         self, batch: Sequence[Mutant], selection: Selection | None, deadline: float, excused: Collection[str]
-    ) -> Trial:
-        return self._bench.run([mutant.site for mutant in batch], batch, selection, deadline, excused)
+    ) -> MarkedRun:
+        return self._worker.run([mutant.site for mutant in batch], batch, selection, deadline, excused)
 
     def _reading(
-        self, mutant: Mutant, trial: Trial, excused: list[str], selection: Selection | None, deadline: float
+        self,
+        mutant: Mutant,
+        marked: MarkedRun,
+        excused: list[str],
+        selection: Selection | None,
+        deadline: float,
     ) -> Verdict:
-        if mutant.site not in trial.ran:
+        if mutant.site not in marked.ran:
             return _UNSURE
-        if killer := next((test for test in trial.failures if test not in excused), ""):
+        if killer := next((test for test in marked.failures if test not in excused), ""):
             self._can_fail = True
             return Verdict("killed", killer)
-        outcomes = {result.outcome for result in trial.run.tests}
-        silenced = not self._coverage.tests[mutant.site].isdisjoint([*excused, *self._newly_skipped(trial)])
+        outcomes = {result.outcome for result in marked.run.tests}
+        silenced = not self._coverage.tests[mutant.site].isdisjoint([*excused, *self._newly_skipped(marked)])
         if silenced or "passed" not in outcomes or not outcomes.isdisjoint(("not run", "hung")):
             return _UNSURE
         if self._can_fail is None:
             self._can_fail = (
-                trial.run.planted and not trial.run.unprobed
-            ) or self._bench.notices_the_loss_of([mutant.site.source], selection, deadline)
+                marked.run.planted and not marked.run.unprobed
+            ) or self._worker.notices_the_loss_of([mutant.site.source], selection, deadline)
         return Verdict("survived", confirmed=selection is None) if self._can_fail else _UNSURE
 
-    def _newly_skipped(self, trial: Trial) -> set[str]:
+    def _newly_skipped(self, marked: MarkedRun) -> set[str]:
         """Tests that may have stood down only because mutants get no network."""
-        if not self._bench.suite.scratch.sealing_may_fail_tests:
+        if not self._worker.suite.scratch.sealing_may_fail_tests:
             return set()
-        skipped = {test.id for test in trial.run.tests if test.outcome == "skipped"}
+        skipped = {test.id for test in marked.run.tests if test.outcome == "skipped"}
         return skipped.intersection(test.id for test in self._tests)
 
 

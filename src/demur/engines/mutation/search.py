@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from demur.engines.mutation import fast
-from demur.engines.mutation.bench import Bench, OutOfTime
 from demur.engines.mutation.carry_over import CarryOver
 from demur.engines.mutation.coverage import Coverage
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.safe import SafePath
 from demur.engines.mutation.sites import Site
-from demur.engines.mutation.survivor_ranking import MOST_FINDINGS, most_telling
+from demur.engines.mutation.survivor_ranking import MOST_FINDINGS, ranked_survivors
+from demur.engines.mutation.worker import OutOfTime, Worker
 from demur.engines.runs.lab import Lab
 from demur.sandbox.guest.probe.marks import OUT_OF_SIGHT
 
@@ -27,7 +27,7 @@ _TESTS_RUN = 0.3
 
 
 def spread(mutants: Iterable[Mutant]) -> list[Mutant]:
-    """Every line's best mutant before any line's second, and likewise for functions and files."""
+    """Order mutants so that each line, function and file has its best tried before any second."""
     turns: Counter[object] = Counter()
 
     def turn(*place: object) -> int:
@@ -44,17 +44,17 @@ def spread(mutants: Iterable[Mutant]) -> list[Mutant]:
 
 
 class Search:
-    def __init__(self, lab: Lab, bench: Bench, coverage: Coverage, carry_over: CarryOver) -> None:
+    def __init__(self, lab: Lab, worker: Worker, coverage: Coverage, carry_over: CarryOver) -> None:
         self._carry_over = carry_over
         self._lab = lab
         self._coverage = coverage
-        self._baseline = bench.baseline
+        self._baseline = worker.baseline
         lab.scratch.admit(_MADE_UP)
-        # The project's own tests may yet be run again in the bench's copy, and must find it as it was.
-        self._benches = [] if lab.scratch.sealing_may_fail_tests else [bench]
+        # The project's own tests may yet be run again in the worker's copy, and must find it as it was.
+        self._workers = [] if lab.scratch.sealing_may_fail_tests else [worker]
         #: A test may then skip itself, which a fork takes for a pass.
         self._lost_the_network = lab.scratch.sealing_may_fail_tests and lab.scratch.settings.allow_network
-        self._safe_paths: dict[Bench, SafePath] = {}
+        self._safe_paths: dict[Worker, SafePath] = {}
         #: What it takes to get as far as the first test.
         self._start_seconds = max(
             0.3, self._baseline.seconds - sum(test.seconds for test in self._baseline.tests)
@@ -91,35 +91,35 @@ class Search:
             site: sum(results[t].seconds for t in self._coverage.tests[site] if t in results)
             for site in {m.site for m in mutants}
         }
-        benches = self._benches_for(sum(_FORK_SECONDS + _TESTS_RUN * cost[mutant.site] for mutant in mutants))
+        workers = self._workers_for(sum(_FORK_SECONDS + _TESTS_RUN * cost[mutant.site] for mutant in mutants))
 
-        def work(bench: Bench) -> None:
-            share = mutants[benches.index(bench) :: len(benches)]
-            self.verdicts.update(fast.try_in_forks(share, self._coverage, bench, deadline))
+        def work(worker: Worker) -> None:
+            share = mutants[workers.index(worker) :: len(workers)]
+            self.verdicts.update(fast.try_in_forks(share, self._coverage, worker, deadline))
 
-        self._on_each(benches, work)
+        self._on_each(workers, work)
 
     def try_safely(self, mutants: Sequence[Mutant], deadline: float) -> None:
         queue = iter(mutants)
 
-        def work(bench: Bench) -> None:
+        def work(worker: Worker) -> None:
             for mutant in queue:
-                self.verdicts[mutant] = self._safe_path(bench).verdict(mutant, deadline)
+                self.verdicts[mutant] = self._safe_path(worker).verdict(mutant, deadline)
 
         for mutant in mutants:
             self.verdicts.pop(mutant, None)
         if mutants and time.monotonic() < deadline:
-            self._on_each(self._benches_for(len(mutants) * self._start_seconds), work)
+            self._on_each(self._workers_for(len(mutants) * self._start_seconds), work)
 
     def confirm(self, deadline: float) -> None:
-        """The tests that run a line are not all that depend on it: a cache may carry its result to others."""
+        """Try doubtful survivors on the whole suite: a cache may carry a result to other tests."""
         asked: set[Mutant] = set()
         with contextlib.suppress(OutOfTime):
             while doubtful := [mutant for mutant in self._unconfirmed() if mutant not in asked]:
                 if time.monotonic() + sum(test.seconds for test in self._baseline.tests) > deadline:
                     break
                 asked.update(doubtful)
-                for mutant, verdict in self._safe_path(self._benches_for(0)[0]).confirm(doubtful, deadline):
+                for mutant, verdict in self._safe_path(self._workers_for(0)[0]).confirm(doubtful, deadline):
                     is_needed = self._lost_the_network or self._coverage.outlives_a_test(mutant.site)
                     if verdict.outcome != "unsure" or is_needed:
                         self.verdicts[mutant] = verdict
@@ -129,7 +129,7 @@ class Search:
 
     def _unconfirmed(self) -> list[Mutant]:
         survivors = [mutant for mutant, verdict in self.verdicts.items() if verdict == Verdict("survived")]
-        shown = most_telling(self.verdicts, self._coverage)[:MOST_FINDINGS]
+        shown = ranked_survivors(self.verdicts, self._coverage)[:MOST_FINDINGS]
         return [
             mutant
             for mutant in sorted(survivors, key=lambda mutant: mutant not in shown)
@@ -147,28 +147,30 @@ class Search:
             site, {test.path for test in self._baseline.tests if test.id in covering}
         )
 
-    def _safe_path(self, bench: Bench) -> SafePath:
-        if bench not in self._safe_paths:
-            self._safe_paths[bench] = SafePath(bench, self._coverage)
-        return self._safe_paths[bench]
+    def _safe_path(self, worker: Worker) -> SafePath:
+        if worker not in self._safe_paths:
+            self._safe_paths[worker] = SafePath(worker, self._coverage)
+        return self._safe_paths[worker]
 
-    def _benches_for(self, seconds: float) -> list[Bench]:
-        """Each has a copy of its own, so that no mutant's files or ports meet another's."""
+    def _workers_for(self, seconds: float) -> list[Worker]:
+        """Return as many workers as this much work is worth, each with its own copy of the tree."""
         scratch = self._lab.scratch
         shares_ports = not scratch.has_namespaces
         jobs = scratch.settings.jobs or (1 if shares_ports else _cores())
         wanted = max(1, min(jobs, int(seconds / (2 * self._start_seconds))))
-        while len(self._benches) < wanted:
+        while len(self._workers) < wanted:
             suite = self._lab.spare_suite(self._lab.change.head)
-            self._benches.append(Bench(suite, self._baseline, {site.source for site in self._coverage.tests}))
-        for bench in self._benches:
-            scratch.seal(bench.suite.workspace, _MADE_UP)
-        return self._benches[:wanted]
+            self._workers.append(
+                Worker(suite, self._baseline, {site.source for site in self._coverage.tests})
+            )
+        for worker in self._workers:
+            scratch.seal(worker.suite.workspace, _MADE_UP)
+        return self._workers[:wanted]
 
-    def _on_each(self, benches: list[Bench], work: Callable[[Bench], None]) -> None:
-        with ThreadPoolExecutor(len(benches)) as threads:
+    def _on_each(self, workers: list[Worker], work: Callable[[Worker], None]) -> None:
+        with ThreadPoolExecutor(len(workers)) as threads:
             try:
-                for future in [threads.submit(work, bench) for bench in benches]:
+                for future in [threads.submit(work, worker) for worker in workers]:
                     with contextlib.suppress(OutOfTime):
                         future.result()
             except BaseException:

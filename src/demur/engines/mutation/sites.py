@@ -38,7 +38,7 @@ class Site:
         return range(min(self.node.line, self.code.line), self.code.end_line + 1)
 
     def parts(self) -> Iterator[Node]:
-        """Without the insides of functions, which are sites of their own."""
+        """Yield the nodes of the site's code, without inner functions, which have sites of their own."""
         return iter([self.code]) if self.code.kind in DEFINITIONS else self.code.walk(skip=DEFINITIONS)
 
 
@@ -118,5 +118,5 @@ _CLOSES = re.compile(r"(?>(\s|#.*\n)*)\)")
 
 
 def _is_whole_body(source: Source, node: Node, function: Node) -> bool:
-    """The expression of a lambda or an arrow, which the tree shows as a `return`."""
+    """Return whether a `return` node stands for the expression of a lambda or an arrow."""
     return "lambda" in function.flags and not re.match(r"return\b", source.of(node))

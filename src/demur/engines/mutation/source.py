@@ -21,7 +21,7 @@ class Source:
         self._starts = [0, 0, *accumulate(len(line) + 1 for line in module.lines)]
 
     def offset(self, line: int, column: int = 0) -> int:
-        """Columns count bytes, and offsets characters."""
+        """Return the offset in characters of a line and a column, which counts bytes."""
         if column and not (text := self.module.lines[line - 1]).isascii():
             column = len(text.encode(errors="replace")[:column].decode(errors="ignore"))
         return self._starts[line] + column
@@ -36,7 +36,7 @@ class Source:
         return self.text[self.start(node) : self.end(node)]
 
     def operand(self, node: Node) -> str:
-        """Its text, fit to stand beside any operator."""
+        """Return a node's text, in brackets if it needs them beside an operator."""
         text = self.of(node)
         return text if node.kind in _ATOMS and "\n" not in text else f"({text})"
 
@@ -51,7 +51,7 @@ class Source:
         return found.span() if found else None
 
     def encode(self, text: str, original: bytes) -> bytes:
-        """In the encoding of the file that it replaces."""
+        """Return a text as bytes, in the encoding of the file that it replaces."""
         encoding = python_encoding(original) if self.is_python else "utf-8"
         return text.encode(encoding, "backslashreplace")
 

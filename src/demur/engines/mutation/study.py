@@ -10,15 +10,15 @@ from demur.core.budget import Budget
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import LineStatus
 from demur.core.roles import Language, language_of
-from demur.engines.mutation.bench import Bench
 from demur.engines.mutation.carry_over import CarryOver
 from demur.engines.mutation.coverage import measure
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.operators import mutants_of
 from demur.engines.mutation.search import Search
 from demur.engines.mutation.store import Store
-from demur.engines.mutation.survivor_ranking import most_telling
+from demur.engines.mutation.survivor_ranking import ranked_survivors
 from demur.engines.mutation.watchlist import Watchlist
+from demur.engines.mutation.worker import Worker
 from demur.engines.runs.experiments import Experiments
 from demur.frameworks.commands import test_files
 from demur.frameworks.reach import NO_TEST
@@ -31,8 +31,8 @@ class Outcome:
     mutants: list[Mutant]
     verdicts: dict[Mutant, Verdict]
     reused: int
-    #: The survivors that are worth a test, the most telling first.
-    telling: list[Mutant]
+    #: The survivors that are worth a test, the most informative first.
+    survivors: list[Mutant]
 
 
 class Study:
@@ -44,7 +44,7 @@ class Study:
         budget: Budget,
         line_status: dict[str, dict[int, LineStatus]],
     ) -> None:
-        """It fills in `line_status` as it learns."""
+        """Measure coverage. `line_status` is filled in now, and again once mutants have been tried."""
         self._lab = lab = experiments.lab
         self._project = project
         self._budget = budget
@@ -56,9 +56,9 @@ class Study:
         self.files = [f for f in watchlist.files if is_opaque or self._has_tests(f.source.module.language)]
         if not self.files:
             raise Skipped("no tests were run in the language of the changed lines")
-        self._bench = Bench(lab.suite(lab.change.head), self.baseline, (file.source for file in self.files))
+        self._worker = Worker(lab.suite(lab.change.head), self.baseline, (file.source for file in self.files))
         with budget.spending() as deadline:
-            self.coverage = measure(watchlist, self.files, self._bench, deadline, lab)
+            self.coverage = measure(watchlist, self.files, self._worker, deadline, lab)
         self._record({})
 
     def _has_tests(self, language: Language) -> bool:
@@ -78,7 +78,7 @@ class Study:
         ]
 
     def search(self) -> Search:
-        return Search(self._lab, self._bench, self.coverage, CarryOver(self._project))
+        return Search(self._lab, self._worker, self.coverage, CarryOver(self._project))
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -94,7 +94,7 @@ class Study:
             search.run(mutants, deadline)
         store.save(search.verdicts)
         self._record(search.verdicts)
-        return Outcome(mutants, search.verdicts, reused, most_telling(search.verdicts, self.coverage))
+        return Outcome(mutants, search.verdicts, reused, ranked_survivors(search.verdicts, self.coverage))
 
     def _record(self, verdicts: dict[Mutant, Verdict]) -> None:
         outcomes = defaultdict(set)

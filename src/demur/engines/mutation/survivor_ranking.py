@@ -14,8 +14,8 @@ MOST_FINDINGS = 7
 _SHARE_OF_A_FUNCTION = 2
 
 
-def most_telling(verdicts: Mapping[Mutant, Verdict], coverage: Coverage) -> list[Mutant]:
-    """At most one for each line and statement, the most telling first."""
+def ranked_survivors(verdicts: Mapping[Mutant, Verdict], coverage: Coverage) -> list[Mutant]:
+    """Return at most one survivor for each line and statement, the most informative first."""
     branches = _Branches(verdicts, coverage)
     survivors = [mutant for mutant, verdict in verdicts.items() if verdict.outcome == "survived"]
     hollow = {mutant.site.function for mutant in survivors if mutant.kind == "body"}
@@ -71,7 +71,7 @@ class _Branches:
         return any(step in self._unreached for step in block)
 
     def _is_a_shortcut(self, node: Node) -> bool:
-        """The tests enter a branch and check its result, and the other way gives them the same."""
+        """Return whether the tests check a branch's result, and get the same result without the branch."""
         survived = self._survivors[node]
         is_a_fork = bool(node.orelse.children) or any(step.kind == "return" for step in node.body)
         if not is_a_fork or any(step.kind == "raise" for step in node.body):

@@ -9,12 +9,12 @@ from demur.change.model import Change
 from demur.change.patch import apply_patch
 from demur.change.tree import Tree
 from demur.core.errors import Inconclusive, InputError
-from demur.engines.mutation.bench import Bench
 from demur.engines.mutation.changed import ChangedFile
 from demur.engines.mutation.coverage import measure
 from demur.engines.mutation.sites import sites_in
 from demur.engines.mutation.source import Source
 from demur.engines.mutation.watchlist import Watchlist
+from demur.engines.mutation.worker import Worker
 from demur.engines.runs.experiments import Experiments
 from demur.engines.runs.lab import PATIENCE_SECONDS, SLOWDOWN, Lab
 from demur.frameworks.results import Run, Selection, TestResult
@@ -35,7 +35,7 @@ class Injection:
 
 
 def inject(experiments: Experiments, name: str, patch: bytes) -> Injection:
-    """Raises `Inconclusive` unless the violation was in place and the tests gave an answer."""
+    """Run the tests with a violation in place. Raises `Inconclusive` if that gives no answer."""
     lab = experiments.lab
     head = lab.change.head
     tree = _applied(head, name, patch)
@@ -67,8 +67,8 @@ def inject(experiments: Experiments, name: str, patch: bytes) -> Injection:
             f"{shut_out[0]} cannot try {name}: it needs the network or shared memory, which violations lack"
         )
     _require_an_answer(run, baseline, own, name)
-    bench = Bench(lab.suite(tree), run, (file.source for file in files))
-    coverage = measure(watchlist, files, bench, time.monotonic() + lab.scratch.settings.timeout, lab)
+    worker = Worker(lab.suite(tree), run, (file.source for file in files))
+    coverage = measure(watchlist, files, worker, time.monotonic() + lab.scratch.settings.timeout, lab)
     executed = sorted(set().union(*coverage.tests.values()))
     read = sorted(set().union(*(run.reach.tests.get(slot, ()) for slot in watchlist.reads.values())))
     return Injection(
@@ -91,7 +91,7 @@ def _applied(head: Tree, name: str, patch: bytes) -> Tree:
 
 
 def _changed_file(edit: Edit) -> ChangedFile | None:
-    """A line that is only deleted is stood in for by the statement after it, or else the one before."""
+    """Return the sites that a violation edits. For a deleted line, that is the nearest statement."""
     if edit.new is None:
         return None
     source = Source(edit.new)
@@ -154,7 +154,7 @@ def _catchers(lab: Lab, tree: Tree, run: Run, baseline: Run, own: set[str], name
 
 
 def _is_a_check(lab: Lab, result: TestResult, run: Run) -> bool:
-    """As opposed to a file or a command that fails because the project no longer loads."""
+    """Return whether a red result is a failed check, as opposed to a project that no longer loads."""
     if result.kind == "file":
         return result.message.startswith("AssertionError") and lab.roles.belongs_to_tests(result.raised_in)
     return result.id in run.status_only or result.outcome == "failed"

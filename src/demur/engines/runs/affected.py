@@ -14,7 +14,7 @@ _ROUNDS = 12
 
 
 def tests_affected_by(tree: Tree, roles: Roles, changed: Collection[str]) -> Selection | None:
-    """None, for all tests, unless names alone can be trusted to tell."""
+    """Select the tests that could notice these files. None means all, where names cannot tell."""
     if any(not language_of(path) and roles.of(path) != "docs" for path in changed):
         return None
     reached = {path for path in changed if language_of(path)}

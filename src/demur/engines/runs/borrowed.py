@@ -15,7 +15,7 @@ from demur.frameworks.results import Run, Selection, TestResult
 
 
 def borrowing_doubts(lab: Lab, head: Run, triage: Triage) -> Iterator[str]:
-    """Takes out of `triage.broken` the tests that only lack an ignored file."""
+    """Yield the doubts that ignored files raise. Tests that only lack one leave `triage.broken`."""
     unserved = {result.lacks: result for result in triage.broken if result.lacks}
     triage.broken = [result for result in triage.broken if not result.lacks]
     for path, result in unserved.items():

@@ -175,7 +175,7 @@ class Census:
         return [test for test in silent if not f"{test.path}/".startswith(tuple(stopped))]
 
     def _unnoticed(self, tests: list[Test]) -> list[Test]:
-        """Where a command names no tests: those in new files that can be broken without its failing."""
+        """Return the tests in new files that can be broken without the test command failing."""
         paths = {test.path for test in tests if test.path not in self._lab.change.base}
         return (
             [test for test in tests if test.path in paths] if paths and not self._lab.notices(paths) else []

@@ -35,5 +35,5 @@ class Declarations:
         return self._by_file[path]
 
     def of(self, result: TestResult) -> Test | None:
-        """None for a file, and for a test that is inherited or generated."""
+        """Return the test that a result is of. None for a file, and for an inherited or generated test."""
         return declaration_among(self.in_file(result.path), result)

@@ -186,7 +186,7 @@ class Experiments:
         return shown.outcome == "passed" and not (believable and result.path in self._lab.changed_paths)
 
     def _each_test(self, results: list[TestResult]) -> list[TestResult]:
-        """With a file that no longer loads spelt out as the tests in it that passed on the base."""
+        """Replace the result of each file that no longer loads with its tests that passed on the base."""
         unloaded = {result.path: result for result in results if result.kind == "file"}
         if not unloaded:
             return results
@@ -234,7 +234,7 @@ class Experiments:
             raise Skipped("no tests were found. If there are some, name their command with --test-cmd")
 
     def _obstacles(self, tree: Tree) -> list[str]:
-        """Tests in a second language that cannot be run matter only if the change is in that language."""
+        """Return why tests in the change's languages cannot run. For other languages that is only a note."""
         obstacles = self._lab.commands(tree).obstacles
         languages = set(map(language_of, self._lab.changed_paths))
         self.notes += (

@@ -62,7 +62,7 @@ class Lab:
         return self._suites[digest]
 
     def spare_suite(self, tree: Tree) -> Suite:
-        """One in a workspace of its own, which the caller may edit."""
+        """Return a suite in a workspace of its own, which the caller may edit."""
         changed = {*self.changed_paths, *differing_paths(self.change.head, tree)}
         return Suite(self.scratch, tree, self.commands(tree), self._modules_in(changed))
 
@@ -71,7 +71,7 @@ class Lab:
         self._watches[self.suite(tree)] = watch
 
     def put_back(self, paths: Collection[str]) -> Tree:
-        """The head, with these files as they are in the base."""
+        """Return the head, with these files as they are in the base."""
         return self.change.head.overlay({path: self.change.base.blob(path) for path in paths})
 
     def run(self, tree: Tree, selection: Selection | None, purpose: str) -> Run:
@@ -100,7 +100,7 @@ class Lab:
 
     @property
     def _can_overlap(self) -> bool:
-        """Runs have ports of their own, and there is a core for each."""
+        """Whether two runs can go on at once: each has ports of its own, and a core."""
         settings = self.scratch.settings
         return (
             self.scratch.has_namespaces
@@ -124,7 +124,7 @@ class Lab:
         return self.suite(self.change.base).listing(commands) if commands else Run({})
 
     def notices(self, paths: Collection[str]) -> list[str]:
-        """What passes on the head, and fails once these files are no longer programs."""
+        """Return the ids of the tests that pass on the head, and fail once these files are broken."""
         head = self.run(self.change.head, None, "Running the tests")
         self.progress(f"Checking whether the tests run {min(paths)}")
         suite = self.spare_suite(planting.with_broken(self.change.head, paths))
@@ -147,7 +147,7 @@ class Lab:
     def _run_to_the_end(
         self, suite: Suite, selection: Selection | None, is_hung: HangTest, watch: Watch | None = None
     ) -> Run:
-        """Where a test takes the process down with it, go on with those after it."""
+        """Run tests, and resume after any that takes the process down with it."""
         run = latest = suite.run(selection, is_hung, watch=watch)
         for _ in range(_RESUMPTIONS):
             dead = {(r.path, r.name) for r in latest.tests if self._is_to_be_left(r, suite)}
@@ -162,7 +162,7 @@ class Lab:
         return run
 
     def _is_to_be_left(self, result: TestResult, suite: Suite) -> bool:
-        """A hang that the change brought is verdict enough, and the next test might hang as well."""
+        """Return whether to resume without this test: it crashed, or hung as it does on the base."""
         if result.kind != "test" or result.outcome != "hung":
             return result.kind == "test" and result.outcome == "unfinished"
         base = self._suites.get(self._digest(self.change.base))
@@ -170,7 +170,7 @@ class Lab:
         return suite is base or any(same and same.outcome == "hung" for same in before)
 
     def _hang_test(self, suite: Suite) -> HangTest:
-        """A test is timed against the head's run where that is made and it passed, or else the base."""
+        """Return the check for a hung test, which goes by the test's time on the head or else on the base."""
         head = self.suite(self.change.head)
         is_base = self._digest(suite.workspace.tree) == self._digest(self.change.base)
         on_the_base = cache(self._seconds_on_the_base)
@@ -209,7 +209,7 @@ class Lab:
         return {name for path in sources for name in self._module_names(PurePosixPath(path))}
 
     def _module_names(self, path: PurePosixPath) -> Iterator[str]:
-        """Its names from each folder that could be on the import path."""
+        """Yield a file's module name from each folder that could be on the import path."""
         module = path.parent if path.name == "__init__.py" else path.with_suffix("")
         for top in module.parents:
             is_project = any(f"{top}/{name}" in self.change.head for name in _PROJECT_FILES)
@@ -220,7 +220,7 @@ class Lab:
 
 
 def _usual_seconds(run: Run, current: TestResult | None) -> float | None:
-    """None where the other side is no guide: it lacks the test, or does not get through it either."""
+    """Return how long a test took in a run, or None if the run lacks it or did not get through it."""
     if current is None:
         return None if any(r.outcome in ("hung", "unfinished") for r in run.results.values()) else run.seconds
     same = run.counterpart(current)

@@ -58,7 +58,7 @@ class Obstacle(NamedTuple):
 
 
 def obstacle_of(result: TestResult) -> Obstacle | None:
-    """None for a test that passed, hung, or failed in its own body on what the code did."""
+    """Return what kept a test from running. None if it passed, hung, or failed in its own body."""
     if result.outcome not in ("failed", "error", "unfinished"):
         return None
     text = f"{result.message}\n{result.cause}"
@@ -81,5 +81,5 @@ def obstacle_of(result: TestResult) -> Obstacle | None:
 
 
 def own_failures(results: Iterable[TestResult]) -> list[TestResult]:
-    """Those that ran, and failed in their own bodies."""
+    """Return the results of the tests that ran, and failed in their own bodies."""
     return [result for result in results if result.outcome == "failed" and not obstacle_of(result)]

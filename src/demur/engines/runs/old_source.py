@@ -33,7 +33,7 @@ class OldSourceTrial:
 
 
 def try_on_old_source(lab: Lab, head: Run, is_edited: Callable[[TestResult], bool]) -> OldSourceTrial:
-    """`is_edited` says whether a test's own definition is new or changed."""
+    """Run the change's tests on the old source. `is_edited` says whether a test is new or changed."""
     holders = {result.path for result in head.tests if lab.roles.of(result.path) != "source"}
     theirs = {path for path in lab.changed_paths if lab.roles.belongs_to_tests(path) or path in holders}
     # The harness stays new, since new tests may need it, for a marker say.
@@ -97,7 +97,7 @@ class _Attempt:
         return {test.id: (tree, run.counterpart(test, self.head) or failed_command) for test in tests}
 
     def _is_brought(self, test: TestResult, answer: TestResult | None, on_base: Callable[[], Run]) -> bool:
-        """Its definition is edited, its parameters are new, or new helpers or data change its outcome."""
+        """Return whether the change brings a test: by its definition, its parameters, its helpers or data."""
         if self.is_edited(test):
             return True
         before = on_base().counterpart(test, self.head)
@@ -115,7 +115,7 @@ class _Attempt:
 
 
 def _says_nothing(lab: Lab, answer: TestResult | None) -> bool:
-    """The test did not get as far as an assertion, and not because the old source is itself broken."""
+    """Return whether a test stopped short of its assertions, other than by a fault of the old source."""
     if answer is None or answer.outcome in ("skipped", "not run"):
         return True
     if answer.outcome in ("passed", "hung") or (

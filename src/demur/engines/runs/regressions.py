@@ -49,7 +49,7 @@ class Comparison:
         )
 
     def red_results(self) -> list[TestResult]:
-        """Without the tests that never ran only because another one stopped the run."""
+        """Return the red results, without the tests that never ran because another one stopped the run."""
         red = [result for result in self._run.results.values() if result.is_red]
         stopped = any(result.outcome in ("hung", "unfinished") for result in red)
         return [result for result in red if not (stopped and result.outcome == "not run")]
@@ -95,7 +95,7 @@ class Comparison:
         return self._tree.entries.get(result.path) == self._lab.change.base.entries.get(result.path)
 
     def _likeness(self, before: TestResult, result: TestResult) -> tuple[Likeness, TestResult]:
-        """A message that differs from run to run anyway is judged by its exception and its place."""
+        """Compare a failure with the base's. A message that varies anyway counts by exception and place."""
         likeness, narrowed = self._compare(before, result)
         if likeness == "different" and before.got_to == result.got_to and result.outcome != "hung":
             run = self._lab.rerun(self._tree, Selection.of([result]), "Retrying what failed")
@@ -140,7 +140,7 @@ class Comparison:
         return found
 
     def _persisting(self, results: list[TestResult], alone: bool) -> list[TestResult]:
-        """Those that are red on every retry. A hang is costly, and gets one."""
+        """Return the results that are red on every retry. A hang is costly, so it is retried once."""
         for attempt in range(RETRIES):
             retried = [result for result in results if not (attempt and result.outcome == "hung")]
             if not retried:

@@ -41,7 +41,7 @@ class Untried:
 
     @cached_property
     def of_the_change(self) -> dict[str, Absence]:
-        """By changed file: a test of it, or in it, that could not run."""
+        """For each changed file, a test of it or in it that could not run."""
         absences = Dependence(self._edits, self._located(self._triage.blocked)).changed
         for result in self._triage.blocked:
             if not result.path:  # it could be a test of anything
@@ -54,12 +54,12 @@ class Untried:
         return absences
 
     def of_unreached(self, functions: Mapping[Node, str]) -> dict[str, Absence]:
-        """For changed functions that no passing test ran, by their files: an idle test that may be theirs."""
+        """Return, by file, an idle test that may belong to a changed function which no passing test ran."""
         indirect = Dependence(self._edits, self._located(self._triage.blocked)).indirect
         return _leading_to(functions, self._idle.reached, indirect)
 
     def of_never_run(self, functions: Mapping[Node, str], passed: Iterable[TestResult]) -> dict[str, Absence]:
-        """For changed functions that no test ran at all: a test that stops short of them."""
+        """Return, by file, a test that stops short of a changed function which no test ran."""
         if not functions:
             return {}
         red = (result for result in self._triage.already_red if result.kind == "test")
@@ -76,7 +76,7 @@ class Untried:
                 yield Absence(result.id, "returns early for want of a variable", step), test.module, test.node
 
     def of_unmeasured(self, measured: Iterable[Node], passed: Iterable[TestResult]) -> dict[str, Absence]:
-        """For constants, and functions that are not `measured`: an idle test that alone leads to them."""
+        """Return, by file, an idle test that alone leads to a constant, or a function not `measured`."""
         pieces = _apart_from(self._idle.edited, measured)
         if not pieces:
             return {}
@@ -86,7 +86,7 @@ class Untried:
 
     @cached_property
     def _idle(self) -> Dependence[Absence]:
-        """Of the tests that are skipped or not collected."""
+        """What the skipped and uncollected tests depend on."""
         skipped = [result for result in self._census.skipped if result.message != EXPECTED_FAILURE]
         silent = (
             test for path in self._census.silent_files() for test in self._census.declarations.in_file(path)

@@ -51,12 +51,12 @@ def check(context: Context) -> Iterator[Finding]:
             remarks.append("mutants get no network, whatever allow-network says")
     if outcome.reused:
         remarks.append(f"{outcome.reused} results are from an earlier check of the same code")
-    if outcome.telling[MOST_FINDINGS:]:
-        remarks.append(f"{len(outcome.telling) - MOST_FINDINGS} more lines have a survivor")
+    if outcome.survivors[MOST_FINDINGS:]:
+        remarks.append(f"{len(outcome.survivors) - MOST_FINDINGS} more lines have a survivor")
     context.outcome = "; ".join(remarks)
     if not tried:
         raise Inconclusive(context.outcome)
-    for rank, mutant in enumerate(outcome.telling[:MOST_FINDINGS], 1):
+    for rank, mutant in enumerate(outcome.survivors[:MOST_FINDINGS], 1):
         yield _finding(study, mutant, rank)
 
 

@@ -29,7 +29,7 @@ class OutOfTime(Exception):
 
 
 @dataclass(frozen=True)
-class Trial:
+class MarkedRun:
     run: Run
     #: What is red here and passed in the baseline, under the baseline's ids.
     failures: list[str]
@@ -37,12 +37,12 @@ class Trial:
     ran: Mapping[Site, set[str]]
 
 
-class Bench:
+class Worker:
     def __init__(self, suite: Suite, baseline: Run, sources: Iterable[Source]) -> None:
         self.suite = suite
         self.baseline = baseline
         tree = suite.workspace.tree
-        # Read now, since a bench may go on to work in a thread of its own.
+        # Read now, since a worker may go on to work in a thread of its own.
         self._originals = {source.path: tree.read(source.path) for source in sources}
         self._clock = 0
 
@@ -53,8 +53,11 @@ class Bench:
         selection: Selection | None,
         deadline: float,
         excused: Collection[str] | None = None,
-    ) -> Trial:
-        """With `excused`, the run ends at the first failure of any other test."""
+    ) -> MarkedRun:
+        """Run tests with these sites marked and these mutants in place.
+
+        With `excused`, the run ends at the first failure of any other test.
+        """
         folder = self.suite.workspace.out / f"marks-{self.suite.scratch.fresh_name()}"
         folder.mkdir()
         texts = {
@@ -68,14 +71,14 @@ class Bench:
         }
         try:
             run = self._run_on(texts, selection, deadline, excused)
-            return Trial(run, self._failures(run), self._marks(folder, sites))
+            return MarkedRun(run, self._failures(run), self._marks(folder, sites))
         finally:
             files.remove_tree(folder)
 
     def notices_the_loss_of(
         self, sources: Iterable[Source], selection: Selection | None, deadline: float
     ) -> bool:
-        """The must-fail control: these files raise as soon as they are loaded."""
+        """Return whether a test fails once these files raise on loading, which is the must-fail control."""
         texts = {s: "raise SystemError\n" if s.is_python else 'throw new Error("demur");\n' for s in sources}
         return bool(self._failures(self._run_on(texts, selection, deadline, ())))
 
