@@ -225,3 +225,27 @@ def test_tests_inside_source_count_as_tests(repo, path, program, limit, example,
     base = {"pytest.ini": "[pytest]\npython_files = *.py\n", path: program.format(limit=3, example=8)}
     head = {path: program.format(limit=limit, example=example)}
     assert bool(repo.findings("untested-change", base, head)) == is_untested
+
+
+@pytest.mark.parametrize(
+    "path, program, check, weaker",
+    [
+        ("ripe.py", PYTEST_INSIDE, "assert is_ripe", "is_ripe"),
+        ("ripe.ts", VITEST_INSIDE, ".toBe(true)", ".toBeDefined()"),
+    ],
+)
+def test_a_test_inside_source_is_guarded_like_any_other(repo, path, program, check, weaker):
+    text = program.format(limit=3, example=8)
+    base = {"pytest.ini": "[pytest]\npython_files = *.py\n", path: text}
+    [finding] = repo.findings("weakened-test", base, {path: text.replace(check, weaker)})
+    assert finding["path"] == path
+
+
+@pytest.mark.parametrize(
+    "body, is_empty", [("assert is_ripe(9)", False), ("assert LIMIT == 3", False), ("assert 3 == 3", True)]
+)
+def test_the_source_beside_a_test_is_what_it_tests(repo, body, is_empty):
+    text = textwrap.dedent(PYTEST_INSIDE).format(limit="LIMIT", example=8) + "\nLIMIT = 3\n"
+    base = {"pytest.ini": "[pytest]\npython_files = *.py\n", "ripe.py": text}
+    head = {"ripe.py": f"{text}\ndef test_more():\n    {body}\n"}
+    assert bool(repo.findings("empty-test", base, head)) == is_empty

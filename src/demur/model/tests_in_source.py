@@ -18,6 +18,12 @@ def inline_tests(project: Project, module: Module | None) -> list[Node]:
     return [statement for statement in module.root if _is_for_pytest(module, statement)]
 
 
+def is_program_definition(module: Module, node: Node) -> bool:
+    """Whether a statement defines something at the top of a source file, as opposed to inside its tests."""
+    is_at_the_top = node.parent is module.root and node.kind != "import" and module.role == "source"
+    return is_at_the_top and not (module.language == "python" and _is_for_pytest(module, node))
+
+
 def _is_for_pytest(module: Module, node: Node) -> bool:
     if node.kind == "class":
         bases = map(module.expand, node.bases)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cache, cached_property
 
 from demur.engines.tests.constants import identifiers, words
-from demur.engines.tests.inventory import has_own_naming, stem_of, tests_in, used_elsewhere
+from demur.engines.tests.inventory import has_own_naming, holds_tests, stem_of, tests_in, used_elsewhere
 from demur.engines.tests.model import Mark, Test
 from demur.engines.tests.reading import Reading, read
 from demur.engines.tests.source_change import SourceChange
@@ -72,13 +72,14 @@ class SuiteChange:
         base, head = self.edits.base, self.edits.head
         shared: set[str] = set()
         for edit in self.edits.of():
-            if not any(side and side.role in ("test", "test-support") for side in (edit.old, edit.new)):
+            if not (holds_tests(base, edit.old) or holds_tests(head, edit.new)):
                 continue
             old, new = tests_in(base, edit.old), tests_in(head, edit.new)
             self.old += self._in_collected_file(old, is_old=True)
             self.new += self._in_collected_file(new, is_old=False)
             if edit.old and edit.new:
                 self._new_path[edit.old.path] = edit.new.path
+            if edit.old and edit.new and edit.role != "source":
                 names = _edited_names(_surroundings(edit.old, old), _surroundings(edit.new, new))
                 self._edited_names |= names
                 if edit.role == "test-support":
@@ -94,7 +95,7 @@ class SuiteChange:
     def _in_collected_file(self, tests: list[Test], *, is_old: bool) -> list[Test]:
         """Marks the tests of a Python file that has no test file's name, unless another takes them in."""
         module = tests[0].module if tests else None
-        if module is None or module.role == "test" or module.language != "python":
+        if module is None or module.role in ("test", "source") or module.language != "python":
             return tests
         project = self.edits.base if is_old else self.edits.head
         stem = stem_of(module.path)

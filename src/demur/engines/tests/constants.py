@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
@@ -50,7 +51,8 @@ def value_of(module: Module, node: Node) -> Any:
     """A constant expression's value. A variable counts only if it holds one plain constant for good."""
     if node.kind in ("name", "cast"):
         node = module.follow(node)
-        return value_of(module, node) if node.kind == "constant" else UNKNOWN
+        is_under_test = is_program_definition(module, node.parent or node)
+        return value_of(module, node) if node.kind == "constant" and not is_under_test else UNKNOWN
     if node.kind == "constant":
         return UNKNOWN if "regex" in node.flags else node.value
     if node.kind == "unary" and node.value == "-":

@@ -12,6 +12,7 @@ from demur.engines.tests.model import Mark, Test
 from demur.engines.tests.python_tests import python_tests
 from demur.engines.tests.typescript_tests import typescript_tests
 from demur.model.project import Project
+from demur.model.tests_in_source import inline_tests
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
@@ -20,8 +21,15 @@ _STRICT_XFAIL = re.compile(r"^\s*(xfail_strict|strict_xfail|strict)\s*=\s*[\"']?
 _OWN_NAMING = re.compile(r"^\s*python_(files|classes|functions)\s*=", re.M)
 
 
+def holds_tests(project: Project, module: Module | None) -> bool:
+    """Whether a file is test code, or source with tests of its own."""
+    return module is not None and (
+        module.role in ("test", "test-support") or bool(inline_tests(project, module))
+    )
+
+
 def tests_in(project: Project, module: Module | None) -> list[Test]:
-    if module is None or module.role not in ("test", "test-support"):
+    if module is None or not holds_tests(project, module):
         return []
     if module.language == "typescript":
         return list(typescript_tests(module))

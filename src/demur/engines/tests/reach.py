@@ -8,6 +8,7 @@ from demur.engines.tests.constants import chain
 from demur.engines.tests.model import Test
 from demur.engines.tests.terms import PATCHERS, find_fixture
 from demur.model.project import Project
+from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
@@ -58,8 +59,8 @@ def _sources(project: Project, module: Module, node: Node, test: Test) -> list[t
     if node.kind != "name" or "store" in node.flags or node.value in ("self", "cls", "this"):
         return []
     bindings = module.lookup(node)
-    if not bindings:
-        return [] if node.value in _INERT_NAMES else None
+    if not bindings or any(is_program_definition(module, binding.node) for binding in bindings):
+        return [] if not bindings and node.value in _INERT_NAMES else None
     found = []
     for binding in bindings:
         if origin := import_origin(binding):

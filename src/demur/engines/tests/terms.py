@@ -10,6 +10,7 @@ from typing import Any
 from demur.engines.tests.constants import UNKNOWN, apply, chain, positional
 from demur.engines.tests.python_tests import is_fixture
 from demur.model.project import Project
+from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 from demur.syntax.scopes import Binding
@@ -174,6 +175,8 @@ class Terms:
             own_name = origin[1] if origin[1] not in ("", "default") else name.value
             return self._imported(name, origin[0]) or Term("ref", own_name)
         node = binding.node
+        if is_program_definition(self.module, node):
+            return Term("ref", name.value)
         if binding.value:
             return self.of(binding.value)
         if (node.kind == "item" or (node.kind == "assign" and node.value == "=")) and node.source:

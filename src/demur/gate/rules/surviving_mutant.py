@@ -66,6 +66,8 @@ def _finding(study: Study, mutant: Mutant, rank: int) -> Finding:
     site, covering = mutant.site, study.coverage.tests[mutant.site]
     tests = [test.id for test in study.baseline.tests if test.id in covering and test.outcome == "passed"]
     witnesses = f"It ran in {named(tests)}." if site.function and tests else "It ran on import."
+    if site.function and not tests and site in study.coverage.elsewhere:
+        witnesses = "It ran during the tests."
     if site.function and not tests and study.baseline.unprobed:
         witnesses = f"It ran under `{study.baseline.unprobed[0]}`."
     owner = qualified_name(site.node)
