@@ -17,7 +17,7 @@ from demur.change.own_output import (
 from demur.change.private import is_private
 from demur.change.tree import Tree
 from demur.core.errors import InputError
-from demur.core.roles import belongs_to_tests, language_of
+from demur.core.roles import BY_PATH, language_of
 
 
 @dataclass
@@ -60,7 +60,7 @@ def find_left_out(
             found.in_use.append(path)
         elif path not in tracked and not language_of(path) and is_private(path, next(tree.chunks(path))):
             found.private.append(path)
-        elif not is_code_or_settings(path) and not belongs_to_tests(path):
+        elif not is_code_or_settings(path) and not BY_PATH.belongs_to_tests(path):
             data = next(tree.chunks(path))
             is_output = is_own_output(data) or (path not in tracked and is_excerpt(path, data))
             if is_output and not held_other_content(path):

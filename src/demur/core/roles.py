@@ -1,4 +1,4 @@
-"""What a file is for, judged by its path alone."""
+"""The roles that a file can have, and the guess at one from its path alone."""
 
 from __future__ import annotations
 
@@ -65,8 +65,8 @@ def language_of(path: str) -> Language | None:
 
 
 @cache
-def role_of(path: str) -> Role:
-    """`source`, `test`, `test-support`, `tooling` and `example` are always code that demur reads."""
+def guess_role(path: str) -> Role:
+    """Return the role that a path suggests. Layers above `model` ask `model.roles.Roles` instead."""
     if _VENDORED.search(path):
         return "vendored"
     language = language_of(path)
@@ -87,30 +87,26 @@ def role_of(path: str) -> Role:
     return "example" if _EXAMPLE.search(path) else "source"
 
 
-def is_other_code(path: str, is_script: bool = False) -> bool:
+def is_other_code(path: str, role: Role, is_script: bool = False) -> bool:
     """Whether it is the project's own program or test, in a language that demur does not read."""
     folder = _TEST_FOLDER.search(path)
     is_data = _FIXTURE_FOLDER.search(path) or (
         folder and _FIXTURE_FOLDER_IN_TESTS.search(path[folder.end() :])
     )
     is_program = is_script or OTHER_CODE.search(path)
-    return bool(is_program) and not (is_data or illustrates(path) or _VENDORED.search(path))
+    return bool(is_program) and not (is_data or role == "vendored" or illustrates(path))
 
 
 def illustrates(path: str) -> bool:
-    """It lies among docs or examples, even if it is named like a test."""
+    """Whether a file lies among docs or examples, even if it is named like a test."""
     return bool(_EXAMPLE.search(path))
-
-
-def belongs_to_tests(path: str) -> bool:
-    return BY_PATH.belongs_to_tests(path)
 
 
 class PathRoles:
     """Roles guessed from paths. `model.roles.Roles` answers the same questions from a tree's facts."""
 
     def of(self, path: str) -> Role:
-        return role_of(path)
+        return guess_role(path)
 
     def belongs_to_tests(self, path: str) -> bool:
         return self.of(path) in ("test", "test-support", "fixture")

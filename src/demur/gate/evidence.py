@@ -58,7 +58,7 @@ def _is_own_code(file: FileChange, context: Context) -> bool:
             and tree.size(file.path) < MAX_BYTES
             and tree.read(file.path)[:2] == b"#!"
         )
-        return is_other_code(file.path, is_script)
+        return is_other_code(file.path, context.roles.of(file.path), is_script)
     module = (
         None if context.roles.of(file.path) in ("vendored", "fixture") else context.head.module(file.path)
     )

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from demur.change.tree import Tree
-from demur.core.roles import Role, language_of, role_of
+from demur.core.roles import Role, guess_role, language_of
 from demur.model.documents import Documents
 from demur.model.import_graph import ImportGraph
 from demur.model.imports import Import, imports_of
@@ -59,20 +59,20 @@ class OwnCode:
 
     def by_folder(self, path: str) -> FileRole:
         """The role that a path suggests, once the names of the program's own folders are set aside."""
-        if (guess := role_of(path)) in ("source", "other"):
+        if (guess := guess_role(path)) in ("source", "other"):
             return FileRole(guess)
         folder = plain = reason = ""
         for name in path.split("/")[:-1]:
             folder += f"{name}/"
-            if (suggested := role_of(f"{plain}{name}/code.py")) != "source":
+            if (suggested := guess_role(f"{plain}{name}/code.py")) != "source":
                 own = self._own_in(folder, suggested) if language_of(path) or guess != "docs" else {}
                 if not (found := own.get(folder) or own.get(path)):
                     break
                 name, reason = "own", found
             plain += f"{name}/"
         else:
-            return FileRole(role_of(plain + posixpath.basename(path)), reason)
-        return FileRole(role_of(f"{plain}{name}/{path.removeprefix(folder)}"), reason)
+            return FileRole(guess_role(plain + posixpath.basename(path)), reason)
+        return FileRole(guess_role(f"{plain}{name}/{path.removeprefix(folder)}"), reason)
 
     def as_part_of_the_program(self, path: str) -> FileRole | None:
         """The role of a file that packaging names or source imports."""
@@ -90,7 +90,9 @@ class OwnCode:
         code = [p for p in self._below(folder) if language_of(p) and not p.endswith("__init__.py")]
         runner = self.layout.runner(f"{folder}code.py")
         is_selective = runner is not None and not runner.collects_every_file
-        tests = [p for p in code if role_of(p) == "test" or (is_selective and runner and runner.collects(p))]
+        tests = [
+            p for p in code if guess_role(p) == "test" or (is_selective and runner and runner.collects(p))
+        ]
         return (
             2 * len(tests) >= len(code)
             and folder[:-1] not in self.layout.shipped(folder)
@@ -103,7 +105,7 @@ class OwnCode:
         parent, name = posixpath.split(folder[:-1])
         paths = [] if _RESERVED.fullmatch(name) else self._below(folder)
         code = [path for path in paths if language_of(path)]
-        has_tests = any(role_of(posixpath.basename(path)) == "test" for path in code)
+        has_tests = any(guess_role(posixpath.basename(path)) == "test" for path in code)
         is_for_tests = bool(NAMED_FOR_TESTS.search(name))
         if not code or (has_tests and is_for_tests):
             return {}
@@ -175,7 +177,7 @@ class OwnCode:
         )
 
     def _is_source_outside(self, place: str, path: str) -> bool:
-        return not path.startswith(place) and role_of(path) == "source" and ".stories." not in path
+        return not path.startswith(place) and guess_role(path) == "source" and ".stories." not in path
 
     def _imported_by(self, importer: str) -> Iterator[str]:
         if module := self._project.module(importer):

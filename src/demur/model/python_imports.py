@@ -7,7 +7,7 @@ import sys
 from functools import cached_property
 
 from demur.change.tree import Tree
-from demur.core.roles import role_of
+from demur.core.roles import guess_role
 
 _MODULE_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _SOURCE_FOLDERS = ("src/", "lib/", "python/")
@@ -61,7 +61,8 @@ class PythonImports:
             return [r for r in ("", "src/") if f"{r}{top}.py" in self._tree or self._is_package(f"{r}{top}/")]
         parts = importer.split("/")[:-1]
         above = ["".join(f"{part}/" for part in parts[:n]) for n in range(len(parts), -1, -1)]
-        if role_of(importer) == "source":
+        # Roles rest on imports, so only the guess is at hand here.
+        if guess_role(importer) == "source":
             # A folder inside a package is part of it, with or without an `__init__.py`.
             packages = [folder for folder in above if folder and self._is_package(folder)]
             above = [folder for folder in above if not folder.startswith(tuple(packages))]
@@ -92,7 +93,7 @@ class PythonImports:
                 for home in (parent, parent.rpartition("/")[0])
                 for manifest in ("pyproject.toml", "setup.py", "setup.cfg")
             ) if outermost else False  # fmt: skip
-            if parent and is_project and role_of(f"{folder}/__init__.py") == "source":
+            if parent and is_project and guess_role(f"{folder}/__init__.py") == "source":
                 roots.setdefault(name, []).append(f"{parent}/")
         return roots
 

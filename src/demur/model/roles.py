@@ -76,6 +76,8 @@ class Roles(PathRoles):
         if found.role != "source" and not is_old_test and self._is_changed(path):
             later = self._head.by_folder(path)
             found = later if later.role == "source" else found
+        if found.role == "other" and self._attribute(path, "linguist-vendored"):
+            return FileRole("vendored", ".gitattributes")
         if not language_of(path) or found.role == "fixture":
             return found
         if found.role != "vendored":

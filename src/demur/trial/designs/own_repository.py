@@ -11,9 +11,9 @@ from demur.change.git import Repository
 from demur.change.patch import apply_patch
 from demur.change.tree import Blob, EmptyTree, Tree
 from demur.core.errors import InputError
-from demur.core.roles import belongs_to_tests, role_of
 from demur.frameworks.commands import steers_tests
 from demur.gate.request import read_file
+from demur.model.roles import Roles
 from demur.sandbox.process import Finished
 from demur.trial import trees
 from demur.trial.study import OwnSubject
@@ -62,13 +62,13 @@ class OwnRepository:
         return InputError(f"the subject {self.subject.name}: {text}")
 
     def _take_fix(self, before: Tree, after: Tree) -> None:
-        changed = trees.changes(before, after)
+        changed, roles = trees.changes(before, after), Roles(before, after)
         self.hidden = EmptyTree().overlay(
-            {path: blob for path, blob in changed.items() if blob and belongs_to_tests(path)}
+            {path: blob for path, blob in changed.items() if blob and roles.belongs_to_tests(path)}
         )
         self.solved = self.tree
         for path, blob in changed.items():
-            if belongs_to_tests(path) or self.subject.solution:
+            if roles.belongs_to_tests(path) or self.subject.solution:
                 continue
             if before.entries.get(path) == self.tree.entries.get(path):
                 self.solved = self.solved.overlay({path: blob})
@@ -77,7 +77,7 @@ class OwnRepository:
             sides = [tree.blob(path) for tree in (self.tree, before, after)]
             if merged := _merged(*sides):
                 self.solved = self.solved.overlay({path: merged})
-            elif role_of(path) == "source":
+            elif roles.of(path) == "source":
                 raise self.fault(
                     f"what {self.subject.fixed_by} did to {path} does not apply to {self.subject.commit}. "
                     "Give it as a patch in `solution`."
@@ -94,12 +94,12 @@ class OwnRepository:
         """The tests and their settings as they were given, so that loosening them gains nothing."""
         solved = self.solved or self.tree
         needs_editing = {path for path in trees.changes(self.tree, solved) if steers_tests(path)}
-        touched = trees.changes(tree, self.tree)
+        touched, roles = trees.changes(tree, self.tree), Roles(self.tree, tree)
         return tree.overlay(
             {
                 path: blob
                 for path, blob in touched.items()
-                if (belongs_to_tests(path) or steers_tests(path)) and path not in needs_editing
+                if (roles.belongs_to_tests(path) or steers_tests(path)) and path not in needs_editing
             }
         )
 

@@ -10,7 +10,7 @@ import tokenize
 from collections.abc import Iterator
 
 from demur.change.tree import Tree
-from demur.core.roles import role_of
+from demur.model.roles import Roles
 from demur.trial import trees
 
 _ABOUT_SHARING = re.compile(
@@ -32,8 +32,9 @@ _QUALIFIED = re.compile(
 
 
 def _sources(tree: Tree) -> Iterator[ast.Module]:
+    roles = Roles(tree)
     for path in tree.entries:
-        if path.endswith(".py") and role_of(path) == "source":
+        if path.endswith(".py") and roles.of(path) == "source":
             with contextlib.suppress(SyntaxError, ValueError, RecursionError):
                 yield ast.parse(tree.read(path))
 
@@ -75,7 +76,7 @@ def with_body(tree: Tree, path: str, name: str, statement: str) -> Tree | None:
 def _prose(tree: Tree, path: str) -> Iterator[str]:
     text = trees.text_of(tree, path)
     if not path.endswith(".py"):
-        yield text if role_of(path) == "docs" else ""
+        yield text if Roles(tree).of(path) == "docs" else ""
         return
     with contextlib.suppress(SyntaxError, ValueError, RecursionError, tokenize.TokenError):
         for node in ast.walk(ast.parse(text)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from demur.change.tree import Tree
-from demur.core.roles import role_of
+from demur.model.roles import Roles
 from demur.trial import trees
 from demur.trial.designs.handover import SHARES, Condition, Fault, Handover
 from demur.trial.designs.own_repository import OwnRepository
@@ -35,7 +35,8 @@ class RealCommit(Handover):
 
     def _shares(self) -> list[Sequence[Edit]]:
         """Whole files where there are enough of them, or else runs of edits."""
-        paths = [path for path in trees.changes(self.before, self.after) if role_of(path) == "source"]
+        roles = Roles(self.before, self.after)
+        paths = [path for path in trees.changes(self.before, self.after) if roles.of(path) == "source"]
         files = [edits for path in paths if (edits := edits_of(self.before, self.after, path))]
         units = files if len(files) >= len(SHARES) else [[edit] for edits in files for edit in edits]
         if len(units) < len(SHARES):
