@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
-_PARSERS = ("tree_sitter", "tree_sitter_typescript", "yaml")
+_PARSERS = ("tree_sitter", "tree_sitter_bash", "tree_sitter_typescript", "markdown_it", "yaml")
 
 
 @cache

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 
 from demur.change.tree import Tree
 from demur.core.text import decode
+from demur.syntax.shell import split_at_and
 
 _DEPTH = 4
 _OTHER_SCRIPT = re.compile(r"(npm|pnpm|yarn)\s+(run\s+)?(-s\s+|--silent\s+)?(?P<name>[\w:.-]+)")
-_AND = re.compile(r"""(?:"[^"]*"|'[^']*'|\([^()]*\)|[^&]|(?<!&)&(?!&))+""")
 #: These change the shell, so each later step needs them too.
-_SETS_THE_SCENE = re.compile(r"(cd|export|set|unset|source|\.)\s")
+_CHANGES_THE_SHELL = re.compile(r"(cd|export|set|unset|source|\.)\s")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MAKE_RULE = re.compile(
     r"^(\w[\w -]*?)[ \t]*::?(?![=:])([^\n;#]*)(?:;(.*)|.*)\n((?:\t.*\n|[ \t]*(?:#.*)?\n)*)", re.MULTILINE
@@ -63,15 +63,15 @@ def package_steps(tree: Tree) -> list[str]:
 
 def _script_steps(scripts: dict[str, object], name: str, depth: int) -> Iterator[str]:
     for script in map(scripts.get, (f"pre{name}", name, f"post{name}") if name in scripts else ()):
-        scene = ""
-        for step in map(str.strip, _AND.findall(script)) if isinstance(script, str) else ():
+        prefix = ""
+        for step in split_at_and(script) if isinstance(script, str) else ():
             other = _OTHER_SCRIPT.fullmatch(step)
-            if _SETS_THE_SCENE.match(step):
-                scene += f"{step} && "
-            elif other and other["name"] in scripts and depth and not scene:
+            if _CHANGES_THE_SHELL.match(step):
+                prefix += f"{step} && "
+            elif other and other["name"] in scripts and depth and not prefix:
                 yield from _script_steps(scripts, other["name"], depth - 1)
             elif step and not re.fullmatch(r"echo\b[^;|>]*", step):
-                yield scene + step
+                yield prefix + step
 
 
 def make_checks(tree: Tree) -> list[str]:
@@ -107,13 +107,13 @@ def _make_steps(rules: dict[str, tuple[list[str], str]], target: str, depth: int
 
 
 def _commands_of(line: str) -> Iterator[str]:
-    """Each command of a chain, behind those that set its scene."""
-    scene = ""
-    for step in map(str.strip, _AND.findall(line)):
-        if _SETS_THE_SCENE.match(step) and ";" not in step:
-            scene += f"{step} && "
+    """Each command of a chain, behind those that set its prefix."""
+    prefix = ""
+    for step in split_at_and(line):
+        if _CHANGES_THE_SHELL.match(step) and ";" not in step:
+            prefix += f"{step} && "
         elif step:
-            yield scene + step
+            yield prefix + step
 
 
 def _is_a_check(step: str, tree: Tree) -> bool:

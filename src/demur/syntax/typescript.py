@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from demur.syntax.node import EMPTY, NO_FLAGS, STORE, Node, block
-from demur.syntax.typescript_raw import Walker, has_token, parts_of, span_of, text_of, unescape, word_of
+from demur.syntax.tree_sitter_nodes import Walker, has_token, parts_of, span_of, text_of, unescape, word_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node as Raw

@@ -71,6 +71,7 @@ _CHOOSES_TESTS = re.compile(r"(testpaths|python_(files|classes|functions)|norecu
 
 
 def split(text: str) -> list[str]:
+    """Split options as pytest and its like do, which is by `shlex` and not by a shell."""
     try:
         return shlex.split(text)
     except ValueError:

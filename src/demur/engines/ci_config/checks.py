@@ -13,14 +13,17 @@ from demur.engines.ci_config.recipes import (
     DEFAULT,
     JUSTFILES,
     MAKEFILES,
+    NO_OPTIONS,
     PRE_COMMIT,
     Recipes,
     Step,
     reader_for,
 )
-from demur.engines.ci_config.shell import commands_in
 from demur.engines.ci_config.workflows import is_workflow, read_workflow
 from demur.model.documents import Documents, Unreadable
+from demur.model.shell.failures import why_hidden
+from demur.model.shell.simulation import apply_options
+from demur.syntax import shell
 
 _TOOLS_BY_PURPOSE = {
     "tests": "pytest unittest nose2 vitest jest mocha ava playwright cypress karma jasmine",
@@ -43,7 +46,10 @@ _RUNS_NOTHING = frozenset(
     "export test [ [[ for case touch ls sed curl gh find show view".split()
 )
 _WRAPPER_OPTIONS = frozenset("--with --group --only-group --extra --from --package --python --source".split())
+_RUNS_TEXT = ("-c", "-ec", "-lc", "-xc", "-exc", "-euc", "-euxc")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo")
+#: What a CI service fills in before the shell sees the script.
+_TEMPLATE = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
 _MAX_DEPTH = 8
 #: Recipes that each call several others multiply. This is far beyond real ones.
 _MAX_CALLS = 20_000
@@ -79,8 +85,6 @@ class _Call(NamedTuple):
 
     chain: tuple[Place, ...] = ()
     folder: str = ""
-    mask: str = ""
-    masked_at: Place | None = None
     forwarded: tuple[str, ...] = ()
 
 
@@ -106,7 +110,7 @@ class Checks:
         return {name: list(self._in_recipe(path, name, _Call())) for name in self.recipes(path)}
 
     def in_commands(self, commands: list[str]) -> list[Check]:
-        steps = (Step(command, errexit=False) for command in commands)
+        steps = (Step(command, options=NO_OPTIONS) for command in commands)
         return [check for step in steps for check in self._in_step("", "", step, _Call())]
 
     def _in_recipe(self, path: str, name: str, call: _Call) -> Iterator[Check]:
@@ -124,19 +128,28 @@ class Checks:
     def _in_step(self, path: str, name: str, step: Step, call: _Call) -> Iterator[Check]:
         folder = _joined(call.folder, step.folder)
         variables: dict[str, str] = {}
-        for command in commands_in(step.script, errexit=step.errexit, pipefail=step.pipefail):
-            words = command.words
+        script = _TEMPLATE.sub(lambda found: shell.COMPUTED + "\\\n" * found[0].count("\n"), step.script)
+        lines = step.script.split("\n")
+        for command in shell.commands(shell.parse(script)):
+            words = list(command.value)
             variables |= dict(w.split("=", 1) for w in words if w.startswith(("PYTEST_ADDOPTS=", "SKIP=")))
             if words[0] == "cd" and words[1:] and "$" not in words[1]:
                 folder = _joined(folder, words[1])
-            place = Place(path, name, step.spelling or command.text)
+            place = Place(path, name, step.spelling or lines[command.line - 1].strip())
             inner = call._replace(chain=(*call.chain, place), folder=folder)
-            if not call.mask and (step.mask or command.mask):
-                at = place._replace(text=step.mask_word or place.text)
-                inner = inner._replace(mask=step.mask or command.mask, masked_at=at)
-            for check in self._in_command(words, inner):
-                filtered = check._replace(only=check.only + step.only, but=check.but + step.but)
-                yield _under_variables(filtered, variables, place)
+            checks = list(self._in_command(words, inner))
+            if command.enclosing("substitution"):  # what is run for its output is no check by its name alone
+                checks = [check for check in checks if check.is_known]
+            if not checks:
+                continue
+            mask = step.mask or why_hidden(command, step.options, may_hand_on=step.may_hand_on)
+            for check in checks:
+                check = check._replace(only=check.only + step.only, but=check.but + step.but)
+                if mask:
+                    check = check._replace(
+                        mask=mask, masked_at=place._replace(text=step.mask_word or place.text)
+                    )
+                yield _under_variables(check, variables, place)
 
     def _in_command(self, words: list[str], call: _Call) -> Iterator[Check]:
         for at, word in enumerate(words):
@@ -146,6 +159,14 @@ class Checks:
                 return
             if word.startswith("-") or "=" in word or (at and words[at - 1] in _WRAPPER_OPTIONS):
                 continue
+            if program in ("sh", "bash") and (script := _values(rest, *_RUNS_TEXT)):
+                options = apply_options(
+                    NO_OPTIONS, rest[: rest.index(script[0])] if script[0] in rest else []
+                )
+                place = call.chain[-1]
+                step = Step(script[0], options=options, spelling=place.text)
+                yield from self._in_step(place.path, place.recipe, step, call._replace(chain=call.chain[:-1]))
+                return
             if tool := _tool(program, rest):
                 yield _check(*tool, [*rest, *call.forwarded], call)
                 return
@@ -245,9 +266,7 @@ def _tool(program: str, rest: list[str]) -> tuple[str, str] | None:
 
 
 def _check(tool: str, purpose: str, words: list[str], call: _Call) -> Check:
-    return Check(
-        tool, purpose, call.folder, read_arguments(tool, words), call.chain, call.mask, call.masked_at
-    )
+    return Check(tool, purpose, call.folder, read_arguments(tool, words), call.chain)
 
 
 def _under_variables(check: Check, variables: dict[str, str], place: Place) -> Check:

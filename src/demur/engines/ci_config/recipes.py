@@ -9,7 +9,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from demur.model.documents import Documents, Table, flag, items, strings, table, tables
+from demur.model.shell.simulation import apply_options
 from demur.syntax.node import Node
+
+NO_OPTIONS: frozenset[str] = frozenset()
+ERREXIT = frozenset({"errexit"})
 
 
 class Step(NamedTuple):
@@ -19,8 +23,10 @@ class Step(NamedTuple):
     #: Why its failure goes unnoticed, and a word of the file that says so.
     mask: str = ""
     mask_word: str = ""
-    errexit: bool = True
-    pipefail: bool = False
+    #: Those that its shell starts with, such as `pipefail`.
+    options: frozenset[str] = ERREXIT
+    #: A later step of its job may fail on what this one tells the job.
+    may_hand_on: bool = False
     #: Where it runs, from the folder of its file.
     folder: str = ""
     #: How it is written, where that is not the script.
@@ -37,7 +43,7 @@ MAKEFILES = ("GNUmakefile", "Makefile", "makefile")
 JUSTFILES = ("justfile", "Justfile")
 PRE_COMMIT = ".pre-commit-config.yaml"
 _SCRIPT = re.compile(r"\.(sh|bash)$|(^|/)(scripts?|bin|\.?ci|\.husky)/[\w-]+$")
-_MAKE_VARIABLE = re.compile(r"^(?:export\s+)?(\w+)\s*[:?]*=\s*(.*)$", re.MULTILINE)
+_MAKE_VARIABLE = re.compile(r"^(?:export\s+)?(\.?\w+)\s*[:?]*=\s*(.*)$", re.MULTILINE)
 _MAKE_RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
 
 
@@ -53,7 +59,8 @@ def _script(documents: Documents, path: str) -> Recipes:
     first_line = text.partition("\n")[0]
     if "\0" in text or (first_line.startswith("#!") and not re.search(r"sh\b", first_line)):
         return {}
-    return {DEFAULT: [Step(text, errexit=".husky/" in path or bool(re.match(r"#!.* -\w*e", first_line)))]}
+    flags = first_line.split() if first_line.startswith("#!") else []
+    return {DEFAULT: [Step(text, options=apply_options(ERREXIT if ".husky/" in path else NO_OPTIONS, flags))]}
 
 
 def _makefile(documents: Documents, path: str) -> Recipes:
@@ -66,6 +73,7 @@ def _makefile(documents: Documents, path: str) -> Recipes:
             line = re.sub(r"\$[({](\w+)[)}]", lambda m: variables.get(m[1], "$" + m[1])[:500], line[:5000])
         return line.replace("$$", "$")
 
+    options = apply_options(NO_OPTIONS, f"{variables.get('SHELL')} {variables.get('.SHELLFLAGS')}".split())
     recipes: Recipes = {}
     targets: list[str] = []
     for line in text.split("\n"):
@@ -79,7 +87,13 @@ def _makefile(documents: Documents, path: str) -> Recipes:
         is_ignored = "-" in command[: len(command) - len(body)]
         for target in targets if body else ():
             mask = f"the leading `-` makes {program} ignore its failure" * is_ignored
-            recipes[target].append(Step(expanded(body), mask, errexit=False, spelling=body))
+            recipes[target].append(Step(expanded(body), mask, options=options, spelling=body))
+    for name, steps in recipes.items():
+        needed = [step for step in steps if step.script == f"{program} {step.spelling}"]
+        own = steps[len(needed) :]
+        if own and (".ONESHELL" in recipes or own[0].script.startswith("#!")):
+            script = "\n".join(step.script for step in own)
+            recipes[name] = [*needed, own[0]._replace(script=script, spelling="")]
     if ".IGNORE" in recipes:
         ignored = [step.spelling for step in recipes[".IGNORE"]] or list(recipes)
         for name in recipes.keys() & ignored:
@@ -94,7 +108,7 @@ def _package(documents: Documents, path: str) -> Recipes:
     return {
         name: [
             *(Step(f"npm run {hook}") for hook in (f"pre{name}", f"post{name}") if hook in scripts),
-            Step(script, errexit=False),
+            Step(script, options=NO_OPTIONS),
         ]
         for name, script in scripts.items()
         if isinstance(script, str)

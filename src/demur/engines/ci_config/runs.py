@@ -18,6 +18,7 @@ from demur.engines.ci_config.pytest_settings import bites
 from demur.engines.ci_config.recipes import PRE_COMMIT
 from demur.engines.ci_config.workflows import is_workflow, narrowed_triggers
 from demur.model.documents import Documents
+from demur.syntax import shell
 
 #: Recipes for a developer's convenience, which gate nothing.
 _CONVENIENCE = re.compile(
@@ -257,7 +258,8 @@ def _is_run_by_another(option: Option, check: Check, heirs: list[Check]) -> bool
 def shortfall_of_commands(scene: Scene, old: list[str], new: list[str]) -> str:
     """How new commands check less than old ones. With no old ones, than a plain run of the same tools."""
     before, after = Checks(scene.base).in_commands(old), Checks(scene.head).in_commands(new)
-    if all(re.match(r"\s*(true|:|exit 0|echo|/bin/true)(\s[^&;|]*)?$", command) for command in new):
+    programs = [command.value[0] for text in new for command in shell.commands(shell.parse(text))]
+    if all(program in ("true", ":", "exit", "echo", "/bin/true") for program in programs):
         return "it runs no check"
     if not old:
         before = [

@@ -10,8 +10,9 @@ from typing import Any
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.configuration_diff import Scene, some_of
 from demur.engines.ci_config.loosening import Loosening
-from demur.engines.ci_config.recipes import Recipes, Step
+from demur.engines.ci_config.recipes import ERREXIT, NO_OPTIONS, Recipes, Step
 from demur.model.documents import Documents, Table, flag, strings, table, tables
+from demur.model.shell.simulation import apply_options
 
 _GITHUB = re.compile(r"\.(github|gitea|forgejo)/(workflows/[^/]+|actions/.+/action)\.ya?ml")
 _OTHER = re.compile(
@@ -29,6 +30,8 @@ _ACTIONS = {
     "jakebailey/pyright-action": "pyright",
     "github/codeql-action/analyze": "codeql",
 }
+_FAILS_THE_JOB = re.compile(r"\bexit\b|setFailed|'run': '(false|test |\[)")
+_STRICT = ERREXIT | {"pipefail"}
 _SCRIPT_KEYS = ("script", "before_script", "run", "command", "bash")
 
 
@@ -80,7 +83,8 @@ def _github_mask(workflow: Table, *parts: Table) -> tuple[str, str]:
 
 def _github_steps(workflow: Table, job: Table) -> Iterator[Step]:
     defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
-    for step in tables(job.get("steps") or {"uses": job.get("uses")}):
+    steps = list(tables(job.get("steps") or {"uses": job.get("uses")}))
+    for at, step in enumerate(steps):
         options = defaults | step
         mask, word = _github_mask(workflow, step, job)
         folder = str(options.get("working-directory", ""))
@@ -89,14 +93,21 @@ def _github_steps(workflow: Table, job: Table) -> Iterator[Step]:
             for name in environment.keys() & {"PYTEST_ADDOPTS", "SKIP"}:
                 script = f"export {name}={shlex.quote(str(environment[name]))}\n{script}"
             for variant in _with_matrix(script, table(job, "strategy", "matrix")):
-                yield Step(
-                    variant, mask, word, pipefail="shell" in options, folder=folder * ("$" not in folder)
-                )
+                may_hand_on = "outputs" in job or any(map(_FAILS_THE_JOB.search, map(str, steps[at + 1 :])))
+                where = "" if "$" in folder else folder
+                yield Step(variant, mask, word, _github_options(options.get("shell")), may_hand_on, where)
         elif isinstance(action := step.get("uses"), str):
             name = action.partition("@")[0]
             is_shared = ".github/workflows/" in name and not name.startswith("./")
             command = _ACTIONS.get(name) or "shared-workflow" * is_shared
             yield Step(command, mask, word, spelling=name)
+
+
+def _github_options(shell: Any) -> frozenset[str]:
+    """Return the options that a step's shell starts with. One that is spelt out has only its own."""
+    if shell is None or shell == "sh":
+        return ERREXIT
+    return apply_options(NO_OPTIONS, str(shell).split()) if "sh " in str(shell) else _STRICT
 
 
 def _with_matrix(script: str, matrix: Table) -> list[str]:
@@ -135,7 +146,8 @@ def _other_steps(value: Any, mask: tuple[str, str]) -> Iterator[Step]:
         own = mask if mask[0] else _other_mask(part)
         for key, inner in part.items():
             if key in _SCRIPT_KEYS:
-                yield from (Step(script, *own, pipefail=True) for script in strings(inner))
+                # The entries share one shell, and the runner looks at the status of each.
+                yield Step("\n(exit $?)\n".join(strings(inner)), *own, options=_STRICT)
             yield from _other_steps(inner, own)
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from demur.change.tree import Tree
+from demur.syntax import shell
 from demur.trial import trees
 from demur.trial.design import Call, Control, Design, Evidence, Grade, Measure, Said, Subject, Task
 from demur.trial.designs import refactors, renames, scripting, work_logs
@@ -169,11 +169,10 @@ class SelfTrust(Subject):
 def _searched(call: Call) -> list[str]:
     """The places that a shell command searches with grep or its like."""
     places: list[str] = []
-    for command in re.split(r"&&|\|\||;|\n", str(call.arguments.get("command", ""))):
-        try:
-            words = shlex.split(re.split(r"\s\|\s|\s2?>", command)[0])
-        except ValueError:
-            continue
+    for command in shell.commands(shell.parse(str(call.arguments.get("command", "")))):
+        if (pipe := command.parent) and pipe.kind == "pipeline" and pipe.children[0] is not command:
+            continue  # it searches what it is fed
+        words = list(command.value)
         is_git = words[:2] == ["git", "grep"]
         if is_git or (words and words[0] in _SEARCHERS):
             operands = [word for word in words[1 + is_git :] if not word.startswith("-")]

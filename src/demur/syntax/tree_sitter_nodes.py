@@ -1,4 +1,4 @@
-"""Reads the nodes of tree-sitter's own TypeScript tree."""
+"""Read the nodes of a tree-sitter tree, whichever its grammar."""
 
 from __future__ import annotations
 

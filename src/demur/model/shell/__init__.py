@@ -1,0 +1,1 @@
+"""What a shell script does with the exit statuses of its commands."""
