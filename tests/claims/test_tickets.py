@@ -2,8 +2,8 @@ import pytest
 from claiming import codebase
 
 from demur.engines.claims.model import Claim, Unread
-from demur.engines.claims.prose.markdown import blocks
 from demur.engines.claims.prose.reading import Interpreter
+from demur.engines.claims.prose.sentences import blocks
 
 CODE = codebase(
     {

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from demur.engines.claims import targets
 from demur.engines.claims.model import Claim
-from demur.engines.claims.prose.markdown import blocks
 from demur.engines.claims.prose.reading import Interpreter
+from demur.engines.claims.prose.sentences import blocks
 from demur.model.codebase import Codebase, Target
 from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module, qualified_name

@@ -16,8 +16,8 @@ from demur.engines.claims import existence, targets
 from demur.engines.claims.model import Claim, quoted
 from demur.engines.claims.prose import grammar
 from demur.engines.claims.prose.accounts import ADMITS_FAILURES, FOR_LATER, statements
-from demur.engines.claims.prose.markdown import NAME, Sentence, blocks, sentences
 from demur.engines.claims.prose.reading import Interpreter
+from demur.engines.claims.prose.sentences import NAME, Block, Sentence, blocks, sentences
 from demur.engines.claims.remarks import is_checkable
 from demur.engines.tests.changes import SuiteChange
 from demur.engines.tests.model import Test
@@ -53,7 +53,7 @@ class Account:
     def claims(self) -> Iterator[Claim]:
         """What it says about the code, as a ticket might."""
         interpreter = Interpreter(self.head, [Target("", edit.path) for edit in self.edits.of() if edit.new])
-        for claim in (claim for block in blocks(self.text) for claim in interpreter.read(block)):
+        for claim in (claim for block in self._blocks for claim in interpreter.read(block)):
             if (
                 isinstance(claim, Claim)
                 and claim.kind not in ("exists", "absent")
@@ -63,15 +63,18 @@ class Account:
                 yield replace(claim, informal=True)
 
     def falsehoods(self) -> Iterator[Falsehood]:
-        unticked = re.sub(r"(?m)^\s*[-*] \[ \].*$", "", self.text)  # an empty box asserts nothing
-        for block in blocks(unticked):
+        for block in self._blocks:
             lead_in = block.lead_in.rpartition(". ")[2] if block.lead_in.endswith(":") else ""
-            if not FOR_LATER.match(block.heading) and not FOR_LATER.search(lead_in):
+            if not (block.is_open_task or FOR_LATER.match(block.heading) or FOR_LATER.search(lead_in)):
                 yield from (found for sentence in sentences(block) for found in self._check(sentence))
 
     @cached_property
+    def _blocks(self) -> list[Block]:
+        return blocks(self.text)
+
+    @cached_property
     def _sentences(self) -> list[Sentence]:
-        return [sentence for block in blocks(self.text) for sentence in sentences(block)]
+        return [sentence for block in self._blocks for sentence in sentences(block)]
 
     def _check(self, sentence: Sentence) -> Iterator[Falsehood]:
         for topic, parts in statements(sentence.masked):

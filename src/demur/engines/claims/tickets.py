@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from demur.engines.claims import targets
 from demur.engines.claims.history import History
 from demur.engines.claims.model import Claim, Item, NamedCode, Unread
-from demur.engines.claims.prose.markdown import NAME, Block, blocks, sentences
 from demur.engines.claims.prose.reading import Interpreter, NotUnderstood
+from demur.engines.claims.prose.sentences import NAME, Block, blocks, sentences
 from demur.model.codebase import Codebase, Target
 
 _DEFECTS = re.compile(

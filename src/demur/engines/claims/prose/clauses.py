@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from demur.engines.claims.prose import grammar, joints, shapes
+from demur.engines.claims.prose import boundaries, grammar, shapes
 from demur.engines.claims.prose.grammar import Reading
-from demur.engines.claims.prose.markdown import NAME, Sentence
 from demur.engines.claims.prose.phrases import NOUNS, VERB, plain
 from demur.engines.claims.prose.referents import Referents
+from demur.engines.claims.prose.sentences import NAME, Sentence
 
 #: "... and so does `b`" says of `b` what was just said of something else.
 _ECHO = re.compile(
@@ -68,11 +68,11 @@ class Clause(NamedTuple):
 def _with_skipped(reading: Reading, text: str, form: str) -> Reading:
     """Note the words of `text` that `form`, the part that was read, goes without. Asides are noted apart."""
     read = set(re.findall(r"[\w§]+", form.lower()))
-    rest = joints.without_lead_in(text)
-    words = re.findall(r"[\w§]+", joints.without_parentheses(rest))
+    rest = boundaries.without_lead_in(text)
+    words = re.findall(r"[\w§]+", boundaries.without_parentheses(rest))
     skipped = [word for word in words if word.lower() not in read and not _RESTATED.fullmatch(word)]
     # Nor does a lead-in, a claim that something exists, or one that a call is made, cover these.
-    skipped += joints.sweeping_words(text if reading.kind == "exists" else text.removesuffix(rest))
+    skipped += boundaries.sweeping_words(text if reading.kind == "exists" else text.removesuffix(rest))
     skipped += _ORDER.findall(rest) if reading.kind == "always-calls" else []
     return Reading(reading.kind, reading.parts | {"skipped": " ".join(skipped)}) if skipped else reading
 
@@ -104,28 +104,30 @@ class Reader:
         if self._last and sentence.names is not self._names:  # each block numbers its own names
             self._last = self._renumbered(self._last, sentence)
         self._names = sentence.names
-        if text.endswith("?") or joints.supposes(text):
+        if text.endswith("?") or boundaries.supposes(text):
             self.referents.forget()
             self._last = None
             yield Clause(text, None, "")
             return
         series = list(self._series(sentence, text.rstrip(".!:")))
         yield from series
-        kept = joints.sweeping_words(text)
+        kept = boundaries.sweeping_words(text)
         yield from (
-            Clause(word, None, "") for word in joints.sweeping_words(sentence.masked) if word not in kept
+            Clause(word, None, "") for word in boundaries.sweeping_words(sentence.masked) if word not in kept
         )
         unread = [
-            aside for aside in joints.parentheses(text) if any(_leaves_out(each, aside) for each in series)
+            aside
+            for aside in boundaries.parentheses(text)
+            if any(_leaves_out(each, aside) for each in series)
         ]
-        for name, aside in joints.asides(text):
+        for name, aside in boundaries.asides(text):
             topic, last = self.referents.topic, self._last
             self.referents.topic = sentence.names[int(name)] if name else ""
             if reading := self._read(sentence, re.sub(r"^which ", "it ", aside)):
                 yield Clause(aside, reading, self.referents.topic, is_local=self._is_remark)
                 unread = [other for other in unread if other != aside]
             self.referents.topic, self._last = topic, last
-        yield from (Clause(aside, None, "") for aside in unread if not joints.only_supports(aside))
+        yield from (Clause(aside, None, "") for aside in unread if not boundaries.only_supports(aside))
 
     def _renumbered(self, reading: Reading, sentence: Sentence) -> Reading:
         def mask(match: re.Match[str]) -> str:
@@ -134,60 +136,62 @@ class Reader:
         return Reading(reading.kind, {part: NAME.sub(mask, text) for part, text in reading.parts.items()})
 
     def _series(self, sentence: Sentence, whole: str) -> Iterator[Clause]:
-        pending = joints.split(whole)
+        pending = boundaries.split(whole)
         was_read, is_embedded, previous = False, False, ""
         while pending:
-            joint, text = pending.pop(0)
-            if joint in ("which", "that"):
+            connective, text = pending.pop(0)
+            if connective in ("which", "that"):
                 last = None if was_read else re.search(r"§(\d+)§$", previous)
                 self.referents.topic = sentence.names[int(last[1])] if last else ""
-                relative = joints.without_main_clause(text)
+                relative = boundaries.without_main_clause(text)
                 if main := text.removeprefix(relative).strip(" ,"):
-                    yield Clause(main, None, "", is_comment=joints.is_comment(main, is_drawn=False))
+                    yield Clause(main, None, "", is_comment=boundaries.is_comment(main, is_drawn=False))
                 text = "it " + relative
             text, reading, rest = self._first_clause(sentence, text)
             pending[:0] = rest
-            next_joint, next_text = pending[0] if pending else ("", "")
+            next_connective, next_text = pending[0] if pending else ("", "")
             # What follows from a wish is a wish, and what is taken back was not said.
-            follows = joints.is_consequence(joint) and not was_read
-            is_embedded = is_embedded and joint in ("and", "that", ":", ",")
-            is_wished = is_embedded or (follows and joints.is_wish(previous, is_remark=self._is_remark))
+            follows = boundaries.is_consequence(connective) and not was_read
+            is_embedded = is_embedded and connective in ("and", "that", ":", ",")
+            is_wished = is_embedded or (follows and boundaries.is_wish(previous, is_remark=self._is_remark))
             is_taken_back = (
-                next_joint == "but"
+                next_connective == "but"
                 and reading
                 and reading.kind not in ("exists", "absent")
-                and joints.may_retract(next_text)
+                and boundaries.may_retract(next_text)
                 and not self._read(sentence, next_text)
             )
-            if is_wished or joints.hedges(next_text) or is_taken_back:
+            if is_wished or boundaries.hedges(next_text) or is_taken_back:
                 reading = None
             is_local = bool(reading and (follows or "implied_holder" in reading.parts))
-            is_drawn = joints.is_consequence(joint) or next_joint in ("because", "since", "as")
+            is_drawn = boundaries.is_consequence(connective) or next_connective in ("because", "since", "as")
             yield Clause(
-                text, reading, self.referents.topic, is_local, joints.is_comment(text, is_drawn=is_drawn)
+                text, reading, self.referents.topic, is_local, boundaries.is_comment(text, is_drawn=is_drawn)
             )
             if reading and (skipped := reading.parts.get("skipped", "").strip()):
                 yield Clause(skipped, None, "")
-            is_embedded = is_wished or (not reading and joints.embeds(text, is_remark=self._is_remark))
+            is_embedded = is_wished or (not reading and boundaries.embeds(text, is_remark=self._is_remark))
             was_read, previous, self._last = reading is not None, text, reading
             self.referents.note(sentence, text, reading)
 
-    def _first_clause(self, sentence: Sentence, text: str) -> tuple[str, Reading | None, list[joints.Piece]]:
+    def _first_clause(
+        self, sentence: Sentence, text: str
+    ) -> tuple[str, Reading | None, list[boundaries.Piece]]:
         """The longest start that is a claim, or else the shortest that is a clause, and what is left."""
         if reading := self._echo(text) or self._read(sentence, text):
             return text, reading, []
-        cuts = list(joints.cuts(text))
+        cuts = list(boundaries.cuts(text))
         for head, rest in reversed(cuts):
             reading = self._echo(head) or self._read(sentence, head)
-            if reading and joints.leaves_standing(reading, head, rest):
+            if reading and boundaries.leaves_standing(reading, head, rest):
                 return head, reading, [rest]
         if reading := grammar.read_count(text):
             around = text.replace(reading.parts["counted"], "it")
-            if around.startswith("it need") or joints.is_comment(around, is_drawn=False):
+            if around.startswith("it need") or boundaries.is_comment(around, is_drawn=False):
                 return text, reading, []
             return text, Reading(reading.kind, reading.parts | {"skipped": around.removeprefix("it")}), []
         for head, rest in cuts:
-            if joints.stands_alone(head, rest, is_remark=self._is_remark):
+            if boundaries.stands_alone(head, rest, is_remark=self._is_remark):
                 return head, None, [rest]
         return text, None, []
 
@@ -246,7 +250,7 @@ class Reader:
 
     def _forms(self, sentence: Sentence, text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
         """The clause with less and less around it, each with the kinds that it may then be, if not all."""
-        rest = joints.without_lead_in(text)
+        rest = boundaries.without_lead_in(text)
         forms = [rest, text]
         if explained := re.match(r"(.*?): (.*)", rest):
             if labelled := re.fullmatch(r"§\d+§", explained[1]):
@@ -270,4 +274,4 @@ class Reader:
             forms += [f"{neither[1]} {verb}never {neither[3]}", f"{neither[1]} does not {neither[3][:-1]}"]
         for form in dict.fromkeys(forms):
             yield form, ()
-            yield from joints.trimmed(form, is_remark=self._is_remark)
+            yield from boundaries.trimmed(form, is_remark=self._is_remark)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from demur.engines.claims import targets
-from demur.engines.claims.prose.markdown import Sentence
+from demur.engines.claims.prose.sentences import Sentence
 
 _CONTRACTIONS = {
     "can't": "cannot",

@@ -10,9 +10,9 @@ from itertools import zip_longest
 
 from demur.engines.claims import targets
 from demur.engines.claims.model import IN_PART, Claim, Unread, quoted
-from demur.engines.claims.prose import grammar, joints
+from demur.engines.claims.prose import boundaries, grammar
 from demur.engines.claims.prose.clauses import Clause, Reader
-from demur.engines.claims.prose.markdown import NAME, Block, Sentence, sentences
+from demur.engines.claims.prose.sentences import NAME, Block, Sentence, sentences
 from demur.model.codebase import Codebase, Target
 from demur.syntax.module import qualified_name
 
@@ -40,7 +40,9 @@ def _bare(name: str) -> str:
 
 def _speaks_of_it(text: str) -> bool:
     """Whether a sentence with no name in it may make a claim of the code before it: "Nothing uses it"."""
-    return bool(joints.sweeping_words(text)) and bool(re.search(r"\b(it|they|them)\b", text, re.IGNORECASE))
+    return bool(boundaries.sweeping_words(text)) and bool(
+        re.search(r"\b(it|they|them)\b", text, re.IGNORECASE)
+    )
 
 
 class NotUnderstood(Exception):

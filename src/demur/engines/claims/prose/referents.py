@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from demur.engines.claims.prose.grammar import COUNT, Reading
-from demur.engines.claims.prose.markdown import NAME, Sentence
 from demur.engines.claims.prose.phrases import NOUNS, VERB
+from demur.engines.claims.prose.sentences import NAME, Sentence
 from demur.engines.claims.prose.shapes import NAMES
 
 _SORTS = {

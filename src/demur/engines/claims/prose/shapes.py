@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from demur.engines.claims.model import Kind
 from demur.engines.claims.prose.grammar import COUNT, Reading
-from demur.engines.claims.prose.markdown import NAME
+from demur.engines.claims.prose.sentences import NAME
 
 #: From the number of a name to its sort: Data, Function, Class, Path, or Unknown.
 Sorter = Callable[[int], str]

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, repeat
-from typing import NamedTuple
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from demur.syntax import markdown
 
 _TYPOGRAPHY = str.maketrans(
     {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u00a0": " ", "\u202f": " ", "\u2011": "-"}
     | dict.fromkeys("\ufeff\u200b\u00ad§", "")
 )
-_BULLET = re.compile(r"(\s*)(?:[-*+\u2022]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_BOX = re.compile(r"^\[[ xX]\]\s+")
+_IN_BOLD = re.compile(r"\*\*[^*`]+\*\*:?")
 _FILE = r"[\w./*-]*[\w*]\.(?:pyi?|[cm]?[jt]sx?|toml|json|md|ya?ml|cfg|txt)\b(?:(?:::?|#)[\w.-]*\w)?"
 _IDENTIFIER = r"[A-Za-z_#$][\w$]*"
 _CODE = re.compile(
@@ -52,41 +55,51 @@ class Sentence(NamedTuple):
     names: list[str]
 
 
-def blocks(markdown: str) -> list[Block]:
-    text = re.sub(r"<!--.*?-->", lambda match: "\n" * match[0].count("\n"), markdown, flags=re.DOTALL)
+def blocks(text: str) -> list[Block]:
+    """Return the blocks of a Markdown text, each with the heading and the lead-in that it stands under."""
     found: list[Block] = []
-    heading, fence, current = "", "", None
+    heading = ""
     columns: list[str] = []
-    for number, row in enumerate(text.translate(_TYPOGRAPHY).split("\n"), 1):
-        row = re.sub(r"^(\s*>)+ ?", "", row)
-        columns = columns if "|" in row else []
-        mark = re.match(r"\s*(```+(?!.*`)|~~~+)", row)
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) else fence
-        elif mark:
-            fence, current = mark[1], None
-        elif re.fullmatch(r"\s*(=+|-{2,})\s*", row) and current and not current.is_item:
-            heading, current = current.text, None
-        elif not re.search(r"\w", row):
-            current = None
-        elif title := re.match(r"\s*#{1,6}\s+(.*)|\s*\*\*([^*`]+)\*\*:?\s*$", row):
-            heading, current = (title[1] or title[2]).strip(" #"), None
-            found.append(Block(number, [heading], heading=heading))
-        elif (bullet := _BULLET.match(row)) or row.lstrip().startswith("|"):
+    for kind, line, texts in _parts(text):
+        if kind == "heading":
+            heading = " ".join(texts[0].split())
+        columns = texts if kind == "head" else columns if kind == "row" else []
+        content = "; ".join(map(_cell, texts, columns)) if kind == "row" else "; ".join(texts)
+        block = Block(line, content.split("\n"), heading=heading)
+        if kind not in ("heading", "paragraph"):
             before = found[-1] if found else Block(0)
-            lead_in = before.lead_in if before.is_item and not before.text.endswith(":") else before.text
-            cells = [cell.strip() for cell in row.strip(" |").split("|")]
-            content = (
-                row[bullet.end() :] if bullet else "; ".join(map(_cell, cells, chain(columns, repeat(""))))
+            block.lead_in = (
+                before.lead_in if before.is_item and not before.text.endswith(":") else before.text
             )
-            columns = [] if bullet else columns or cells
-            is_open_task = bool(bullet and "[ ]" in bullet[0])
-            found.append(current := Block(number, [content.strip()], True, heading, lead_in, is_open_task))
-        elif current:
-            current.rows.append(row.strip())
-        else:
-            found.append(current := Block(number, [row.strip()], heading=heading))
+            block.is_item, block.is_open_task = True, content.startswith("[ ] ")
+            block.rows[0] = _BOX.sub("", block.rows[0])
+        found.append(block)
     return list(_with_name_lists(found))
+
+
+def _parts(text: str) -> Iterator[markdown.Part]:
+    """Yield Markdown's parts as people use them: a line in bold is a heading, and `•` starts an item."""
+    for part in markdown.prose(re.sub(r"(?m)^([ \t]*)\u2022 ", r"\1- ", text.translate(_TYPOGRAPHY))):
+        if part.kind != "paragraph":
+            yield part
+            continue
+        for kind, group in groupby(
+            enumerate(part.texts[0].split("\n"), part.line), lambda row: _kind(row[1])
+        ):
+            rows = list(group)
+            if kind == "paragraph":
+                yield markdown.Part(kind, rows[0][0], ["\n".join(row for _, row in rows)])
+            elif kind:
+                marks = "*: " if kind == "heading" else "| "
+                for line, row in rows:
+                    yield markdown.Part(kind, line, [cell.strip() for cell in row.strip(marks).split("|")])
+
+
+def _kind(row: str) -> Literal["heading", "head", "paragraph", ""]:
+    """Return what a line of a paragraph is meant as. One with no word in it only parts the others."""
+    if not re.search(r"\w", row):
+        return ""
+    return "heading" if _IN_BOLD.fullmatch(row) else "head" if row.startswith("|") else "paragraph"
 
 
 def _cell(cell: str, column: str) -> str:
@@ -140,14 +153,11 @@ def sentences(block: Block) -> Iterator[Sentence]:
     def unmask(text: str) -> str:
         return NAME.sub(lambda match: written[int(match[1])], text)
 
-    text = re.sub(r"\[([^\]]+)\]\([^)\s]*\)", r"\1", "\n".join(block.rows)).replace("\\_", "_")
-    text = re.sub(r"https?://\S+|~~.+?~~", "", text)
-    masked = _CODE.sub(mask, re.sub(r"`[^`]*`", lambda match: match[0].replace("\n", " "), text))
-    start = 0
+    masked = _CODE.sub(mask, re.sub(r"https?://\S+", "", "\n".join(block.rows)))
+    start, line = 0, block.line
     for end in [*(match.end() for match in _SENTENCE_END.finditer(masked)), len(masked)]:
         if piece := masked[start:end].strip():
-            line = block.line + masked.count("\n", 0, start)
             yield Sentence(
                 line, " ".join(unmask(piece).split()), " ".join(piece.replace("*", "").split()), names
             )
-        start = end
+        start, line = end, line + masked.count("\n", start, end)

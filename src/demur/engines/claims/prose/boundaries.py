@@ -123,7 +123,7 @@ _PARENTHESIS = re.compile(r"(?:(?<=§)|(?<=\w)|(?<=,)) \(([^()]*)\)")
 
 
 class Piece(NamedTuple):
-    joint: str
+    connective: str
     text: str
 
 
@@ -132,17 +132,17 @@ def _is_enclosed(text: str, position: int) -> bool:
 
 
 def split(text: str) -> list[Piece]:
-    """At the joints that always end a clause."""
-    pieces, joint, start = [], "", 0
+    """At the connectives that always end a clause."""
+    pieces, connective, start = [], "", 0
     for match in _BOUNDARY.finditer(text):
         if not _is_enclosed(text, match.start()):
-            pieces.append(Piece(joint, text[start : match.start()].strip(" ,")))
-            joint, start = match[0].strip(" ,") or ",", match.end()
-    return [*pieces, Piece(joint, text[start:].strip(" ,"))]
+            pieces.append(Piece(connective, text[start : match.start()].strip(" ,")))
+            connective, start = match[0].strip(" ,") or ",", match.end()
+    return [*pieces, Piece(connective, text[start:].strip(" ,"))]
 
 
 def cuts(text: str) -> Iterator[tuple[str, Piece]]:
-    """At the joints that may end a clause, or only part a list. Only a few, as each costs a reading."""
+    """At the connectives that may end a clause, or only part a list. Only a few, as each costs a reading."""
     found = [m for m in re.finditer(r", and | and |: |, ", text) if not _is_enclosed(text, m.start())]
     for match in found[:12]:
         is_list = (
@@ -154,7 +154,7 @@ def cuts(text: str) -> Iterator[tuple[str, Piece]]:
 
 def leaves_standing(reading: Reading, head: str, rest: Piece) -> bool:
     """Whether the rest neither limits the claim in `head` nor goes on with its list."""
-    joint, text = rest
+    connective, text = rest
     if hedges(text) or re.search(r"\b(except\w*|unless)\b", text):
         return False
     is_open = "list" in reading.parts and reading.kind != "always-calls"
@@ -168,9 +168,9 @@ def leaves_standing(reading: Reading, head: str, rest: Piece) -> bool:
             and _FINITE.search(re.split(r"\b(?:that|which|who|when|where|if)\b", text)[0])
         )
     )
-    if joint == ":":
+    if connective == ":":
         return not (is_open and text.startswith("§") and not is_clause)
-    if joint == "and":
+    if connective == "and":
         is_predicate = re.match(r"(?:\w+s (?:the|an?|it|to|§)|all \w+ \w+|every \w+ \w+s\b)", text)
         return is_clause or bool(is_predicate) or not (is_open or text.startswith("§"))
     is_subordinate = re.match(r"(since|because|as|given|although|though)\b", head, re.IGNORECASE)
@@ -181,10 +181,10 @@ def leaves_standing(reading: Reading, head: str, rest: Piece) -> bool:
 
 def stands_alone(head: str, rest: Piece, *, is_remark: bool) -> bool:
     """Whether `head`, which is no claim, has no hold on the rest."""
-    if rest.joint == ":":
+    if rest.connective == ":":
         is_reason = re.search(r"safe|fine|works|easy|simple|reason|news|know|private|internal", head)
         return bool(is_reason or not is_remark) and not embeds(head, is_remark=True)
-    if rest.joint == ",":
+    if rest.connective == ",":
         return bool(re.match(r"(since|because|although|though|while|given that) .* \w", head, re.IGNORECASE))
     return bool(_FINITE.search(head)) or (not is_remark and len(head.split()) > 3 and rest.text[:1] != "§")
 
@@ -204,8 +204,8 @@ def supposes(text: str) -> bool:
     return bool(_SUPPOSES.match(without_lead_in(text)))
 
 
-def is_consequence(joint: str) -> bool:
-    return bool(re.match(r"(and )?so|therefore|hence|thus|which means|meaning", joint))
+def is_consequence(connective: str) -> bool:
+    return bool(re.match(r"(and )?so|therefore|hence|thus|which means|meaning", connective))
 
 
 def is_wish(text: str, *, is_remark: bool) -> bool:
