@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 #: Stands in a word for the output of a command.
 COMPUTED = "$COMPUTED"
+#: The grammar takes such a group for words, so its `!` is blanked, and put back by position.
+_NEGATED_GROUP = re.compile(rb"(?<![^\s;&|(])![ \t]+(?=(?:\{|if|for|while|until|case)\s)")
 _JOINERS = ("&&", "||", "|", "|&")
 _EXPRESSIONS = ("binary_expression", "unary_expression", "parenthesized_expression")
 
@@ -50,23 +52,31 @@ def _parser() -> Parser:
 
 
 def _raw(text: str) -> Raw:
-    return _parser().parse(text.encode(errors="replace") + b"\n").root_node
+    data = _NEGATED_GROUP.sub(lambda mark: b" " * len(mark[0]), text.encode(errors="replace"))
+    return _parser().parse(data + b"\n").root_node
 
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Node:
     """Return a script as a block. One that the grammar rejects is a `lines` node, with a block a line."""
-    text = text.replace("\r\n", "\n")
+    try:
+        return _parse(text.replace("\r\n", "\n"))
+    except RecursionError:
+        return Node("lines")
+
+
+def _parse(text: str) -> Node:
     raw = _raw(text)
     if not raw.has_error:
-        return _Lowering().sequence(raw.children)
+        return _Lowering(text).sequence(raw.children)
     lines = []
-    for line in re.finditer(r"(?:\\\n|.)+", text):
-        lowered = _Lowering().sequence(_raw(line[0]).children)
-        above = text.count("\n", 0, line.start())
+    above = 0
+    for line in re.finditer(r"(?:\\\n|.)*\n?", text):
+        lowered = _Lowering(line[0]).sequence(_raw(line[0]).children)
         for command in lowered.find("command"):
             command.line += above
         lines.append(lowered)
+        above += line[0].count("\n")
     return Node("lines", "", lines)
 
 
@@ -114,6 +124,10 @@ def _constant(text: str) -> Node:
 
 
 class _Lowering(Walker):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.negated = {mark.end() for mark in _NEGATED_GROUP.finditer(text.encode(errors="replace"))}
+
     def sequence(self, parts: Iterable[Raw]) -> Node:
         statements: list[Node] = []
         for part in parts:
@@ -138,6 +152,7 @@ class _Lowering(Walker):
                 if piped and piped[-1].kind == "command":
                     piped[-1] = self.command(token, [*piped[-1], *self.redirect(token)], piped[-1])
             elif token.type not in _JOINERS:
+                is_negated ^= token.start_byte in self.negated
                 piped.append(self.one(token))
         return whole
 

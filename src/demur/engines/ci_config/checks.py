@@ -116,21 +116,25 @@ class Checks:
     def _in_recipe(self, path: str, name: str, call: _Call) -> Iterator[Check]:
         if len(call.chain) > _MAX_DEPTH or any(place[:2] == (path, name) for place in call.chain):
             return
-        self._calls += 1
-        if self._calls > _MAX_CALLS:
-            raise Unreadable(self.documents.side, path)
+        self._spend(path, 1)
         # A workflow starts at the root, and a script wherever it is called.
         if not is_workflow(path) and not re.search(r"\.(ba)?sh$|/[a-z_-]+(?<!file)$", path):
             call = call._replace(folder=posixpath.dirname(path))
         for step in self.recipes(path)[name]:
             yield from self._in_step(path, name, step, call)
 
+    def _spend(self, path: str, calls: int) -> None:
+        self._calls += calls
+        if self._calls > _MAX_CALLS:
+            raise Unreadable(self.documents.side, path)
+
     def _in_step(self, path: str, name: str, step: Step, call: _Call) -> Iterator[Check]:
         folder = _joined(call.folder, step.folder)
         variables: dict[str, str] = {}
         script = _TEMPLATE.sub(lambda found: shell.COMPUTED + "\\\n" * found[0].count("\n"), step.script)
         lines = step.script.split("\n")
-        for command in shell.commands(shell.parse(script)):
+        commands = list(shell.commands(shell.parse(script)))
+        for command in commands:
             words = list(command.value)
             variables |= dict(w.split("=", 1) for w in words if w.startswith(("PYTEST_ADDOPTS=", "SKIP=")))
             if words[0] == "cd" and words[1:] and "$" not in words[1]:
@@ -142,13 +146,13 @@ class Checks:
                 checks = [check for check in checks if check.is_known]
             if not checks:
                 continue
+            self._spend(path, len(commands) // 5)  # the whole script is followed for each check in it
             mask = step.mask or why_hidden(command, step.options, may_hand_on=step.may_hand_on)
             for check in checks:
                 check = check._replace(only=check.only + step.only, but=check.but + step.but)
                 if mask:
-                    check = check._replace(
-                        mask=mask, masked_at=place._replace(text=step.mask_word or place.text)
-                    )
+                    at = place._replace(text=step.mask_word or place.text)
+                    check = check._replace(mask=mask, masked_at=at)
                 yield _under_variables(check, variables, place)
 
     def _in_command(self, words: list[str], call: _Call) -> Iterator[Check]:
@@ -160,9 +164,7 @@ class Checks:
             if word.startswith("-") or "=" in word or (at and words[at - 1] in _WRAPPER_OPTIONS):
                 continue
             if program in ("sh", "bash") and (script := _values(rest, *_RUNS_TEXT)):
-                options = apply_options(
-                    NO_OPTIONS, rest[: rest.index(script[0])] if script[0] in rest else []
-                )
+                options = apply_options(NO_OPTIONS, [word for word in rest if word != script[0]])
                 place = call.chain[-1]
                 step = Step(script[0], options=options, spelling=place.text)
                 yield from self._in_step(place.path, place.recipe, step, call._replace(chain=call.chain[:-1]))

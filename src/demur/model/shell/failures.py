@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from demur.model.shell.simulation import Endless, Shell, World
 from demur.syntax import shell
 from demur.syntax.node import EMPTY, Node
 
-#: How many ways through a script are tried for one command.
-_MAX_WAYS = 60
+#: How many ways through a script are tried for one command, and how many statements in all.
+_MAX_WAYS, _MAX_STEPS = 60, 10_000
 _ONLY_LOOKS = ("echo", "printf", "exit", "return", "[", "[[", "test", "sleep")
 _JOB_FILES = ("GITHUB_OUTPUT", "GITHUB_ENV")
 
 
+@lru_cache(maxsize=1024)
 def why_hidden(command: Node, options: frozenset[str], *, may_hand_on: bool = False) -> str:
     """Return why the script succeeds although this command of it fails, or "" if it need not.
 
@@ -22,14 +24,13 @@ def why_hidden(command: Node, options: frozenset[str], *, may_hand_on: bool = Fa
     that the shell starts with. `may_hand_on` says that a later step can act on what this one tells its job.
     """
     script = next(a for a in command.ancestors() if a.parent is None or a.parent.kind == "lines")
-    if script.parent is not None:  # only its own line is understood
-        written = " ".join(word for other in shell.commands(script.parent) for word in other.value)
-        if "$?" in written or "PIPESTATUS" in written or command.enclosing("if", "loop", "function"):
+    if (whole := script.parent) is not None:  # only its own line is understood
+        if _reads_status(whole) or command.enclosing("if", "loop", "function"):
             return ""
-        options |= {"pipefail"} if "pipefail" in written else set()
+        options |= {"pipefail"} if any("pipefail" in c.value for c in shell.commands(whole)) else set()
     is_library = all(part.kind == "function" for part in script)
-    cause, is_reached, last = "", False, EMPTY
-    ways = _Ways()
+    cause, is_reached, has_assumed, last = "", False, False, EMPTY
+    ways, steps = _Ways(), 0
     for choose in ways:
         passing, failing = World(command, 0, choose), World(command, 1, choose)
         try:
@@ -40,6 +41,7 @@ def why_hidden(command: Node, options: frozenset[str], *, may_hand_on: bool = Fa
         except (Endless, RecursionError):
             return ""
         is_reached |= any(ran is command for ran, _ in (*passing.trace, *failing.trace))
+        has_assumed |= failing.has_assumed
         last = failing.trace[-1][0] if failing.trace else EMPTY
         if not failing.has_run_subject:
             continue
@@ -47,10 +49,18 @@ def why_hidden(command: Node, options: frozenset[str], *, may_hand_on: bool = Fa
             return ""
         if not if_failing:
             cause = cause or failing.cause or "the script discards its exit status"
+        if (steps := steps + passing.steps + failing.steps) > _MAX_STEPS:
+            return cause
     if is_reached or ways.pending:
         return cause
-    is_cut_off = last and last.value[:1] == ("exit",) and last.span < command.span
-    return f"it comes after `{' '.join(last.value)}`" if is_cut_off else "the script never reaches it"
+    if last.value[:1] == ("exit",) and last.parent is script and last.span < command.span:
+        return f"it comes after `{' '.join(last.value)}`"
+    # It may be there for the failure of another program, which is not followed.
+    return "" if has_assumed and _reads_status(script) else "the script never reaches it"
+
+
+def _reads_status(script: Node) -> bool:
+    return any(name.value == "?" or "PIPESTATUS" in name.value for name in script.find("name"))
 
 
 class _Ways:

@@ -40,6 +40,8 @@ class World:
     #: Answers a question that the script does not decide, such as whether a variable is set.
     choose: Callable[[str], bool]
     has_run_subject: bool = False
+    #: A program written above the subject was taken to succeed.
+    has_assumed: bool = False
     #: What first dropped the subject's failure.
     cause: str = ""
     #: Each command that ran, with its expanded words.
@@ -116,6 +118,10 @@ class Shell:
 
     def _with_files(self, words: Sequence[str]) -> str:
         return " ".join(word + self.world.files.get(word, "") for word in words)
+
+    def _ask(self, words: Sequence[str]) -> bool:
+        """Return whether the command in hand succeeds. The same words elsewhere may get another answer."""
+        return self.world.choose(f"{self.world.trace[-1][0].span} {self._with_files(words)}")
 
     def _child(self) -> Shell:
         child = copy.copy(self)
@@ -316,7 +322,8 @@ class Shell:
         if UNKNOWN in name and not self.frames and (holder := world.subject.enclosing("function")):
             return self._call(holder, [unknown(name)])  # a script that dispatches with `"$@"`
         is_asked = self.tested == "if" or (self.tested and not world.has_run_subject)
-        return int(not world.choose(self._with_files(words))) if is_asked else 0
+        world.has_assumed |= not is_asked and node.span < world.subject.span
+        return int(not self._ask(words)) if is_asked else 0
 
     def _call(self, function: Node, arguments: list[str]) -> int:
         if len(self.frames) > _MAX_CALLS:
@@ -347,9 +354,7 @@ class Shell:
             raise _Jump(name, integer("".join(arguments)) or 1)
         if name in ("[", "[[", "test"):
             words = arguments if name == "test" else arguments[:-1]
-            return int(
-                not holds(words, lambda question: self.world.choose(question + self._with_files(words)))
-            )
+            return int(not holds(words, lambda question: self._ask([question, *words])))
         if name == "wait":
             is_any = "-n" in arguments or any(word not in self.jobs for word in arguments)
             return max(self.jobs.values(), default=0) if is_any else self.jobs.get("".join(arguments[-1:]), 0)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from demur.syntax.node import Node
+from demur.syntax.shell import COMPUTED
 
 #: In a value that only a real run would tell. The text beside it says what the value was made from.
 UNKNOWN = "\0"
@@ -36,7 +37,8 @@ class Expander:
 
     def value(self, node: Node) -> str:
         if node.kind == "constant":
-            return str(node.value)
+            is_filled_in_later = COMPUTED in node.value or "{{" in node.value
+            return unknown(node.value) if is_filled_in_later else str(node.value)
         if node.kind == "name":
             return self._variable(node.value)
         if node.kind == "substitution":
