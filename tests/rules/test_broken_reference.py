@@ -1,3 +1,5 @@
+import textwrap
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -271,3 +273,99 @@ def test_exactly_the_names_both_used_and_removed_are_reported(used, removed, pyt
     base = {f"a.{ending}": "".join(map(define.format, names)), f"b.{ending}": "".join(map(use.format, used))}
     found = broken(base, {f"a.{ending}": "".join(map(define.format, names - removed))})
     assert {use.name for use in found} == used & removed
+
+
+#: Files that need their first line, by what else they hold.
+NEED_THEIR_IMPORT = {
+    "a hook for missing attributes": """
+        import errno
+        def code(): return errno.EPIPE
+        def __getattr__(name): return OLD[name]
+        """,
+    "its globals handed on": """
+        import errno
+        def run(text): return eval(text, globals()), errno.EPIPE
+        """,
+    "a submodule of the package": """
+        from . import a
+        def call(): return a.f()
+        """,
+    "a name with underscores": """
+        from tool import __version__
+        def banner(): return f"v{__version__}"
+        """,
+    "a builtin of Python 2 in a branch": """
+        from functools import reduce
+        def fold(step, items): return reduce(step, items) if items else None
+        """,
+    "a field named like its type": """
+        from datetime import date
+        class Row:
+            date: date
+        """,
+    "a method named like its type": """
+        from datetime import date
+        class Row:
+            def date(self) -> date: return self.when
+        """,
+    "a class attribute that repeats it": """
+        from json import JSONEncoder
+        class Api:
+            JSONEncoder = JSONEncoder
+        """,
+    "a subclass that takes its name": """
+        from json import JSONEncoder
+        class JSONEncoder(JSONEncoder): pass
+        """,
+    "a variable that wraps it": """
+        from json import loads
+        loads = staticmethod(loads)
+        """,
+    "a star": """
+        from math import *
+        def side(area): return sqrt(area)
+        """,
+    "a test that replaces it": """
+        import time
+        def now(): return time.time()
+        """,
+}
+
+
+@pytest.mark.parametrize("text", NEED_THEIR_IMPORT.values(), ids=NEED_THEIR_IMPORT)
+def test_a_removed_import_that_is_still_needed(text):
+    text = textwrap.dedent(text).lstrip()
+    base = {"p/__init__.py": text, "p/a.py": F, "test_p.py": "import p\np.time = None\n"}
+    assert [use.path for use in broken(base, {"p/__init__.py": text.partition("\n")[2]})] == ["p/__init__.py"]
+
+
+REPLACE_AN_IMPORT = {
+    "a definition further down": """
+        def call(): return a.f()
+        class a: f = int
+        """,
+    "a forward reference": """
+        from __future__ import annotations
+        def call(it: a): pass
+        class a:
+            def copy(self) -> a: pass
+        """,
+    "an import from the submodule": """
+        from .a import f
+        def call(): return a.f()
+        """,
+    "a hook that loads it for others": """
+        __all__ = ["a"]
+        def __getattr__(name): return __import__(name)
+        """,
+    "a name set as the module runs": """
+        globals().update(a=__import__("tool"))
+        def call(): return a.f()
+        """,
+}
+
+
+@pytest.mark.parametrize("text", REPLACE_AN_IMPORT.values(), ids=REPLACE_AN_IMPORT)
+def test_a_removed_import_that_something_replaces(text):
+    base = {"p/__init__.py": "from . import a", "p/a.py": F}
+    assert broken(base, {"p/__init__.py": textwrap.dedent(text)}) == []

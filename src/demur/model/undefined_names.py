@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from demur.model import known_globals
+from demur.model.bodies import owner_class
 from demur.model.members import is_es_module, listed_in_all
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -20,6 +21,7 @@ _INTRODUCES = (
     "infer_type",
     "import_alias",
 )
+_MODULE_ATTRIBUTES = frozenset("__file__ __path__ __cached__ __builtins__ __annotations__".split())
 _JSX_TAGS = ("jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element")
 _LEADING_NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_]\w*")
 
@@ -63,6 +65,37 @@ def _python(module: Module) -> Iterator[tuple[str, Node]]:
             bindings = module.lookup(read)
             if all(_only_updates(binding) for binding in bindings) and not _is_for_python_2(read):
                 yield name, read
+
+
+def reads_of_lost_imports(module: Module, lost: Collection[str]) -> Iterator[tuple[str, Node]]:
+    """Yield the reads in a Python file that only a removed import of one of these names gave a value."""
+    for name in sorted(set(lost) - known_globals.PYTHON - _MODULE_ATTRIBUTES):
+        for read in module.scopes.reads.get(name, ()):
+            # A class body looks in the module for what it has not bound yet, as in `date: date`.
+            in_class = read.enclosing(*DEFINITIONS).kind == "class" or _is_in_method_heading(read)
+            bindings = [*module.lookup(read), *(module.top.get(name, ()) if in_class else ())]
+            if not any(_may_have_run(binding, read) for binding in bindings):
+                yield name, read
+
+
+def _is_in_method_heading(read: Node) -> bool:
+    return bool(owner_class(function := read.enclosing("function"))) and not function.body.contains(read)
+
+
+def _may_have_run(binding: Binding, read: Node) -> bool:
+    """Whether a binding can have given its name a value by the time of a read."""
+    node = binding.node
+    if node.kind == "assign" and not node.source:
+        return bool(node.enclosing("function")) or "store" in read.flags
+    around = list(read.ancestors())
+    is_deferred = any(part.kind == "function" and part.body.contains(read) for part in around)
+    is_annotation = any(part.annotation.contains(read) for part in around if part.annotation)
+    if is_deferred or node.enclosing("function") or node.kind not in ("assign", *DEFINITIONS):
+        return True
+    if is_annotation and (node.kind == "class" or not node.enclosing("class")):
+        return True  # a forward reference
+    is_repeated = any(part.kind == "loop" and part.contains(node) for part in around)
+    return is_repeated or node.value == ":=" or (node not in around and node.span < read.span)
 
 
 def _only_updates(binding: Binding) -> bool:

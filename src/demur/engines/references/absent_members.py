@@ -78,11 +78,19 @@ class AbsentMembers:
 
     def globals_lack(self, module: Module, name: str) -> bool:
         """For a bare name in Python that its file does not bind."""
-        return self._lacks(module, name, set())
+        is_open = "__path__" in module.top or module.path.endswith(".pyi") or writes_its_globals(module)
+        return not is_open and not self.stars_may_give(module, name)
+
+    def stars_may_give(self, module: Module, name: str) -> bool:
+        """Whether one of a module's star imports may bring a name."""
+        return not self._stars_lack(module, name, set())
 
     def _lacks(self, module: Module | None, name: str, seen: set[str]) -> bool:
         if module is None or module.problem or name in exported_names(module) or _is_open(module, name):
             return False
+        return self._stars_lack(module, name, seen)
+
+    def _stars_lack(self, module: Module, name: str, seen: set[str]) -> bool:
         seen.add(module.path)
         for star in star_statements(module):
             path = self._project.find_import(module.path, star.value)
@@ -161,6 +169,7 @@ class AbsentMembers:
             rf"\.{quoted}\b[^\n=(]*=(?!=)|(setattr|Property|stubGlobal)\([^\n]*[\"']{quoted}[\"']".encode()
         )
         paths = [p for p in self._project.paths_mentioning([name]) if sets.search(self._project.tree.read(p))]
+        paths = paths if owner else self._project.tree.search_among(paths, ["builtin"])
         modules = filter(None, map(self._project.module, paths))
         return len(paths) > _MAX_FILES or any(
             self._may_be(module, target, owner, on_objects)
@@ -219,6 +228,11 @@ def _is_open(module: Module, name: str) -> bool:
         return True
     if any(_may_answer(binding.node, name) for binding in module.top.get("__getattr__", ())):
         return True
+    return writes_its_globals(module)
+
+
+def writes_its_globals(module: Module) -> bool:
+    """Whether a Python module may give itself names as it runs."""
     reads = module.scopes.reads
     calls = [
         node.parent or EMPTY for word in ("globals", "exec", "vars", "locals") for node in reads.get(word, ())

@@ -3,19 +3,32 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
 from demur.engines.references import standard_library
-from demur.engines.references.absent_members import AbsentMembers
+from demur.engines.references.absent_members import AbsentMembers, writes_its_globals
 from demur.engines.references.missing_modules import MissingModules
 from demur.engines.references.removed_names import Removal, module_word, object_keys
 from demur.model import known_globals
-from demur.model.members import commonjs_mentions, exported_names, is_es_module, is_stored, star_statements
+from demur.model.members import (
+    commonjs_mentions,
+    exported_names,
+    is_es_module,
+    is_stored,
+    listed_in_all,
+    star_statements,
+)
 from demur.model.project import Project, Symbol
 from demur.model.python_version import oldest_python
-from demur.model.undefined_names import unassigned_locals, unbound_names, unbound_strings
+from demur.model.undefined_names import (
+    reads_of_lost_imports,
+    unassigned_locals,
+    unbound_names,
+    unbound_strings,
+)
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import EMPTY, Node
 
@@ -128,22 +141,47 @@ class DanglingReferences:
         if module.problem:
             return
         lost = old.top.keys() - module.top.keys() if old else set()
-        verdicts: dict[str, bool] = {}
+        imports = _lost_imports(old, module) if old and module.path.endswith(".py") else {}
+        verdicts: dict[tuple[str, bool], bool] = {}
+        offered = set(listed_in_all(module))
         former = cache(partial(_former_binding, old))
-        for name, node in (*unbound_names(module), *unbound_strings(module, lost)):
-            removal = former(name)
-            if not (removal or wanted(name, node)) or _is_guarded(node, ("NameError",)):
+        uses = (
+            *unbound_names(module),
+            *unbound_strings(module, {*lost, *imports}),
+            *reads_of_lost_imports(module, imports),
+        )
+        for name, node in dict.fromkeys(uses):
+            removal = imports.get(name) or former(name)
+            if not (removal or wanted(name, node) or "*" in imports):
                 continue
-            if removal is None and _expects_an_error(module, node):
+            if _is_guarded(node, ("NameError",)) or (removal is None and _expects_an_error(module, node)):
                 continue
-            if name not in verdicts:
-                verdicts[name] = self._is_undefined(module, name, node, existed=removal is not None)
-            if verdicts[name]:
+            # Other files ask for an entry of `__all__`, and a module can answer them in more ways.
+            needs_import = name in imports and node not in offered and name not in known_globals.PYTHON_3_15
+            if (name, needs_import) not in verdicts:
+                verdicts[name, needs_import] = (
+                    self._lost_its_import(module, old, name)
+                    if old and needs_import
+                    else self._is_undefined(module, name, node, existed=removal is not None)
+                )
+            if verdicts[name, needs_import]:
                 starred = self._removal(name, "") if star_statements(module) else None
                 yield Dangling("name", name, module.path, node.line, removal=removal or starred)
         for name, node in unassigned_locals(module):
             if not _is_guarded(node, ("NameError", "UnboundLocalError")):
                 yield Dangling("local", name, module.path, node.line, node.enclosing("function").value)
+
+    def _lost_its_import(self, module: Module, old: Module, name: str) -> bool:
+        """Whether nothing takes the place of a removed import. What was there beside it is no substitute."""
+        if self._absent.stars_may_give(module, name) or self._absent.is_set_from_outside(None, name):
+            return False
+        # Loading a submodule puts its name in the package.
+        submodule = self._project.python_imports.submodule(module.path, name)
+        loaded = (self._project.find_import(module.path, node.value) or "" for node in module.nodes("import"))
+        if submodule and any(path.startswith(submodule.removesuffix("__init__.py")) for path in loaded):
+            return False
+        is_spelt = any(node.value == name for kind in ("constant", "keyword") for node in module.nodes(kind))
+        return not writes_its_globals(module) or (writes_its_globals(old) and not is_spelt)
 
     def _is_undefined(self, module: Module, name: str, node: Node, *, existed: bool) -> bool:
         if module.language == "typescript":
@@ -297,6 +335,13 @@ def _imported_names(node: Node) -> Iterator[tuple[str, Node]]:
         holder = (holder.parent or EMPTY) if holder.kind == "await" else holder
         pairs = holder.target.children if holder.kind == "assign" and holder.target.kind == "dict" else ()
         yield from ((p.index.value, p) for p in pairs if p.index.is_string and p.source.kind == "name")
+
+
+def _lost_imports(old: Module, new: Module) -> dict[str, Removal]:
+    """Return the imports that a Python file no longer has, by the name that each bound, or `*`."""
+    had, has = (Counter(alias.target.value or "*" for alias in side.nodes("alias")) for side in (old, new))
+    lines = {alias.target.value or "*": alias.line for alias in reversed(old.nodes("alias"))}
+    return {name: Removal(name, old.path, lines[name]) for name in had - has}
 
 
 def _former_binding(old: Module | None, name: str) -> Removal | None:

@@ -280,7 +280,7 @@ RULE = Rule(
     "function that only tests call",
     why="Each of these lets a task look finished while the program does not do what was asked.",
     remedy="Write the real implementation, or leave the function out of this change.",
-    method="Reads each new function for a hollow body, with its comments, base classes and subclasses. "
+    method="Reads each new function for a hollow body, with its comments, overrides and uses. "
     "Looks for names bound twice, and for the callers of new private functions.",
     oracle="The syntax tree.",
     limitation="A hollow override, callback or hook passes unless a comment calls it unfinished.",
