@@ -141,3 +141,23 @@ def test_a_constant_may_be_written_out(repo):
         )
         == []
     )
+
+
+WRITES = {
+    "say.py": "from sys import stdout as out\ndef say(names):\n    for name in names:\n        out.write(name)\n",
+    "say.ts": "export function say(name) { process.stdout.write(name); }\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "is_gutted"),
+    [
+        ("say.py", "def say(names):\n    print(*names, sep='', end='')\n", False),
+        ("say.py", "def say(names):\n    print('soon')\n", True),
+        ("say.py", "def say(names):\n    pass\n", True),
+        ("say.ts", "export function say(name) { console.log(name); }\n", False),
+        ("say.ts", "export function say(name) {}\n", True),
+    ],
+)
+def test_output_may_be_written_another_way(repo, path, code, is_gutted):
+    assert bool(repo.findings("gutted-module", WRITES, {path: code})) == is_gutted

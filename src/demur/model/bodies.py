@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from demur.model.effects import is_logging as is_logging
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -13,8 +14,6 @@ from demur.syntax.node import DEFINITIONS, EMPTY, Node
 Hollow = Literal["nothing", "unimplemented", "constant"]
 
 _UNIMPLEMENTED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|implement me|\bstub\b", re.I)
-_LOGGER = re.compile(r"(^|[._])(log(ger|ging)?|console)$", re.IGNORECASE)
-_LOG_METHODS = {"debug", "info", "warn", "warning", "error", "exception", "critical", "log", "trace"}
 _WRAPPERS = {"list", "dict", "set", "tuple", "frozenset", "str", "Decimal", "Map", "Set", "Promise.resolve"}
 _INTERFACE_BASES = {"Protocol", "Interface"}
 _LEAVES = ("return", "raise", "break", "continue")
@@ -29,14 +28,6 @@ def is_literal(node: Node) -> bool:
     if node.kind in ("sequence", "dict", "pair", "unary", "keyword", "template"):
         return all(map(is_literal, node))
     return node.kind == "constant"
-
-
-def is_logging(node: Node) -> bool:
-    if node.kind != "call":
-        return False
-    callee = node.callee
-    owner = callee.source.dotted or callee.source.last_name
-    return callee.dotted == "print" or (callee.value in _LOG_METHODS and bool(_LOGGER.search(owner)))
 
 
 def is_idle(statement: Node) -> bool:

@@ -48,6 +48,7 @@ class Module:
             self._read_python(data) if self.language == "python" else self._read_typescript(data)
         except (RecursionError, MemoryError):
             self.problem = _TOO_DEEP
+        self.root = _Root(self, self.root)
 
     def _read_python(self, data: bytes) -> None:
         text, self.problem = python_reader.decode(data)
@@ -169,6 +170,22 @@ class Module:
         """The node's code on one short line, for a message."""
         text = " ".join(self.source_of(node).split())
         return text if len(text) <= width else text[: width - 1] + "…"
+
+
+class _Root(Node):
+    __slots__ = ("module",)
+
+    def __init__(self, module: Module, tree: Node) -> None:
+        super().__init__(tree.kind, tree.value, tree.children, tree.span, tree.flags)
+        self.module = module
+
+
+def module_of(node: Node) -> Module:
+    """Return the file that a node is part of."""
+    while node.parent is not None:
+        node = node.parent
+    assert isinstance(node, _Root)
+    return node.module
 
 
 def qualified_name(node: Node) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from demur.engines.ledger import idioms
-from demur.engines.ledger.calls import is_lock
 from demur.engines.ledger.conditions import is_fixed
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, quote
@@ -104,7 +103,7 @@ class _Comparison:
             is_elsewhere = old.name in (f.name for f in self.matching.surplus) or (
                 old.name == "sorted" and "sort" in self.matching.new.words
             )
-            if old.name in idioms.TRANSFORMS and not is_elsewhere:
+            if old.name in idioms.TRANSFORMS and idioms.is_routine(old) and not is_elsewhere:
                 yield Difference(old, new, f"`{old.value}`")
         elif "call" in (old.op, new.op) and (key := _key_of(old)) and (other := _key_of(new)):
             yield from self._between(key, other, depth) if key.name not in self.matching.new.words else ()
@@ -255,7 +254,7 @@ class _Comparison:
             yield Difference(old.parts[0], new.parts[0])
         elif old.parts[0].op in ("item", "attr", "text"):
             yield from self._between(old.parts[0], new.parts[0], 1)
-        if old.name in idioms.PURE:
+        if idioms.is_routine(old):
             if not olds or (old.parts[0].name, olds[0].op) != (new.parts[0].name, news[0].op if news else ""):
                 return
             if old.name not in idioms.EXACT:
@@ -293,7 +292,7 @@ class _Comparison:
     def _bypasses_its_handle(self, old: Term, new: Term) -> bool:
         """It went through what a transaction gave, and now goes to what the transaction was opened on."""
         before, after = (
-            [lock for lock in fact.scope.held if is_lock(lock) and lock.term.op == "call"]
+            [lock for lock in fact.scope.held if lock.locks and lock.term.op == "call"]
             for fact in (self.old, self.new)
         )
         was_handle = any(old.key == lock.term.key or old.value == "given 0" for lock in before)
@@ -418,7 +417,7 @@ def _unused_parameters(matching: Matching) -> Iterator[Loss]:
     unused = set(bodies.inputs(after.node)) & set(bodies.inputs(before.node)) - read - members
     if read & {"locals", "arguments"}:
         return
-    is_wrapped = any(plain(d.last_name) not in idioms.DECLARATIVE for d in after.node.decorators)
+    is_wrapped = not all(idioms.is_declarative(after.module, d) for d in after.node.decorators)
     for name in sorted(name for name in unused if not (is_wrapped and plain(name) in matching.new.words)):
         uses = [n for n in before.node.body.find("name") if n.value == name and "store" not in n.flags]
         for use in uses:

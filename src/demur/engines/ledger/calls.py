@@ -10,19 +10,31 @@ from functools import partial
 from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.library import REJECT, RESOLVE, Library
-from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, choice, const
+from demur.engines.ledger.terms import (
+    ABSENT,
+    FALSE,
+    NONE,
+    TRUE,
+    Callee,
+    Term,
+    any_of,
+    both,
+    choice,
+    const,
+)
 from demur.engines.ledger.units import Unit, true_name
 from demur.engines.ledger.walk import Closure, Frame, Shallow
-from demur.model import bodies
+from demur.model import effects
 from demur.model.callees import CONSTRUCTORS
 from demur.model.counterparts import plain
+from demur.model.effects import is_statement
+from demur.model.names import qualify
 from demur.syntax.node import Node
 
 _DEEPEST, _LONG = 14, 40
 _MOST_FACTS = 6000
 _MOST_OVERRIDES = 8
 _ERROR_CLASS = re.compile(r"([A-Z]\w*)?(Error|Exception|Warning)")
-_LOGS = re.compile(r"_?log|debug([A-Z]\w*)?")
 Resume = Callable[[Term], None]
 
 
@@ -36,27 +48,40 @@ class Calls(Library, ABC):
         is_method = callee.kind == "attribute"
         if is_method and callee.value in ("then", "catch", "finally") and node.arguments and not self.python:
             return self.promise_step(node)
-        if _only_logs(node):
-            return self._log(node)
+        known = self._callee(node, name := true_name(self.module, callee))
+        if _only_logs(node, known):
+            return self._log(node, known)
         receiver = self.owner_of(callee) if is_method else ABSENT
         held = self._held_function(callee, receiver)
         if "optional" in node.flags:
             self.tested(Term("none", "", (self.value(callee),)), callee, incidental=True)
         start = len(self.trace.facts)
         arguments = self.listed(node.arguments)
-        if _ERROR_CLASS.fullmatch(callee.last_name):
+        if _ERROR_CLASS.fullmatch(name):
             for fact in self.trace.facts[start:]:
                 fact.incidental = True  # it only words the message
         if held is not None:
             return self.invoke(held, arguments, node)
-        name = true_name(self.module, callee)
         if name == "super" and not self.python:
             return self._construct_base(node, arguments)
         if self._is_base_call(receiver, name, arguments):
             receiver, arguments = Term("var", "super"), arguments[1:]
         if units := self._to_follow(callee, name, receiver):
             return self._follow_any(units, receiver, arguments, node, resume)
-        return self.idiom(node, name, receiver, arguments) or self._record(name, receiver, arguments, node)
+        idiom = self.idiom(node, name, known, receiver, arguments)
+        return idiom or self._record(name, receiver, arguments, node, known)
+
+    def _callee(self, node: Node, name: str) -> Callee:
+        """Ask the model about a call. Other files are read only where the answer would be a guess."""
+        qualified, certainty = qualify(self.module, node)
+        is_listed = effects.listed_effect(qualified) != "unknown"
+        project = self.side.project if not is_listed and effects.may_be_guessed(name) else None
+        if project:
+            qualified, certainty = qualify(self.module, node, project)
+        effect = effects.effect_of(node, project)
+        is_own = ":" in qualified or (not qualified and bool(self.module.lookup(node.callee)))
+        is_resolved = is_own or (effect.value != "unknown" and effect.certainty != "guess")
+        return Callee("" if certainty == "guess" else qualified, effect.value, is_resolved)
 
     def _construct_base(self, node: Node, arguments: Sequence[Term]) -> Term:
         for base in node.enclosing("class").bases.children[:1]:
@@ -69,9 +94,9 @@ class Calls(Library, ABC):
         is_class = receiver.op == "var" and (receiver.value[:1].isupper() or name.startswith("__"))
         return self.python and is_class and bool(arguments) and arguments[0].key == self.frame.receiver.key
 
-    def _log(self, node: Node) -> Term:
+    def _log(self, node: Node, known: Callee) -> Term:
         start = len(self.trace.facts)
-        self._record("log", ABSENT, self.listed(node.arguments), node)
+        self._record("log", ABSENT, self.listed(node.arguments), node, known)
         for fact in self.trace.facts[start:]:
             fact.incidental = True
         return NONE
@@ -92,9 +117,7 @@ class Calls(Library, ABC):
     def _to_follow(self, callee: Node, name: str, receiver: Term) -> list[Unit]:
         if name not in self.follow and name not in self.side.unpaired_names:
             return []
-        is_common = (
-            plain(name) in idioms.PURE or plain(name) in idioms.FILLS or plain(name) in idioms.RELEASES
-        )
+        is_common = effects.guessed_effect(name) != "unknown" or plain(name) in idioms.RELEASES
         if is_common and receiver is not ABSENT and not self.side.project.resolve(self.module, callee):
             return []
         units = [
@@ -160,22 +183,27 @@ class Calls(Library, ABC):
         self.trace.dispatches = True
         return self._record(function.label or "it", function, arguments, at)
 
-    def _record(self, name: str, receiver: Term, arguments: Sequence[Term], node: Node) -> Term:
+    def _record(
+        self, name: str, receiver: Term, arguments: Sequence[Term], node: Node, known: Callee | None = None
+    ) -> Term:
         term = Term("call", name, (receiver, *arguments))
+        if known is None and qualify(self.module, node).value.endswith(f".{name}"):
+            known = self._callee(node, name)
+        term.meaning = known or Callee(effect=effects.guessed_effect(name))
         fact = self.emit("call", term.name, term, node)
-        fact.discarded = _is_statement(node)
+        fact.discarded, fact.locks = is_statement(node), idioms.names_a_lock(term)
         term.promises = (fact,)
         if "new" in node.flags:
             term.truth = TRUE
-        if fact.discarded and term.name in idioms.SPAWNS and node.parent and node.parent.kind != "await":
+        if fact.discarded and term in idioms.SPAWNS and node.parent and node.parent.kind != "await":
             for promise in (promise for argument in arguments for promise in argument.promises):
                 promise.spawned = True
-        if term.name in idioms.PURE or term.name in ("waitfor", "shield"):
+        if idioms.is_routine(term) or term in idioms.WAITS:
             term.promises += tuple(promise for argument in arguments for promise in argument.promises)[:100]
         elif fact.discarded:
             self.changed(receiver.name)
         for argument in arguments:
-            self.hand_on(argument.parts[0] if argument.op in ("keyword", "spread") else argument)
+            self.hand_on(argument.parts[0] if argument.op in ("keyword", "spread") else argument, fact)
             self.release(argument, fact)
         if term.name in idioms.ACQUIRES and fact.discarded:
             self.scope = self.scope._replace(held=(*self.scope.held, fact))
@@ -213,7 +241,7 @@ class Calls(Library, ABC):
             if closure.walked and not closure.node.value:
                 return
             held = self.scope.held
-            if receiver and receiver.kind == "call" and is_lock(receiver):
+            if receiver and receiver.locks:
                 held = (*held, receiver)
             arguments = [
                 Term("var", param.value)
@@ -248,13 +276,14 @@ class Calls(Library, ABC):
         if at is node:  # given as a callback, so the place to blame is the call that got it
             given_to = self.scope.deferred
             fact.node, fact.module = (given_to.node, given_to.module) if given_to else (node, closure.module)
-        fact.callee, fact.discarded, fact.handed_on = unit, at is not node and _is_statement(at), outermost
+        fact.callee, fact.discarded = unit, at is not node and is_statement(at)
+        fact.takers += [None] if outermost else []
         if "generator" in node.flags and not node.decorators.children and _is_bare(at):
             return NONE  # nothing iterates over it, so none of it runs
         with self.within(via=(*self.scope.via, fact)):
             result = self.walk_decorated(closure, arguments, resume, outermost=outermost)
         if "async" in node.flags:
-            self.hand_on(result)
+            self.hand_on(NONE if closure.module.language == "python" else result)
             return result.promising((fact,))
         return result
 
@@ -264,11 +293,7 @@ class Calls(Library, ABC):
         """Call a function through its decorators, as far as they are followed."""
         closure.walked = True
         inner = Closure(closure.module, closure.node, closure.receiver, bare=True)
-        decorators = [
-            d
-            for d in closure.node.decorators
-            if d.kind != "assign" and plain(d.last_name) not in idioms.DECLARATIVE
-        ]
+        decorators = [d for d in closure.node.decorators if not idioms.is_declarative(closure.module, d)]
         if not decorators:
             return self.walk_function(inner, arguments, resume, outermost=outermost)
         function = Term("function")
@@ -301,7 +326,7 @@ class Calls(Library, ABC):
             self._record(true_name(self.module, decorator), ABSENT, [], decorator)
         for fact in self.trace.facts[start:][-1:]:
             fact.discarded = True
-            if is_lock(fact):
+            if fact.locks:
                 self.scope = self.scope._replace(held=(*self.scope.held, fact))
         return function
 
@@ -331,7 +356,8 @@ class Calls(Library, ABC):
 
     def give_back(self, term: Term, node: Node) -> None:
         if self.frame.is_outermost and self.path is not FALSE:
-            self.hand_on(term)
+            # A Python coroutine that returns another does not run it.
+            self.hand_on(NONE if self.python and "async" in self.frame.node.flags else term)
             self._record_result(term, node)
             self.release(term, None)
         self.frame.returns.append((self.path, term))
@@ -384,29 +410,12 @@ class Calls(Library, ABC):
         return given
 
 
-def is_lock(fact: Fact) -> bool:
-    term = fact.term
-    names = [term.name, term.parts[0].name] if term.op == "call" else [term.name]
-    return fact.name in idioms.ACQUIRES or any(idioms.LOCK.search(name) for name in names)
-
-
-def _only_logs(call: Node) -> bool:
-    is_logger = bodies.is_logging(call) and "audit" not in call.callee.dotted.lower()
-    return (is_logger and call.callee.dotted != "print") or bool(_LOGS.fullmatch(call.callee.dotted))
+def _only_logs(call: Node, known: Callee) -> bool:
+    """Whether a call logs for developers. An audit trail is an effect like any other."""
+    return (
+        known.effect == "log" or known.name == "console.log"
+    ) and "audit" not in call.callee.dotted.lower()
 
 
 def _is_bare(call: Node) -> bool:
-    return call.kind == "call" and _is_statement(call) and bool(call.parent and call.parent.kind == "block")
-
-
-def _is_statement(node: Node) -> bool:
-    parent = node.parent
-    while parent is not None and (
-        parent.kind in ("await", "cast", "yield")
-        or (parent.kind, parent.value) == ("unary", "void")
-        or (parent.kind == "boolean" and parent.children[-1] is node)
-    ):
-        node, parent = parent, parent.parent
-    if parent is None or parent.kind not in ("block", "module"):
-        return False
-    return parent.enclosing("comprehension", "function").kind != "comprehension"
+    return call.kind == "call" and is_statement(call) and bool(call.parent and call.parent.kind == "block")

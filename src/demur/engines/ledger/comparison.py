@@ -11,6 +11,7 @@ from demur.engines.ledger.facts import Fact, Trace
 from demur.engines.ledger.guards import decision, lost_guards
 from demur.engines.ledger.logic import TooHard
 from demur.engines.ledger.losses import Loss, Place, is_effect
+from demur.engines.ledger.managers import mark_managed
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.paths import misplaced_guards
 from demur.engines.ledger.protections import lost_protections
@@ -65,6 +66,7 @@ def compare_traces(before: Side, after: Side, old: Trace, new: Trace) -> Compari
         return Comparison(old, new)
     try:
         matching = Matching(old, new, before, after)
+        mark_managed(matching)
         checks = (lost_guards, lost_effects, lost_protections, lost_arguments, misplaced_guards)
         found = [loss for check in checks for loss in check(matching)]
     except TooHard:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from demur.engines.ledger.terms import (
     FALSE,
+    NONE,
     TRUE,
     Term,
     any_of,
@@ -61,6 +62,10 @@ def _for_each_option(term: Term, test: Callable[[Term], Term]) -> Term:
 
 def _is_partly_known(term: Term) -> bool:
     return term.op == "choice" and any(option.op in ("const", *_NEVER_NONE) for option in term.alternatives())
+
+
+def _is_table_entry(term: Term) -> bool:
+    return term.op == "choice" and all(o.is_number or o.key == NONE.key for o in term.alternatives())
 
 
 def is_none(term: Term) -> Term:
@@ -118,6 +123,8 @@ class Comparisons:
             return is_none(left.parts[0]) if value == "undefined" else Term("isa", "", (left.parts[0], right))
         if value == 0 and left.op == "op" and left.value == "len":
             return negation(self.filled(left))
+        if value == 0 and left.op == "op" and left.value == "%":
+            return negation(truth(left))
         if value == -1 and (found := _search(left)):
             return negation(self.member(*found))
         return None
@@ -128,6 +135,12 @@ class Comparisons:
     def _less(self, left: Term, right: Term) -> Term:
         if left.is_number and right.is_number:
             return const(left.value < right.value)
+        if _is_table_entry(right):
+            return _for_each_option(right, lambda limit: self._less(left, limit))
+        if _is_table_entry(left):
+            return _for_each_option(left, lambda limit: self._less(limit, right))
+        if NONE.key in (left.key, right.key):
+            return FALSE  # the table has no such row
         if left.op == "const" and type(left.value) is int:
             return negation(self._less(right, const(left.value + 1)))
         if right.is_number and right.value in (0, 1) and left.op == "op" and left.value == "len":

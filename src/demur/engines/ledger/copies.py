@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from demur.engines.ledger import idioms
 from demur.engines.ledger.comparison import Comparison, compare_traces
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.guards import decision, whole_test
@@ -13,7 +12,7 @@ from demur.engines.ledger.losses import Loss, is_effect
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.tracing import trace_function
 from demur.engines.ledger.units import Resemblance, Side, Unit
-from demur.model.counterparts import plain
+from demur.model.effects import guessed_effect
 from demur.syntax.node import Node
 
 _LEAST_TRAITS, _LEAST_STEPS = 3, 4
@@ -108,7 +107,7 @@ def _rare_words(unit: Unit) -> list[str]:
     usable = (
         w
         for w in words
-        if 2 < len(w) < 60 and w.isprintable() and w.isascii() and plain(w) not in idioms.PURE
+        if 2 < len(w) < 60 and w.isprintable() and w.isascii() and guessed_effect(w) != "pure"
     )
     return sorted(usable, key=lambda word: (" " in word, -len(word), word))[:_WORDS_A_FUNCTION]
 

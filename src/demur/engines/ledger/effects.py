@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,9 +10,12 @@ from demur.engines.ledger import idioms
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import GuardKind, Loss, Place, is_effect, quote, surely_acts
+from demur.engines.ledger.managers import is_library_manager
 from demur.engines.ledger.matching import Matching, operands
+from demur.engines.ledger.terms import NONE, holds_a_stream
 from demur.engines.ledger.units import Unit, is_imported
 from demur.model.counterparts import plain
+from demur.model.effects import guessed_effect
 from demur.syntax.node import Node
 
 #: A helper of which less than this share survives has gone as a whole.
@@ -53,6 +57,7 @@ class _Effects:
         self.matching, self.old, self.new = matching, matching.old, matching.new
         kinds = ("call", "write", "enter")
         self.spare = [f for f in matching.surplus if f.kind in kinds and not f.callee and f.name != "log"]
+        self.spare = [fact for fact in self.spare if not is_library_manager(fact)]
         self.taken: set[Fact] = set()
 
     def helper(self, call: Fact, callee: Unit) -> Iterator[Loss]:
@@ -103,7 +108,7 @@ class _Effects:
         """Its absence is a sign that the helper went: it is the helper's own, and no mere computation."""
         below = fact.scope.via[len(helper.scope.via) + 1 :]
         is_own = all(call.callee in self.matching.before.unpaired for call in below)
-        return is_own and not (fact.kind == "call" and fact.name in idioms.PURE)
+        return is_own and not (fact.kind == "call" and idioms.is_routine(fact.term))
 
     def _overrider(self, call: Fact, method: Unit) -> str:
         """A surviving subclass that overrides a surviving method, which the code used to call on itself."""
@@ -134,6 +139,8 @@ class _Effects:
         return self.new.words | keys
 
     def is_explained(self, fact: Fact) -> bool:
+        if self._is_now_built(fact):
+            return True
         if fact.kind == "write":
             return self._is_unread(fact) or self._is_now_a_member(fact) or self._stand_in(fact, pure=False)
         receiver = fact.term.parts[0]
@@ -144,21 +151,43 @@ class _Effects:
         if fact.name in self._callback_parameters or fact.name in idioms.PLUMBING:
             return True
         is_state = receiver.op in ("var", "attr") and not is_imported(fact.module, fact.node.callee)
-        if is_state and fact.name in idioms.FILLS | idioms.EMPTIES and self._is_unread(fact):
+        if is_state and (fact.term in idioms.FILLS or fact.term in idioms.EMPTIES) and self._is_unread(fact):
             return True
         if fact.term.key in self._tested and not surely_acts(fact):
             return True  # the guard's account speaks for it
         if self.old.unit and fact.term.value == self.old.unit.name and not fact.discarded:
             return True  # recursion, which a loop may have replaced
-        if receiver.is_built or (fact.name in idioms.PURE and not fact.awaited and receiver.op != "var"):
+        if receiver.is_built:
             return True
-        if fact.name in idioms.RELEASES or fact.name in idioms.ACQUIRES or fact.scope.cleanup:
-            managers = (new for new in self.new.facts if new.kind == "enter")
-            if any(new not in self.matching.origins or receiver.name in new.term.words for new in managers):
-                return True
+        if fact.term.callee.effect == "output" and self._still_prints(fact):
+            return True
         if not self.old.unit and not (fact.discarded or fact.awaited or fact.scope.deferred):
             return True  # it makes a module's value, and `broken-reference` knows who needs that
-        return self._stand_in(fact, pure=not (fact.discarded or fact.awaited))
+        acts = fact.discarded or fact.awaited or fact.term.callee.effect == "io"
+        return self._stand_in(fact, pure=not acts or idioms.is_routine(fact.term))
+
+    def _is_now_built(self, old: Fact) -> bool:
+        """Whether a collection that a loop filled now gets all its elements at once."""
+        filled = old.term.parts[0]
+        if old.kind == "write":
+            filled = filled.parts[0] if filled.op == "item" else NONE
+        elif old.term not in idioms.FILLS:
+            return False
+        return old.scope.looped and any(
+            new.term.parts[0].key == filled.key and holds_a_stream(new.term)
+            for new in self.new.facts
+            if new.kind == "write" or (new.kind == "call" and new.term in idioms.FILLS)
+        )
+
+    def _still_prints(self, old: Fact) -> bool:
+        """Whether new output shows the same data, by whatever function and in however many calls."""
+        shown = [f for f in self.new.facts if f.kind == "call" and f.term.callee.effect == "output"]
+        if all(new in self.matching.origins for new in shown) and (old.arguments or not shown):
+            return False
+        said = " ".join(word for new in shown for word in new.term.words)
+        given = {word for argument in old.arguments if argument.op != "keyword" for word in argument.words}
+        pieces = (piece for word in given for piece in re.findall(r"\w+", word.replace("\\n", " ")))
+        return all(piece in said or guessed_effect(piece) == "pure" for piece in pieces)
 
     @cached_property
     def _tested(self) -> set[int]:
@@ -236,7 +265,7 @@ class _Effects:
             if (
                 fact.callee
                 and len(self.old.inner.get(fact, ())) > _SMALL
-                and (new.scope.via or new.name in idioms.PURE)
+                and (new.scope.via or idioms.is_routine(new.term))
             ):
                 continue
             theirs = operands(new.term) | ({new.name.removesuffix("[]")} if new.kind == "write" else set())
@@ -268,7 +297,9 @@ def _late_checks(matching: Matching) -> Iterator[Loss]:
     """A call that refuses by raising, and now comes after an effect that it came before."""
     kept = [(old, news) for old, news in matching.successors.items() if old.kind in ("call", "write")]
     acts = [
-        (old, news[0]) for old, news in kept if surely_acts(old) and not idioms.CHECKS.match(old.term.value)
+        (old, news[0])
+        for old, news in kept
+        if surely_acts(old) and not old.scope.cleanup and not idioms.CHECKS.match(old.term.value)
     ]
     for check, successors in kept:
         if check.kind != "call" or not check.discarded or check.callee or check.scope.cleanup:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from abc import ABC
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from demur.engines.ledger import terms
 from demur.engines.ledger.conditions import MOST_ROWS, is_none, truth
+from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.terms import (
     ABSENT,
     FALSE,
@@ -108,7 +109,11 @@ class Expressions(Walk, ABC):
         while source.kind == "cast":
             source = source.source
         is_table = source.kind in ("dict", "sequence") and bool(source.children)
-        is_table |= source.kind == "call" and source.last_name in _TABLE_MAKERS and bool(source.arguments)
+        is_table |= (
+            source.kind == "call"
+            and true_name(module, source.callee) in _TABLE_MAKERS
+            and bool(source.arguments)
+        )
         is_scalar = source.kind in ("constant", "unary", "binary", "template")
         if not (is_table or is_scalar) or source.end_line - source.line > _LONGEST_TABLE:
             return named
@@ -317,13 +322,18 @@ class Expressions(Walk, ABC):
                 self.emit("return", "yield", term, node)
         return term
 
-    def hand_on(self, term: Term) -> None:
+    def hand_on(self, term: Term, taker: Fact | None = None) -> None:
         for fact in term.promises:
-            fact.handed_on = True
+            fact.takers.append(taker)
 
     def element(self, collection: Term) -> Term:
         if collection.op == "stream" and len(collection.parts) == 1:
             return collection.parts[0]
+        only = collection.parts[1] if collection.op == "call" and len(collection.parts) == 2 else NONE
+        if collection.callee.name == "builtins.enumerate" and only is not NONE:
+            return Term("seq", "", (terms.position(only), self.element(only)))
+        if collection.callee.name == "builtins.range" and only.op == "op" and only.value == "len":
+            return terms.position(only.parts[0])
         return Term("each", "", (collection,))
 
     def elements(self, collection: Term) -> list[Term]:
@@ -333,10 +343,19 @@ class Expressions(Walk, ABC):
             return list(content.parts)
         return [self.element(collection)]
 
-    def looping(self, collection: Term, rounds: int) -> AbstractContextManager[None]:
-        if rounds > 1:
-            return self.within(unrolled=True)
-        return self.within(looped=True, filtered=self.scope.filtered or collection.is_built)
+    @contextmanager
+    def looping(self, collection: Term, rounds: int) -> Iterator[Term]:
+        """Walk a loop's body under the filter that its elements have passed, and yield that filter."""
+        is_known = (
+            collection.op == "stream" and isinstance(collection.meaning, list) and len(collection.parts) == 1
+        )
+        passed = collection.meaning[0] if is_known else TRUE
+        filtered = self.scope.filtered or (collection.is_built and not is_known)
+        frame, outer = self.frame, self.frame.outer
+        frame.outer = both(outer, passed)
+        with self.within(unrolled=True) if rounds > 1 else self.within(looped=True, filtered=filtered):
+            yield passed
+        frame.outer = outer
 
     def _comprehension(self, node: Node) -> Term:
         made: list[Term] = []
@@ -346,12 +365,14 @@ class Expressions(Walk, ABC):
             if not clauses:
                 made.append(self.value(node.children[0]))
                 reached.append(self.path)
+                self.emit("put", "", made[-1], node, incidental=True)
                 return
             collection = self.value(clauses[0].test)
             elements = self.elements(collection)
             for element in elements:
                 before = self.path
-                with self.looping(collection, len(elements)):
+                with self.looping(collection, len(elements)) as passed:
+                    self.path = both(self.path, passed)
                     self.bind(clauses[0].target, element)
                     for test in clauses[0].body:
                         self.path = both(self.path, self.condition(test))
@@ -381,7 +402,9 @@ class Expressions(Walk, ABC):
             term = self.operation(operator, self.value(node.target), term)
         self.bind(node.target, term, node)
         if "declare" in node.flags and _USING.search(self.module.lines[node.line - 1][: node.target.column]):
-            self.emit("enter", term.name, term, node)
+            self.scope = self.scope._replace(
+                held=(*self.scope.held, self.emit("enter", term.name, term, node))
+            )
         return term
 
     def bind(self, target: Node, term: Term, statement: Node | None = None) -> None:
@@ -421,8 +444,8 @@ class Expressions(Walk, ABC):
             self.store(id(bindings), term.labelled(target.value))
 
     def write(self, holder: Node, owner: Term, key: Term, term: Term, node: Node) -> None:
-        self.hand_on(term)
         if owner.is_built and holder.kind == "name":
+            self.hand_on(term)
             self.fill(holder, owner, terms.row(key, term), node)
             return
         is_field = key.is_text and not (node.kind == "assign" and node.target.kind == "subscript")
@@ -431,6 +454,7 @@ class Expressions(Walk, ABC):
         if is_new_object and term.op != "const" and not term.is_built:
             owner.meaning.setdefault(key.value, term)
         fact = self.emit("write", place.name, Term("op", "=", (place, term)), node, incidental=is_new_object)
+        self.hand_on(term, fact)
         self.changed(place.name if is_field else owner.name)
         self.release(term, fact)
 

@@ -11,7 +11,7 @@ from demur.engines.ledger.units import Unit
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
-#: `enter` is a `with`, `put` fills a collection of the function's own, and `define` names a module's value.
+#: `enter` is a `with`, `put` adds to a collection that the code builds, and `define` names a module's value.
 Kind = Literal["test", "call", "write", "enter", "catch", "raise", "return", "put", "define"]
 
 
@@ -51,8 +51,10 @@ class Fact:
     #: A call that is made for its effect alone.
     discarded: bool = False
     awaited: bool = False
-    #: Its result is returned or handed on, so someone else may await it.
-    handed_on: bool = False
+    #: The calls and writes that were given its result and may await it. None stands for a caller.
+    takers: list[Fact | None] = field(default_factory=list)
+    #: It takes a lock or opens a transaction.
+    locks: bool = False
     #: It is started as a task that nobody keeps.
     spawned: bool = False
     #: It can stand for an old fact, but its own loss is not worth a word: `a?.b`, a loop's test, logging.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from demur.engines.ledger import idioms
-from demur.engines.ledger.conditions import is_fixed
+from demur.engines.ledger.conditions import is_fixed, truth
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, quote
 from demur.engines.ledger.matching import Matching, operands
@@ -44,11 +44,18 @@ class _Guards:
         self.matching, self.old, self.new = matching, matching.old, matching.new
         self.spare = [tests[0] for tests in self.new.tests.values() if tests[0] not in matching.origins]
         self.taken: set[Fact] = set()
+        # `not text` that stands for `text == ""` stands for nothing else.
+        for old in matching.missing:
+            if old.kind == "test" and old.name == "eq" and old.term.parts[1].name == repr(""):
+                asks_the_same = truth(old.term.parts[0]).key
+                if any(new.term.key == asks_the_same for new in self.spare):
+                    self.spare = [new for new in self.spare if new.term.key != asks_the_same]
+                    matching.rewritten.add(old)
 
     def losses(self) -> Iterator[Loss]:
         for tests in self.old.tests.values():
             fact = next((test for test in tests if not test.incidental), None)
-            if fact is None or fact in self.matching.successors:
+            if fact is None or fact in self.matching.successors or fact in self.matching.rewritten:
                 continue
             if loss := self._weakened(fact):
                 yield loss
@@ -217,6 +224,8 @@ class _Guards:
             if new.kind == "catch" and fact.name != "eq":
                 caught = {plain(name.value) for name in new.term.parts}
                 tried = (f for f in self.new.facts if new in f.scope.handlers)
+                if fact.name == "lt" and caught <= {"keyerror", "attributeerror"}:
+                    continue
                 if not caught <= {"", "exception"} or any(about & f.term.words for f in tried):
                     return not _refuses(fact) or any(about & f.term.words for f in tried) or fact.name == "in"
             elif new.kind == "call" and not new.callee and self._absorbs(new, fact, about):
@@ -288,10 +297,10 @@ class _Guards:
     def _absorbs(self, call: Fact, test: Fact, about: set[str]) -> bool:
         if call.incidental and call.name == "log":
             return False
-        if call.name in idioms.ABSORBS[test.name]:
+        if call.name in idioms.ABSORBS[test.name] and ":" not in call.term.callee.name:
             is_container = call.name in ("defaultdict", "counter", "cache", "lrucache")
             return bool(about & call.term.words or test.term.words & operands(call.term)) or is_container
-        if call.name in idioms.PURE:
+        if idioms.is_routine(call.term):
             return False
         is_check = bool(idioms.CHECKS.match(call.term.value))
         if is_check and (test.term.words & operands(call.term) or not call.arguments):

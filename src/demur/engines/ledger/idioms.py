@@ -1,40 +1,52 @@
-"""What is known of the two standard libraries. Names are in their `plain` spelling."""
+"""What well-known calls mean for a refactor, beyond the effect that the model gives them."""
 
 from __future__ import annotations
 
 import builtins
 import re
 
+from demur.engines.ledger.terms import Term
+from demur.model import library_effects
 from demur.model.counterparts import plain
+from demur.model.effects import guessed_effect
+from demur.model.library_types import members
+from demur.model.names import known_name
+from demur.syntax.module import Module
+from demur.syntax.node import Node
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(map(plain, text.split()))
 
 
-#: They compute a value that has many other spellings, so their absence says nothing.
-PURE = _names("""
-    len str repr int float bool bytes list tuple set frozenset dict range enumerate zip map filter reduce
-    reversed sorted sum min max abs round any all next iter isinstance issubclass hasattr getattr callable
-    type id hash format divmod pow ord chr hex vars super slice partial chain from_iterable defaultdict
-    itemgetter attrgetter get keys values items entries copy deepcopy join split rsplit splitlines partition
-    rpartition strip lstrip rstrip lower upper casefold title capitalize replace replaceAll startswith
-    endswith removeprefix removesuffix find rfind index indexOf lastIndexOf findIndex findLast count
-    includes has some every flat flatMap concat substring substr charAt charCodeAt at trim trimStart trimEnd
-    padStart padEnd toLowerCase toUpperCase toString toFixed repeat from of fromEntries isArray assign
-    freeze bind call apply Number String Boolean Array Object Symbol parseInt parseFloat floor ceil trunc
-    test exec match search fullmatch compile group groups encode decode dirname basename splitext extname
-    Path joinpath require import Promise resolve reject allSettled race gather promisify hasOwn
-    hasOwnProperty cast TypeVar getLogger field union intersection difference fromkeys isdigit useMemo
-    useCallback gettext ngettext Counter OrderedDict deque stringify dumps asdict
-""")
-#: Pure, yet leaving one out changes the value: `key.lower()` is not `key`.
+class Functions:
+    """Library functions by qualified name. A callee that is not resolved counts if it is a namesake."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = frozenset(names)
+        self._last_names = frozenset(plain(name.rpartition(".")[2]) for name in names)
+
+    def __contains__(self, call: Term) -> bool:
+        if call.op != "call":
+            return False
+        return call.callee.name in self._names if call.callee.is_resolved else call.name in self._last_names
+
+
+def is_routine(call: Term) -> bool:
+    """Whether a call computes a value that has many other spellings, so that its absence says nothing."""
+    is_common = call.op == "call" and (
+        guessed_effect(call.value) == "pure" or call.callee.name == "Object.assign"
+    )
+    return is_common and call.callee.effect in ("pure", "reads")
+
+
+#: Routine, yet leaving one out changes the value: `key.lower()` is not `key`.
 TRANSFORMS = _names("""
     strip lstrip rstrip lower upper casefold replace replaceAll trim trimStart trimEnd toLowerCase
     toUpperCase copy deepcopy sorted reversed abs round floor ceil trunc min max int parseInt parseFloat
     encode decode filter removeprefix removesuffix slice bind
 """)
-#: Pure, yet another argument gives another value.
+#: Routine, yet another argument gives another value.
 EXACT = _names("get getattr sorted split rsplit slice round min max startswith endswith")
 #: They do for themselves what a test of each kind of atom did.
 _LOOKUPS = "get getattr setdefault pop discard defaultdict Counter next find at suppress"
@@ -57,21 +69,45 @@ TESTABLE_ERRORS = _names("""
     KeyError IndexError LookupError AttributeError StopIteration FileNotFoundError FileExistsError
     ImportError ModuleNotFoundError NameError ZeroDivisionError
 """)
-FILLS = _names("append appendleft extend add insert push unshift update set setdefault")
-EMPTIES = _names("pop popleft shift remove delete discard clear")
+FILLS, EMPTIES = Functions(*library_effects.ADDS), Functions(*library_effects.REMOVES)
+#: Methods that any resource or lock may have.
 RELEASES = _names(
     "close aclose release unlock dispose __exit__ __aexit__ cleanup shutdown rmtree commit rollback"
 )
 ACQUIRES = _names("acquire lock __enter__ __aenter__ begin")
-SPAWNS = _names("create_task ensure_future")
-#: Decorators that say what kind of function it is, and add nothing to what it does.
-DECLARATIVE = _names("""
+SPAWNS = Functions(*members("asyncio", "create_task ensure_future"))
+#: Awaiting one of these awaits its arguments.
+WAITS = Functions(*members("asyncio", "wait_for shield"))
+_DECLARATIVE = _names("""
     staticmethod classmethod property cached_property setter getter deleter overload override final wraps
     abstractmethod contextmanager asynccontextmanager coroutine inlineCallbacks no_type_check dataclass
 """)
-LOCK = re.compile(
+
+
+def is_declarative(module: Module, decorator: Node) -> bool:
+    """Whether a decorator says what kind of function it is, and adds nothing to what it does."""
+    name = known_name(module, decorator) or decorator.last_name
+    return decorator.kind == "assign" or plain(name.rpartition(".")[2]) in _DECLARATIVE
+
+
+#: As context managers, they hand their argument to `as`.
+GIVE_THEIR_ARGUMENT = members("contextlib", "closing aclosing nullcontext redirect_stdout redirect_stderr")
+LOCK_TYPES = {
+    name
+    for library in ("threading", "asyncio", "multiprocessing")
+    for name in members(library, "Lock RLock Condition Semaphore BoundedSemaphore")
+}
+_LOCK = re.compile(
     r"(?<![bc])lock|mutex|semaphore|exclusive|synchroni[sz]ed|transaction|^(atomic|cond|sem|txn?)$"
 )
+
+
+def names_a_lock(term: Term) -> bool:
+    """Whether a value, or a call or its receiver, is by its name a lock or a transaction."""
+    names = [term.name, term.parts[0].name] if term.op == "call" else [o.name for o in term.alternatives()]
+    return term.name in ACQUIRES or any(map(_LOCK.search, names))
+
+
 #: Words of a test that asks about the interpreter and not about the data.
 PLATFORM = _names("TYPE_CHECKING version_info PY2 PY3 isEnabledFor") | {repr("__main__")}
 #: Words of a test that asks whether a value has to be waited for.

@@ -12,8 +12,8 @@ from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.conditions import instance, truth
 from demur.engines.ledger.expressions import Expressions, filled_in
 from demur.engines.ledger.facts import Fact
-from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Term, any_of, both, const, negation
-from demur.model.counterparts import plain
+from demur.engines.ledger.terms import ABSENT, FALSE, NONE, TRUE, Callee, Term, any_of, both, const, negation
+from demur.model.names import type_of
 from demur.syntax.node import Node
 
 _ITERATES = ("forEach", "map", "flatMap", "filter", "some", "every", "find", "findIndex", "findLast")
@@ -47,43 +47,74 @@ class Library(Expressions, ABC):
                 self.branch(self.unknown(), recover)
         return result
 
-    def idiom(self, node: Node, name: str, receiver: Term, arguments: Sequence[Term]) -> Term | None:
-        """What a well-known call amounts to, or None for any other."""
-        if receiver is ABSENT:
-            return self._builtin(node, name, arguments) if arguments else _empty(name)
+    def idiom(
+        self, node: Node, name: str, known: Callee, receiver: Term, arguments: Sequence[Term]
+    ) -> Term | None:
+        """Return what a well-known call amounts to, or None for any other."""
         if receiver.op == "var" and receiver.value in ("Promise", "Object", "Array"):
-            return self._static(node, f"{receiver.value}.{name}", arguments)
+            return self._static(node, known.name, arguments)
+        if receiver is ABSENT:
+            return self._builtin(node, known.name, arguments) if arguments else _empty(known.name)
+        owner, _, method = known.name.rpartition(".")
+        if owner.endswith(("ExitStack", "DisposableStack")) and arguments:
+            return self._stacked(node, method, arguments)
         if name in _ITERATES and not self.python and len(arguments) == 1:
             if name != "find" or arguments[0].op == "function":
                 return self._iterate(node, name, receiver, arguments[0])
-        elif receiver.is_built and node.callee.source.kind == "name" and plain(name) in idioms.FILLS:
+        elif receiver.is_built and node.callee.source.kind == "name" and Term("call", name) in idioms.FILLS:
             return self._grow(node, name, receiver, arguments)
         return self._method(node, name, receiver, arguments)
+
+    def _stacked(self, node: Node, method: str, arguments: Sequence[Term]) -> Term | None:
+        """An exit stack's callback is a clean-up, and what it enters is held like a `with`."""
+        if method in ("enter_context", "enter_async_context", "use"):
+            return self.hold(arguments[0], node.arguments[0], awaited="async" in method)
+        if method not in ("callback", "push_async_callback", "defer"):
+            return None
+        with self.within(cleanup=node):
+            for fact in self.invoke(arguments[0], arguments[1:], node).promises:
+                fact.awaited = method == "push_async_callback"
+                fact.takers.append(None)
+        return NONE
+
+    def hold(self, manager: Term, source: Node, *, awaited: bool) -> Term:
+        """Enter a context manager for the rest of the scope, and return what it gives."""
+        self.hand_on(manager)
+        entered = self.emit("enter", manager.name, manager, source)
+        entered.awaited = awaited
+        entered.locks = (
+            idioms.names_a_lock(manager) or type_of(self.module, source).value in idioms.LOCK_TYPES
+        )
+        if entered.locks or awaited:
+            self.last_pause = len(self.trace.facts)
+        self.scope = self.scope._replace(held=(*self.scope.held, entered))
+        given = manager.parts[-1] if manager.callee.name in idioms.GIVE_THEIR_ARGUMENT else manager
+        return given.promising(())
 
     def _builtin(self, node: Node, name: str, arguments: Sequence[Term]) -> Term | None:
         first = arguments[0]
         match name, len(arguments):
-            case "cast", 2:
+            case "typing.cast" | "typing_extensions.cast", 2:
                 return arguments[1]
-            case "len", 1:
+            case "builtins.len", 1:
                 return Term("op", "len", (first,))
-            case "bool" | "Boolean", 1:
+            case "builtins.bool" | "Boolean", 1:
                 return first if first.is_condition else self.tested(truth(first), node)
-            case "isinstance", 2:
+            case "builtins.isinstance", 2:
                 return self.tested(instance(first, arguments[1]), node)
-            case "getattr", 2 if arguments[1].is_text:
+            case "builtins.getattr", 2 if arguments[1].is_text:
                 return terms.attribute(first, arguments[1].value)
-            case "setattr", 3:
+            case "builtins.setattr", 3:
                 self.write(node, first, arguments[1], arguments[2], node)
                 return NONE
-            case "any" | "all", 1:
-                return self._quantified(node, name == "any", first)
-            case "map" | "filter", 2 if self.python:
-                return self._iterate(node, name, arguments[1], first)
+            case "builtins.any" | "builtins.all", 1:
+                return self._quantified(node, name == "builtins.any", first)
+            case "builtins.map" | "builtins.filter", 2:
+                return self._iterate(node, name.removeprefix("builtins."), arguments[1], first)
             case "Promise", 1 if first.op == "function":
                 self.branch(TRUE, partial(self.invoke, first, [RESOLVE, REJECT], node))
                 return Term("op", "promise")
-            case "partial", _ if first.op == "function":
+            case "functools.partial", _ if first.op == "function":
                 return self._with_arguments(first, arguments[1:])
         return _made_from(name, arguments)
 
@@ -158,31 +189,39 @@ class Library(Expressions, ABC):
         return found if exists else negation(found)
 
     def _iterate(self, node: Node, name: str, collection: Term, callback: Term) -> Term:
-        elements, results = self.elements(collection), []
+        elements, results, reached = self.elements(collection), [], []
         deferred = self.scope.deferred
         if name == "forEach" and callback.op == "function" and "async" in callback.meaning.node.flags:
             deferred = self.emit("call", "foreach", Term("call", name, (collection,)), node, incidental=True)
         at = node.arguments[0]
         for element in elements:
-            with self.looping(collection, len(elements)), self.within(deferred=deferred):
+            with self.looping(collection, len(elements)) as passed, self.within(deferred=deferred):
                 is_identity = (
                     callback is NONE or callback.key == NONE.key or callback.name in ("boolean", "bool")
                 )
                 result = element if is_identity else self.invoke(callback, [element], at)
                 if name not in ("forEach", "map", "flatMap") and not result.is_condition:
                     result = self.tested(truth(result), at)
+                if name in ("filter", "map"):
+                    kept, made = (result, element) if name == "filter" else (TRUE, result)
+                    self.branch(kept, partial(self._put, made, node))
+                    passed = both(passed, kept)
             results.append(result)
+            reached.append(passed)
         if name == "some":
-            return any_of(results)
+            return any_of(map(both, reached, results))
         if name == "every":
-            return negation(any_of(map(negation, results)))
+            return negation(any_of(map(both, reached, map(negation, results))))
         if name.startswith("find"):
             return Term("call", name, (collection,))
         if name == "forEach":
             return NONE
         stream = self.collection("stream", elements if name == "filter" else results)
-        stream.meaning = results if name == "filter" else [TRUE] * len(results)
+        stream.meaning = reached
         return stream
+
+    def _put(self, element: Term, node: Node) -> None:
+        self.emit("put", "", element, node, incidental=True)
 
     def throw(self, error: Term, node: Node) -> None:
         self.emit("raise", error.name if error.op in ("call", "var") else "", error, node)
@@ -190,15 +229,19 @@ class Library(Expressions, ABC):
 
 
 def _empty(name: str) -> Term | None:
-    if name == "super":
+    if name == "builtins.super":
         return Term("var", "super")
-    if name in ("dict", "Map", "OrderedDict"):
+    if name in ("builtins.dict", "Map", "collections.OrderedDict"):
         return Term("dict")
-    return Term("seq") if name in ("list", "set", "Set", "Array", "deque") else None
+    return (
+        Term("seq")
+        if name in ("builtins.list", "builtins.set", "Set", "Array", "collections.deque")
+        else None
+    )
 
 
 def _made_from(name: str, arguments: Sequence[Term]) -> Term | None:
-    first = arguments[0]
+    first, name = arguments[0], name.removeprefix("builtins.")
     if name == "super":
         return Term("var", "super")
     if name == "dict" and all(argument.op in ("keyword", "spread") for argument in arguments):
@@ -208,7 +251,7 @@ def _made_from(name: str, arguments: Sequence[Term]) -> Term | None:
     is_rows = terms.is_listed(first) and all(terms.is_listed(r) and len(r.parts) == 2 for r in first.parts)
     if name in ("Map", "dict") and is_rows:
         return Term("dict", "", [terms.row(*row.parts) for row in first.parts])
-    keeps_content = name in ("list", "tuple", "set", "frozenset", "Set", "MappingProxyType")
+    keeps_content = name in ("list", "tuple", "set", "frozenset", "Set", "types.MappingProxyType")
     return first if keeps_content and first.op in ("seq", "stream", "dict") else None
 
 

@@ -54,14 +54,18 @@ def is_effect(fact: Fact) -> bool:
         return False
     if fact.kind == "write" or fact.discarded or fact.awaited:
         return True
-    return fact.name not in idioms.PURE and not fact.term.value.lstrip("_")[:1].isupper()
+    return not idioms.is_routine(fact.term) and not fact.term.value.lstrip("_")[:1].isupper()
 
 
 def surely_acts(fact: Fact) -> bool:
     """An effect whose time and conditions matter, because it does not merely read."""
     if not is_effect(fact) or fact.callee:
         return False
-    if fact.kind == "write" or fact.discarded or idioms.ACTS.match(fact.term.value):
+    if fact.kind == "write" or fact.discarded:
+        return True
+    if fact.term.callee.is_resolved and fact.term.callee.effect != "unknown":
+        return fact.term.callee.effect not in ("pure", "reads")
+    if idioms.ACTS.match(fact.term.value):
         return True
     is_look_up = all(argument.is_text for argument in fact.arguments)
     is_method = fact.term.parts[0].op in ("var", "attr") and not is_look_up

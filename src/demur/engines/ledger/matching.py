@@ -190,6 +190,8 @@ class Matching:
 
     def _namesake(self, old: Fact, new: Fact) -> float:
         closeness = _closeness(old, new)
+        if _only_share_a_name(old, new):
+            return 0
         if old.kind in ("return", "put") and (closeness < _ALIKE or old.term.op != new.term.op):
             return 0
         if old.kind == "define" and old.module.path != new.module.path and closeness < _ALIKE:
@@ -207,7 +209,7 @@ class Matching:
         if old.kind == "write" and _is_same_but_for_the_key(old.term, new.term):
             return 1
         rest = old.term.words - {old.name}, new.term.words - {new.name}
-        if old.kind == "call" and (old.name in idioms.PURE or len(old.term.parts) != len(new.term.parts)):
+        if old.kind == "call" and (idioms.is_routine(old.term) or len(old.term.parts) != len(new.term.parts)):
             return 0
         return 1 if rest[0] == rest[1] else 0
 
@@ -221,6 +223,7 @@ class Matching:
         def twins(fact: Fact) -> list[Fact]:
             namesakes = kept.get((fact.kind, fact.name), [])
             near = sorted(namesakes, key=lambda twin: abs(twin.order - fact.order))[:_WINDOW]
+            near = [twin for twin in near if not _only_share_a_name(twin, fact)]
             return sorted(near, key=lambda twin: -_closeness(twin, fact))
 
         for old in [fact for fact in olds if fact not in self.successors]:
@@ -254,6 +257,13 @@ class Matching:
         """It lies in a function that both sides have."""
         before, after = self.before.unpaired, self.after.unpaired
         return any(call.callee not in before and call.callee not in after for call in fact.scope.via)
+
+
+def _only_share_a_name(old: Fact, new: Fact) -> bool:
+    """Whether two calls are mere namesakes, like `str.replace` and `os.replace`, or the two `chdir`."""
+    first, second = old.term.callee, new.term.callee
+    is_manager = second.name.startswith("contextlib.") and first.name != second.name
+    return old.kind == "call" and (is_manager or {first.effect, second.effect} == {"pure", "io"})
 
 
 def _is_another_use(old: Fact, successor: Fact, new: Fact) -> bool:

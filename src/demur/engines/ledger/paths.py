@@ -12,7 +12,7 @@ from demur.engines.ledger.guards import decision, whole_test
 from demur.engines.ledger.logic import NEVER
 from demur.engines.ledger.losses import Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import FALSE, NONE, TRUE, Term
+from demur.engines.ledger.terms import FALSE, NONE, TRUE, Term, holds_a_stream
 from demur.syntax.node import DEFINITIONS, Node
 
 #: Such a value may carry the answer of an earlier test.
@@ -25,6 +25,7 @@ def misplaced_guards(matching: Matching) -> Iterator[Loss]:
     yield from paths.no_longer_refused()
     yield from paths.lost_refusals()
     yield from paths.skipped()
+    yield from paths.refiltered()
 
 
 class _Paths:
@@ -140,7 +141,7 @@ class _Paths:
 
     def _blame(self, variable: int, test: Fact, new: Fact, excess: int) -> Loss | None:
         logic, old, place = self.logic, self.matching.origins[new][0], Place(new.module, new.node)
-        if new.scope.filtered and _is_about_an_element(test.term):
+        if (new.scope.filtered or holds_a_stream(new.term)) and _is_about_an_element(test.term):
             return None
         if new.scope.deferred and (not old.scope.deferred or self._follows_a_middleware(variable, new)):
             return None
@@ -273,6 +274,42 @@ class _Paths:
                 place = Place(news[0].module, news[0].node)
                 is_check = idioms.CHECKS.match(old.term.value)
                 yield Loss("validator" if is_check else "skipped", old, message, place)
+
+    def refiltered(self) -> Iterator[Loss]:
+        """Collections whose elements are now chosen by the same tests, put together in another way."""
+        olds, news = (_elements(trace) for trace in (self.matching.old, self.matching.new))
+        for key, (old, *others) in olds.items():
+            puts = news.get(key, [])
+            if others or not puts or any(put.scope.filtered or _is_unsure(put) for put in (old, *puts)):
+                continue
+            before = self.logic.of(old.path)
+            ways = [*(self.logic.of(new.path) for new in puts), self.logic.any_of(new.path for new in puts)]
+            differing = [
+                [
+                    variable
+                    for variable in (*self._excess(after, before)[1], *self._excess(before, after)[1])
+                    if _is_about_an_element(self.logic.atoms[variable])
+                ]
+                for after in ways
+            ]
+            if (
+                all(differing)
+                and not self.blamed.intersection(differing[-1])
+                and (found := self._old_test(differing[-1], old.order))
+            ):
+                self.blamed.update(differing[-1])
+                condition = quote(found[1], whole_test(found[1].node))
+                message = f"{quote(puts[-1])} now takes other elements than {condition} let through."
+                yield Loss("path", found[1], message, Place(puts[-1].module, puts[-1].node), protected=old)
+
+
+def _elements(trace: Trace) -> dict[int, list[Fact]]:
+    """Return what loops add to collections, by the key of the element."""
+    found: dict[int, list[Fact]] = defaultdict(list)
+    for fact in trace.facts:
+        if fact.kind == "put" and fact.scope.looped:
+            found[fact.term.key].append(fact)
+    return found
 
 
 def _surroundings(fact: Fact) -> list[Hashable]:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from demur.engines.ledger import idioms
-from demur.engines.ledger.calls import is_lock
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.matching import Matching, operands
@@ -28,20 +27,23 @@ def _place(fact: Fact) -> Place:
     return Place(fact.module, fact.node)
 
 
-def _unawaited(fact: Fact) -> Fact | None:
-    """The call, this one or an async helper around it, whose promise nobody takes."""
-    if not (fact.awaited or fact.handed_on):
-        return fact
-    return _detached(fact)
+def _is_dropped(matching: Matching, call: Fact) -> bool:
+    """Whether a call is not awaited, and its promise goes nowhere or to code that both sides have."""
+    return not call.awaited and all(t in matching.origins or t in matching.successors for t in call.takers)
+
+
+def _unawaited(matching: Matching, fact: Fact) -> Fact | None:
+    """Return the call, this one or an async helper around it, whose promise nobody takes."""
+    return fact if _is_dropped(matching, fact) else _detached(matching, fact)
 
 
 def _spawned(fact: Fact) -> Fact | None:
     return next((call for call in (*fact.scope.via, fact) if call.spawned), None)
 
 
-def _detached(fact: Fact) -> Fact | None:
+def _detached(matching: Matching, fact: Fact) -> Fact | None:
     for call in fact.scope.via:
-        if call.callee and "async" in call.callee.node.flags and not (call.awaited or call.handed_on):
+        if call.callee and "async" in call.callee.node.flags and _is_dropped(matching, call):
             return None if "generator" in call.callee.node.flags else call
     deferred = fact.scope.deferred
     return deferred if deferred and deferred.name == "foreach" else None
@@ -50,17 +52,19 @@ def _detached(fact: Fact) -> Fact | None:
 def _awaits(matching: Matching) -> Iterator[Loss]:
     blamed: set[Fact] = set()
     for old, news in matching.successors.items():
-        if old.kind not in ("call", "write") or old.incidental or _detached(old):
+        if old.kind not in ("call", "write") or old.incidental or _detached(matching, old):
             continue
         for new in news:
             if old.awaited:
-                culprit = _unawaited(new) or (None if _spawned(old) else _spawned(new))
+                culprit = _unawaited(matching, new) or (None if _spawned(old) else _spawned(new))
                 if culprit is new and _no_longer_async(matching, old, new):
                     continue
             else:  # Python does not even start a coroutine that nobody awaits
-                culprit = _detached(new) if new.module.language == "python" and is_effect(old) else None
+                culprit = (
+                    _detached(matching, new) if new.module.language == "python" and is_effect(old) else None
+                )
             if culprit and culprit not in blamed:
-                if old.awaited and any(_unawaited(other) for other in matching.origins[new]):
+                if old.awaited and any(_unawaited(matching, other) for other in matching.origins[new]):
                     continue
                 blamed.add(culprit)
                 through = (
@@ -90,11 +94,11 @@ def _is_returned_past_a_try(old: Fact, new: Fact) -> bool:
 
 
 def _no_longer_async(matching: Matching, old: Fact, new: Fact) -> bool:
-    if new.name != old.name:
-        return True
     units = [new.callee] if new.callee else matching.after.callees(new.module, new.node.callee)
-    if not units or any("async" in unit.node.flags for unit in units):
+    if any("async" in unit.node.flags for unit in units):
         return False
+    if not units or new.name != old.name:
+        return new.name != old.name
     written = " ".join(unit.module.source_of(unit.node.annotation) for unit in units if unit.node.annotation)
     if written:
         return not any(
@@ -107,21 +111,19 @@ def _no_longer_async(matching: Matching, old: Fact, new: Fact) -> bool:
 def _locks(matching: Matching) -> Iterator[Loss]:
     blamed: set[Fact] = set()
     for old, news in matching.successors.items():
-        locks = [lock for lock in old.scope.held if is_lock(lock)]
+        locks = [lock for lock in old.scope.held if lock.locks]
         touches_state = surely_acts(old) or (
             old.kind == "test" and any(p.op != "var" for p in old.term.parts)
         )
         if not locks or not touches_state or old.incidental or old.name in idioms.RELEASES:
             continue
         for new in news:
-            held = {lock.node for lock in new.scope.held if is_lock(lock)}
+            held = {lock.node for lock in _locks_around(new, locks)}
             if old.kind == "test":
-                is_free = all(
-                    not any(map(is_lock, twin.scope.held)) for twin in matching.new.tests[new.term.key]
-                )
+                is_free = all(not _locks_around(twin, locks) for twin in matching.new.tests[new.term.key])
             else:
                 is_free = len(held) < len({lock.node for lock in locks}) and not (held and new.scope.via)
-                is_free &= all(any(map(is_lock, other.scope.held)) for other in matching.origins[new])
+                is_free &= all(_locks_around(other, []) for other in matching.origins[new])
             lock = next((lock for lock in locks if lock not in matching.successors), locks[-1])
             if is_free and lock not in blamed:
                 blamed.add(lock)
@@ -131,14 +133,24 @@ def _locks(matching: Matching) -> Iterator[Loss]:
                 )
 
 
+def _locks_around(fact: Fact, old_locks: list[Fact]) -> list[Fact]:
+    """Return the locks that a fact runs under. What the old code acquired is one, whatever its name."""
+    acquired = {lock.term.parts[0].name for lock in old_locks if lock.kind == "call"}
+    return [
+        held
+        for held in fact.scope.held
+        if held.locks or acquired & {o.name for o in held.term.alternatives()}
+    ]
+
+
 def _managers(matching: Matching) -> Iterator[Loss]:
     """A `with` that has gone while the call that it managed stays."""
     for old in matching.missing:
-        if old.kind != "enter" or is_lock(old) or old in matching.rewritten:
+        if old.kind != "enter" or old.locks or old in matching.rewritten:
             continue
         made = [new for call in old.term.promises for new in matching.successors.get(call, ())]
         closes = (f for f in matching.surplus if f.kind == "enter" or (f.kind == "call" and f.scope.cleanup))
-        is_handed_over = any(new.handed_on for new in made)
+        is_handed_over = any(new.takers for new in made)
         stays = made if old.term.op == "call" else any(old in f.scope.held for f in matching.successors)
         if stays and not is_handed_over and not any(closes):
             message = f"`with {old.module.excerpt(old.node)}` is gone, so nothing ends it after an error."
@@ -232,7 +244,7 @@ def _moved_out(
         is_covered = all(_is_caught(matching.after, name, list(new.scope.handlers)) for name in names)
         is_main = old.awaited or old is kept[0][0] or all(name in idioms.CATCH_ALL for name in names)
         was_always = all(other.scope.handlers for other in matching.origins[new])
-        can_fail = old.awaited or (surely_acts(old) and old.name not in idioms.FILLS)
+        can_fail = old.awaited or (surely_acts(old) and old.term not in idioms.FILLS)
         if not is_covered and is_main and was_always and can_fail:
             yield Loss(
                 "handler", old, f"{quote(old)} has left the `try` that caught its errors.", _place(new)

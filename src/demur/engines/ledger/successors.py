@@ -34,7 +34,7 @@ def telling(facts: Iterable[Fact]) -> set[str]:
     """The names and strings by which a piece of code can be recognised."""
     found = set()
     for fact in facts:
-        if fact.kind in ("call", "write") and not fact.callee and fact.name not in idioms.PURE:
+        if fact.kind in ("call", "write") and not fact.callee and not idioms.is_routine(fact.term):
             found.add(fact.name)
         elif fact.kind == "test":
             found |= {part.name for part in fact.term.parts if part.op in ("attr", "call")}
@@ -56,7 +56,7 @@ class Orphans:
 
     def is_used(self, unit: Unit) -> bool:
         """Something refers to it, or a framework may call it."""
-        is_decorated = any(plain(d.last_name) not in (*idioms.DECLARATIVE, "") for d in unit.node.decorators)
+        is_decorated = not all(idioms.is_declarative(unit.module, d) for d in unit.node.decorators)
         if is_decorated or "default" in unit.node.flags or any(self.side.uses(unit)):
             return True
         if unit.node.parent is not None and unit.node.parent.kind == "dict":

@@ -22,14 +22,27 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from demur.model.counterparts import plain
+from demur.model.library_effects import Effect
 
 ATOMS = frozenset({"truthy", "none", "eq", "lt", "in", "isa", "unknown"})
 CONNECTIVES = frozenset({"and", "or", "not"})
 _NAMED = frozenset({"var", "attr", "call", "keyword"})
 _MOST_WORDS = 80
+
+
+class Callee(NamedTuple):
+    """What the model knows of a called function."""
+
+    name: str = ""
+    effect: Effect = "unknown"
+    #: It is the project's own or a listed library function, so no namesake of it is meant.
+    is_resolved: bool = False
+
+
+_UNRESOLVED = Callee()
 
 
 class Term:
@@ -49,7 +62,7 @@ class Term:
             self.key = hash((op, spelt, *[part.key for part in parts]))
         #: The variable that last held it.
         self.label = ""
-        #: A named table's content, a function's code or an object's fields.
+        #: A named table's content, a function's code, an object's fields or a call's `Callee`.
         self.meaning: Any = None
         #: The calls that awaiting this value waits for.
         self.promises: tuple[Any, ...] = ()
@@ -74,6 +87,10 @@ class Term:
         if self.op == "op" and self.value == "len":
             return "len " + self.parts[0].name
         return plain(self.label) or self.op
+
+    @property
+    def callee(self) -> Callee:
+        return self.meaning if self.op == "call" and self.meaning else _UNRESOLVED
 
     @property
     def is_text(self) -> bool:
@@ -215,7 +232,8 @@ def attribute(owner: Term, name: str) -> Term:
         return field
     if owner.op == "choice" and any(option.op == "dict" for option in owner.alternatives()):
         condition, chosen, other = owner.parts
-        return choice(condition, attribute(chosen, name), attribute(other, name))
+        chosen, other = (o if o.key == NONE.key else attribute(o, name) for o in (chosen, other))
+        return choice(condition, chosen, other)
     return Term("op", "len", (owner,)) if name in ("length", "size") else Term("attr", name, (owner,))
 
 
@@ -228,8 +246,21 @@ def item(container: Term, key: Term) -> Term:
             return content.parts[key.value]
         if content.op == "choice" and any(option.op == "seq" for option in content.alternatives()):
             condition, chosen, other = content.parts
-            return choice(condition, item(chosen, key), item(other, key))
+            chosen, other = (o if o.key == NONE.key else item(o, key) for o in (chosen, other))
+            return choice(condition, chosen, other)
+    if key.key == position(container).key:
+        return Term("each", "", (container,))
     return Term("item", "", (container, key))
+
+
+def position(sequence: Term) -> Term:
+    """Return the term for each index of a sequence."""
+    return Term("each", "", (Term("op", "len", (sequence,)),))
+
+
+def holds_a_stream(term: Term, depth: int = 3) -> bool:
+    """Whether a value is, or is made directly from, a collection that the code builds."""
+    return term.op == "stream" or (depth > 0 and any(holds_a_stream(part, depth - 1) for part in term.parts))
 
 
 def is_listed(term: Term) -> bool:

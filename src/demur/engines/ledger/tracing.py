@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from demur.engines.ledger import terms
-from demur.engines.ledger.calls import Calls, is_lock
+from demur.engines.ledger.calls import Calls
 from demur.engines.ledger.conditions import instance
 from demur.engines.ledger.facts import Fact, Scope, Trace
 from demur.engines.ledger.terms import FALSE, NONE, SELF, TRUE, Term, any_of, both, const, either
@@ -295,7 +295,7 @@ class _Tracer(Calls):
             return
         entry = node.items.children[position]
         source = entry.source
-        if source.last_name == "suppress" and source.kind == "call":
+        if source.kind == "call" and true_name(self.module, source.callee) == "suppress":
             before = self.path
             with self.within(handlers=(*self.scope.handlers, self._handler(source, source))):
                 self._run_with(node, position + 1)
@@ -319,13 +319,8 @@ class _Tracer(Calls):
         if ends:
             self.path = ends[0] if ends[0] is FALSE else both(self.path, ends[0])
             return
-        self.hand_on(manager)
-        entered = self.emit("enter", manager.name, manager, source)
-        entered.awaited = "async" in node.flags
-        if is_lock(entered) or entered.awaited:
-            self.last_pause = len(self.trace.facts)
-        with self.within(held=(*self.scope.held, entered)):
-            self.bind(entry.target, manager.promising(()))
+        with self.within():
+            self.bind(entry.target, self.hold(manager, source, awaited="async" in node.flags))
             self._run_with(node, position + 1)
         if manager.op == "object":
             self._leave(manager, node)

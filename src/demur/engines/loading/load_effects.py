@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.model.effects import effect_of
+from demur.model.library_effects import PROCESS_SETTERS, SETTERS
+from demur.model.names import known_name, qualify
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -15,18 +18,8 @@ _MUTATES = re.compile(
     r"|delete|use|on|subscribe|connect|install|define|listen|patch\w*|(un)?register\w*|add[A-Z_]\w+)$"
 )
 _REGISTERS = re.compile(r"(^|[._])(register\w*|receiver|listens_for|shared_task|connect|customElement)$")
-_SETS_ITS_ARGUMENT = re.compile(
-    r"setattr|delattr|(Object|Reflect)\.(assign|set|defineProperty|defineProperties)"
-)
-#: Libraries whose every call, as a statement, leaves no state behind.
-_LEAVES_NOTHING = re.compile(
-    r"(functools|typing|typing_extensions|dataclasses|re|math|collections|itertools|inspect|copyreg|assert)\b"
-    r"|warnings\.warn|logging\.(getLogger|debug|info|warning)$|Object\.(freeze|seal)|super\b"
-)
-_CHANGES_THE_PROCESS = re.compile(
-    r"(dotenv\.)?(load_dotenv|config)$|os\.(chdir|umask|putenv)$|signal\.signal$|locale\.setlocale$"
-    r"|sys\.set\w+$|django\.setup$|logging\.basicConfig$"
-)
+#: Their calls change only their arguments.
+_SELF_CONTAINED = ("functools", "collections", "copyreg", "assert", "super")
 _GLOBAL_ACTS = re.compile(
     r"print$|exec$|set(Interval|Timeout)$|addEventListener$|(console|process|customElements)\."
 )
@@ -97,7 +90,7 @@ class LoadEffects:
             if node.kind == "call":
                 if required_module(node):
                     return True
-                if node.last_name == "getLogger":
+                if known_name(module, node) == "logging.getLogger":
                     return not node.arguments or node.arguments[0].is_string
                 if node.last_name not in ("get", "setdefault", "type", "getattr", "getInstance", "instance"):
                     return False
@@ -136,10 +129,16 @@ class LoadEffects:
 
     def _library_call_acts(self, frame: _Frame, call: Node) -> bool:
         module, callee = frame.module, call.callee
-        dotted = module.expand(callee)
-        if _SETS_ITS_ARGUMENT.fullmatch(dotted):
+        dotted, name = module.expand(callee), qualify(module, call, self._project).value
+        if name in SETTERS:
             return bool(call.arguments) and self._is_foreign(frame, call.arguments[0])
-        if _LEAVES_NOTHING.match(dotted) or required_module(call) or _is_logging(call):
+        effect, certainty = effect_of(call, self._project)
+        is_null_handler = any(known_name(module, a) == "logging.NullHandler" for a in call.arguments)
+        if (effect == "log" and not name.startswith("console.")) or is_null_handler:
+            return False
+        if (effect in ("pure", "reads") and certainty != "guess") or dotted.partition(".")[
+            0
+        ] in _SELF_CONTAINED:
             return False
         is_statement = call.parent is not None and call.parent.kind in ("block", "module", "await")
         is_statement = is_statement and not any(call is d for d in call.enclosing(*DEFINITIONS).decorators)
@@ -153,7 +152,7 @@ class LoadEffects:
         mutates = callee.kind == "attribute" and _MUTATES.match(callee.value)
         keeps_result = call.last_name in ("setdefault", "push") or _REGISTERS.search(dotted)
         acts = (mutates and is_statement) or (keeps_result and call.last_name != "connect")
-        return bool(acts or _CHANGES_THE_PROCESS.match(dotted))
+        return bool(acts or name in PROCESS_SETTERS)
 
     def _decorator_acts(self, frame: _Frame, decorator: Node) -> bool:
         named = decorator.callee or decorator
@@ -255,12 +254,6 @@ class LoadEffects:
                 if known and known.node is base.node:
                     return True
         return False
-
-
-def _is_logging(call: Node) -> bool:
-    levels = ("debug", "info", "warning", "warn", "error", "exception")
-    is_null_handler = any(argument.last_name == "NullHandler" for argument in call.arguments)
-    return is_null_handler or (call.last_name in levels and "log" in call.callee.dotted.lower())
 
 
 def _running(node: Node, module: Module) -> Iterator[Node]:

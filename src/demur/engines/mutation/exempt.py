@@ -6,21 +6,18 @@ import re
 from collections.abc import Iterable
 
 from demur.model import bodies
+from demur.model.effects import PRINTS
+from demur.model.names import qualify
 from demur.model.roles import Roles
-from demur.syntax.module import Module
+from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
 
 _NOT_RUN_BY_TESTS = re.compile(r"\.(pyi|d\.[cm]?ts)$|(^|/)(migrations|alembic/versions)/|^fuzz\w*/")
 _OPTED_OUT = re.compile(
     r"pragma:?\s*no\s?(cover|mutate)|(istanbul|[cv]8) ignore (next|if|else)", re.IGNORECASE
 )
-_LOG_OWNER = re.compile(r"(^|[._])(log(ger|ging)?|console)$|Log(ger)?$|get_?logger", re.IGNORECASE)
-_LOG_CALL = re.compile(
-    r"(^|\.)_?(log(_(debug|info|warning|error|exception|message|event))?|debug\w*|warn(_\w+)?|print_exc)$"
-    r"|(^|\.)(get_?[lL]ogger|createDebugger|basicConfig|isEnabledFor)$|^sys\.stderr\.write$"
-)
+_SETS_UP_LOGGING = re.compile(r"get_?[lL]ogger|createDebugger|basicConfig|isEnabledFor")
 _APPENDS = ("append", "extend", "push")
-_MATHEMATICS = ("math", "Math", "np", "numpy", "torch", "cmath", "jnp")
 _FOR_PEOPLE = ("__repr__", "__rich_repr__", "_repr_pretty_", "_repr_html_", "__dir__")
 #: Their bodies are compiled by something other than Python, which would not understand a mark.
 _COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "script", "kernel", "cfunc"}
@@ -56,24 +53,13 @@ def is_logging(node: Node) -> bool:
             or bool(node.keyword("file"))
             or any(part.is_string and part.value.strip() for a in shown for part in a.walk())
         )
-    if bodies.is_logging(node):
-        return True
-    owner, name = node.callee.source, node.callee.dotted
-    while owner.kind == "call" and owner.callee.source and not _LOG_OWNER.search(owner.last_name):
-        owner = owner.callee.source  # log.bind(user=user).info(...)
-    if re.fullmatch(r"debug|info|warn(ing)?|error|exception|critical|fatal|success|trace", node.last_name):
-        return bool(_LOG_OWNER.search(owner.last_name)) or name in ("debug", "warn", "warnings.warn")
-    is_a_statement = node.parent is not None and node.parent.kind in ("block", "module")
-    makes_a_logger = name.endswith(("ogger", "Debugger"))
-    return (
-        (is_a_statement or makes_a_logger)
-        and owner.dotted not in _MATHEMATICS
-        and bool(_LOG_CALL.search(name))
-    )
+    name = qualify(module_of(node), node).value
+    sets_up = _SETS_UP_LOGGING.fullmatch(name.rpartition(".")[2] or node.last_name)
+    return bodies.is_logging(node) or name == "sys.stderr.write" or bool(sets_up)
 
 
 def _prints(call: Node) -> bool:
-    return call.callee.dotted in ("print", "console.log")
+    return qualify(module_of(call), call).value in PRINTS
 
 
 def is_prose(node: Node) -> bool:

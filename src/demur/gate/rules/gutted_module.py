@@ -7,9 +7,10 @@ from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
 from demur.model.edits import Edit
+from demur.model.effects import effect_of, is_statement
 from demur.model.moves import Arrivals
 from demur.model.project import Symbol
-from demur.syntax.module import Definition, Module
+from demur.syntax.module import Definition, Module, module_of
 from demur.syntax.node import DEFINITIONS, Node
 
 _NOW = {
@@ -157,7 +158,11 @@ def _emptied_class(old: Definition, new: Definition) -> str:
 
 def _emptied_function(old: Definition, new: Definition) -> str:
     before, after = old.node, new.node
-    if before.kind != "function" or bodies.hollowness(before) or bodies.is_declaration(after):
+    if before.kind != "function" or bodies.is_declaration(after):
+        return ""
+    if _only_prints(before) and bodies.hollowness(after) == "nothing":
+        return "" if _prints_as_much(before, after) or _is_retired(new) else _NOW["nothing"]
+    if bodies.hollowness(before):
         return ""
     was = bodies.working_statements(before)
     if hollow := bodies.hollowness(after):
@@ -167,6 +172,30 @@ def _emptied_function(old: Definition, new: Definition) -> str:
     last, *earlier = reversed(bodies.working_statements(after))
     returns_input = not earlier and last.kind == "return" and last.source.dotted in bodies.inputs(after)
     return "now returns its argument as it is" if returns_input and len(was) >= _STEPS_BEFORE_IDENTITY else ""
+
+
+def _only_prints(function: Node) -> bool:
+    """Whether a function writes to a standard stream, and has no other effect and no result."""
+    body = function.body
+    done = {
+        effect_of(call).value for call in body.find("call") if is_statement(call) and not _builds_text(call)
+    }
+    writes = (node for node in body.find("assign") if node.target.kind in ("attribute", "subscript"))
+    results = (
+        node for node in body.find("return", "raise", "yield", "global") if node.children and node.children[0]
+    )
+    return "output" in done and done <= {"output", "log"} and not any(writes) and not any(results)
+
+
+def _builds_text(call: Node) -> bool:
+    made = module_of(call).follow(call.callee.source)
+    return made.kind == "sequence" and call.enclosing("function").contains(made)
+
+
+def _prints_as_much(before: Node, after: Node) -> bool:
+    """Whether the new function still prints or logs, and shows its arguments if the old one did."""
+    showed, shows = (bodies.names_read(f.body) & set(bodies.inputs(f)) for f in (before, after))
+    return any(map(bodies.is_logging, bodies.reachable(after.body))) and bool(shows or not showed)
 
 
 def _computes(function: Node, statements: list[Node]) -> bool:

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from demur.engines.claims.escape.containers import Call, Containers, models
 from demur.engines.claims.escape.heap import ANY, ATOM, INERT, KEYS, Value, join, keys_of, one
 from demur.engines.claims.escape.typed import IMMUTABLE
+from demur.model.effects import listed_effect
 from demur.syntax.node import EMPTY
 
 #: The model of each function, by its name in full.
 _FUNCTIONS = models(
     atom=" ".join(IMMUTABLE - {"type"})
     + " len repr ascii format hash id abs round divmod pow ord chr hex oct bin isinstance issubclass hasattr"
-    " callable print any all dir delattr object json.dumps json.dump pickle.dumps pickle.dump yaml.dump"
-    " yaml.safe_dump pprint.pformat pprint.pprint warnings.warn bisect.bisect bisect.bisect_left"
+    " callable any all dir delattr object json.dumps json.dump pickle.dumps pickle.dump yaml.dump"
+    " yaml.safe_dump pprint.pformat bisect.bisect bisect.bisect_left"
     " bisect.bisect_right heapq.heapify random.shuffle random.random random.randint random.uniform"
     " operator.index os.fspath os.getenv os.getpid os.getcwd sys.getsizeof JSON.stringify String Number"
     " Boolean parseInt parseFloat Array.isArray Object.hasOwn Date.now Symbol",
@@ -54,16 +55,19 @@ _FUNCTIONS = models(
 )
 #: With the names of the fields after it, this stands for a class that `namedtuple` made.
 _RECORD = "<record>"
-_PURE_MODULES = (
+#: What their members return holds none of their arguments.
+_RETURN_ATOMS = (
     *("math.", "time.", "os.path.", "uuid.", "datetime.", "decimal.", "fractions.", "pathlib.", "string."),
     *("statistics.", "base64.", "secrets.", "textwrap.", "logging.", "re.compile", "re.escape", "re.sub"),
-    *("str.", "int.", "bytes.", "Math.", "console.", "Number."),
+    *("str.", "int.", "bytes.", "Math.", "Number."),
 )
 
 
 class Library(Containers):
     def call_library(self, call: Call, name: str) -> Value:
         name = name.removeprefix("builtins.")
+        if listed_effect(name if "." in name else f"builtins.{name}") in ("output", "log"):
+            return ATOM
         if name in _FUNCTIONS:
             if "key" in call.named and _FUNCTIONS[name] in ("list", "member"):
                 self._apply(call, call.named["key"], self._members(call, 0))
@@ -71,7 +75,7 @@ class Library(Containers):
             return model(call, name)
         if name.startswith(f"{_RECORD} ") and "." not in name:
             return self._record(call, name.split()[1:])
-        if name.startswith(_PURE_MODULES):
+        if name.startswith(_RETURN_ATOMS):
             return ATOM
         if name.endswith(("Error", "Exception", "Warning")):
             return self._new(call, "tuple", call.everything)
