@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from demur.model.bodies import is_declaration
+from demur.model.bodies import is_declaration, is_for_type_checkers
 from demur.model.edits import Edit, Edits
-from demur.syntax.module import Module
+from demur.model.names import defined_as, known_name
+from demur.syntax.module import Module, module_of
 from demur.syntax.node import Node
 
 _VERSION = re.compile(r"_*(version(_info|_tuple)?|author|copyright|all)_*", re.IGNORECASE)
 _TYPING_CALLS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType"}
+_CASTS = ("typing.cast", "typing_extensions.cast")
 _TYPE_FORMS = set(
     "Union Optional Callable Literal Annotated Tuple List Dict Set Type Mapping Sequence Iterable "
     "tuple list dict set type".split()
@@ -113,16 +115,18 @@ def _units(module: Module, arrived: set[str]) -> Iterator[tuple[Hashable, Node]]
 
 def _only_for_types(node: Node) -> bool:
     if node.kind == "class":
-        return any(name.last_name in ("Protocol", "TypedDict") for name in node.bases.walk())
+        return any(defined_as(name) in ("Protocol", "TypedDict") for name in node.bases.walk())
     if node.kind == "function":
         return "signature" in node.flags or (is_declaration(node) and "abstract" in node.flags)
     if node.kind == "assign":
-        is_alias = node.source.kind == "subscript" and node.source.source.last_name in _TYPE_FORMS
-        return is_alias or node.source.last_name in _TYPING_CALLS or node.annotation.last_name == "TypeAlias"
+        is_alias = node.source.kind == "subscript" and defined_as(node.source.source) in _TYPE_FORMS
+        return (
+            is_alias or defined_as(node.source) in _TYPING_CALLS or defined_as(node.annotation) == "TypeAlias"
+        )
     return (
         bool(node.flags & {"type-only", "ambient"})
         or (node.kind == "type" and bool(node.flags & {"interface", "type"}))
-        or (node.kind == "if" and node.test.last_name == "TYPE_CHECKING")
+        or is_for_type_checkers(node)
         or (node.kind == "import" and node.value in ("typing", "typing_extensions", "__future__"))
     )
 
@@ -139,7 +143,7 @@ def _running_shape(node: Node, variables: dict[str, int]) -> int:
     is_generic_base = node.kind == "subscript" and node.parent is node.enclosing("class").bases
     if node.kind == "cast" or is_generic_base:
         return _running_shape(node.source, variables)
-    if node.kind == "call" and node.callee.last_name == "cast" and len(node.arguments) == 2:
+    if len(node.arguments) == 2 and known_name(module_of(node), node) in _CASTS:
         return _running_shape(node.arguments[1], variables)
     if not node.children:
         return hash(variables[node.value]) if node.kind == "name" and node.value in variables else node.shape

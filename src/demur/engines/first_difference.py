@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from demur.model.bodies import is_for_type_checkers
 from demur.model.imports import imports_in
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
@@ -95,7 +96,7 @@ class _Reduction(NamedTuple):
             # Formatters indent docstrings anew.
             return _made(("docstring", *node.value.split()), node) if self.docstrings_count else None
         tree = self.tree(node)
-        only_guarded_imports = node.test.last_name == "TYPE_CHECKING" or node.kind == "try"
+        only_guarded_imports = is_for_type_checkers(node) or node.kind == "try"
         if self.dropped and only_guarded_imports:
             blocks = [node.body, node.orelse, node.cleanup, *(handler.body for handler in node.handlers)]
             if all(_is_filler(s) or self._is_dropped(s) for block in blocks for s in block):

@@ -7,22 +7,26 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from demur.model.effects import is_logging as is_logging
-from demur.syntax.module import Module
+from demur.model.library_types import members
+from demur.model.names import defined_as, known_name
+from demur.syntax.module import Module, module_of
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 #: `nothing`: it only passes. `unimplemented`: it only says so. `constant`: it returns fixed data.
 Hollow = Literal["nothing", "unimplemented", "constant"]
 
 _UNIMPLEMENTED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|implement me|\bstub\b", re.I)
-_WRAPPERS = {"list", "dict", "set", "tuple", "frozenset", "str", "Decimal", "Map", "Set", "Promise.resolve"}
-_INTERFACE_BASES = {"Protocol", "Interface"}
+_WRAPPERS = {
+    *members("builtins", "list dict set tuple frozenset str"),
+    *("decimal.Decimal", "Map", "Set", "Promise.resolve"),
+}
 _LEAVES = ("return", "raise", "break", "continue")
 
 
 def is_literal(node: Node) -> bool:
     """Data written out in full."""
     if node.kind == "call":
-        return node.callee.dotted in _WRAPPERS and all(map(is_literal, node.arguments))
+        return all(map(is_literal, node.arguments)) and known_name(module_of(node), node) in _WRAPPERS
     if node.kind == "cast":
         return is_literal(node.source)
     if node.kind in ("sequence", "dict", "pair", "unary", "keyword", "template"):
@@ -92,10 +96,15 @@ def is_declaration(function: Node) -> bool:
     """Its body is rightly empty: an abstract method, an overload, or part of a protocol."""
     if function.flags & {"abstract", "signature", "ambient"}:
         return True
-    if any(node.kind == "if" and node.test.last_name == "TYPE_CHECKING" for node in function.ancestors()):
+    if any(is_for_type_checkers(node) for node in function.ancestors()):
         return True
-    bases = (node.last_name for base in owner_class(function).bases for node in base.walk())
-    return any(name in _INTERFACE_BASES for name in bases)
+    bases = (node for base in owner_class(function).bases for node in base.find("name", "attribute"))
+    return any(defined_as(base) in ("Protocol", "Interface") for base in bases)
+
+
+def is_for_type_checkers(node: Node) -> bool:
+    """Whether a statement is an `if TYPE_CHECKING`."""
+    return node.kind == "if" and defined_as(node.test) == "TYPE_CHECKING"
 
 
 def inputs(function: Node) -> list[str]:

@@ -22,7 +22,7 @@ from demur.model.answers import Answer, Certainty
 from demur.model.library_types import BUILTIN_TYPES, RESULT_TYPES, SYNONYMS
 from demur.model.members import star_statements
 from demur.model.project import Project, Symbol
-from demur.syntax.module import Module, import_origin, qualified_name, required_module
+from demur.syntax.module import Module, import_origin, module_of, qualified_name, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 from demur.syntax.scopes import Binding
 
@@ -46,6 +46,15 @@ def known_name(module: Module, node: Node, project: Project | None = None) -> st
     """Return what `qualify` does, or "" where that is only a guess."""
     name, certainty = qualify(module, node, project)
     return "" if certainty == "guess" else name
+
+
+def defined_as(node: Node) -> str:
+    """Return the last part of the qualified name, for what several libraries and backports offer.
+
+    `t.Protocol` and `P` after `from typing import Protocol as P` are both `Protocol`.
+    """
+    name = known_name(module_of(node), node) if node.last_name else ""
+    return name.replace(":", ".").rpartition(".")[2] or node.last_name
 
 
 def type_of(module: Module, node: Node, project: Project | None = None) -> Answer[str]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from demur.engines.ledger.comparison import Comparison, compare
+from demur.engines.ledger.comparison import Comparison, compare, compare_traces
 from demur.engines.ledger.copies import lacking_in_copies
 from demur.engines.ledger.facts import Trace
 from demur.engines.ledger.losses import Loss
@@ -82,9 +82,24 @@ def _ledger(edits: Edits, *, thorough: bool) -> Ledger:
     arrivals = Arrivals(after, ledger.comparisons, added)
     for comparison in ledger.comparisons:
         totals.add(comparison, arrivals.excuse(comparison))
+    ledger.comparisons += _awaits_lost_between(removed, added, ledger.comparisons)
     ledger.copies = list(lacking_in_copies(before, after, ledger.comparisons))
     ledger.guards, ledger.effects = totals.counts()
     return ledger
+
+
+def _awaits_lost_between(removed: Orphans, added: Orphans, compared: list[Comparison]) -> list[Comparison]:
+    """Compare async functions that were too small to pair, all together and for lost awaits alone."""
+    paired = {trace.unit for comparison in compared for trace in (comparison.old, comparison.new)}
+    olds, news = (
+        [trace for unit, trace in side.traces.items() if unit not in paired and "async" in unit.node.flags]
+        for side in (removed, added)
+    )
+    if not (olds and news):
+        return []
+    comparison = compare_traces(removed.side, added.side, joined(olds), joined(news))
+    comparison.losses = [loss for loss in comparison.losses if loss.kind == "await"]
+    return [comparison] if comparison.losses else []
 
 
 def _is_written_code(edit: Edit) -> bool:

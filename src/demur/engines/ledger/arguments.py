@@ -417,7 +417,7 @@ def _unused_parameters(matching: Matching) -> Iterator[Loss]:
     unused = set(bodies.inputs(after.node)) & set(bodies.inputs(before.node)) - read - members
     if read & {"locals", "arguments"}:
         return
-    is_wrapped = not all(idioms.is_declarative(after.module, d) for d in after.node.decorators)
+    is_wrapped = not all(map(idioms.is_declarative, after.node.decorators))
     for name in sorted(name for name in unused if not (is_wrapped and plain(name) in matching.new.words)):
         uses = [n for n in before.node.body.find("name") if n.value == name and "store" not in n.flags]
         for use in uses:

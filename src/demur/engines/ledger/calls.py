@@ -293,7 +293,7 @@ class Calls(Library, ABC):
         """Call a function through its decorators, as far as they are followed."""
         closure.walked = True
         inner = Closure(closure.module, closure.node, closure.receiver, bare=True)
-        decorators = [d for d in closure.node.decorators if not idioms.is_declarative(closure.module, d)]
+        decorators = [d for d in closure.node.decorators if not idioms.is_declarative(d)]
         if not decorators:
             return self.walk_function(inner, arguments, resume, outermost=outermost)
         function = Term("function")

@@ -12,7 +12,7 @@ from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import GuardKind, Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.managers import is_library_manager
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import NONE, holds_a_stream
+from demur.engines.ledger.terms import NONE, holds
 from demur.engines.ledger.units import Unit, is_imported
 from demur.model.counterparts import plain
 from demur.model.effects import guessed_effect
@@ -174,7 +174,7 @@ class _Effects:
         elif old.term not in idioms.FILLS:
             return False
         return old.scope.looped and any(
-            new.term.parts[0].key == filled.key and holds_a_stream(new.term)
+            new.term.parts[0].key == filled.key and holds(new.term, "stream")
             for new in self.new.facts
             if new.kind == "write" or (new.kind == "call" and new.term in idioms.FILLS)
         )

@@ -28,6 +28,7 @@ from demur.engines.ledger.units import true_name
 from demur.engines.ledger.walk import Closure, Frame, Walk
 from demur.model import bodies
 from demur.model.counterparts import plain
+from demur.model.names import defined_as
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 
@@ -109,11 +110,7 @@ class Expressions(Walk, ABC):
         while source.kind == "cast":
             source = source.source
         is_table = source.kind in ("dict", "sequence") and bool(source.children)
-        is_table |= (
-            source.kind == "call"
-            and true_name(module, source.callee) in _TABLE_MAKERS
-            and bool(source.arguments)
-        )
+        is_table |= source.kind == "call" and defined_as(source) in _TABLE_MAKERS and bool(source.arguments)
         is_scalar = source.kind in ("constant", "unary", "binary", "template")
         if not (is_table or is_scalar) or source.end_line - source.line > _LONGEST_TABLE:
             return named

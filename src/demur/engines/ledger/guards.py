@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from demur.engines.ledger import idioms
-from demur.engines.ledger.conditions import is_fixed, truth
+from demur.engines.ledger.conditions import is_fixed, is_none, truth
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.losses import Loss, Place, quote
 from demur.engines.ledger.matching import Matching, operands
@@ -44,13 +44,13 @@ class _Guards:
         self.matching, self.old, self.new = matching, matching.old, matching.new
         self.spare = [tests[0] for tests in self.new.tests.values() if tests[0] not in matching.origins]
         self.taken: set[Fact] = set()
-        # `not text` that stands for `text == ""` stands for nothing else.
+        # `not text` that stands for `text == ""` and `text is None` stands for nothing else.
         for old in matching.missing:
             if old.kind == "test" and old.name == "eq" and old.term.parts[1].name == repr(""):
                 asks_the_same = truth(old.term.parts[0]).key
                 if any(new.term.key == asks_the_same for new in self.spare):
                     self.spare = [new for new in self.spare if new.term.key != asks_the_same]
-                    matching.rewritten.add(old)
+                    matching.rewritten.update([old], self.old.tests.get(is_none(old.term.parts[0]).key, ()))
 
     def losses(self) -> Iterator[Loss]:
         for tests in self.old.tests.values():

@@ -10,8 +10,7 @@ from demur.model import library_effects
 from demur.model.counterparts import plain
 from demur.model.effects import guessed_effect
 from demur.model.library_types import members
-from demur.model.names import known_name
-from demur.syntax.module import Module
+from demur.model.names import defined_as
 from demur.syntax.node import Node
 
 
@@ -84,10 +83,9 @@ _DECLARATIVE = _names("""
 """)
 
 
-def is_declarative(module: Module, decorator: Node) -> bool:
+def is_declarative(decorator: Node) -> bool:
     """Whether a decorator says what kind of function it is, and adds nothing to what it does."""
-    name = known_name(module, decorator) or decorator.last_name
-    return decorator.kind == "assign" or plain(name.rpartition(".")[2]) in _DECLARATIVE
+    return decorator.kind == "assign" or plain(defined_as(decorator)) in _DECLARATIVE
 
 
 #: As context managers, they hand their argument to `as`.

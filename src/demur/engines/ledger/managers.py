@@ -39,6 +39,8 @@ _MANAGERS = {
     "contextlib.redirect_stderr": _Manager("", "stderr"),
     "tempfile.TemporaryDirectory": _Manager("cleanup rmtree rmdir unlink remove", "mkdtemp mkdir makedirs"),
     "decimal.localcontext": _Manager("setcontext =", "getcontext setcontext"),
+    "warnings.catch_warnings": _Manager("resetwarnings =", "filters"),
+    "unittest.mock.patch.dict": _Manager("delete pop clear update =", "update"),
     "sqlite3.connect": _Manager("commit rollback"),
 }
 
@@ -46,7 +48,9 @@ _MANAGERS = {
 def is_library_manager(fact: Fact) -> bool:
     """Whether a fact makes or enters a context manager that does only what the table says."""
     name = fact.term.callee.name
-    return name in _MANAGERS and (fact.kind == "enter" or name.startswith(("contextlib.", "Disposable")))
+    return name in _MANAGERS and (
+        fact.kind == "enter" or name.startswith(("contextlib.", "warnings.", "Disposable"))
+    )
 
 
 def mark_managed(matching: Matching) -> None:

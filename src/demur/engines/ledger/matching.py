@@ -11,7 +11,7 @@ from demur.engines.ledger.conditions import is_fixed
 from demur.engines.ledger.facts import Fact, Trace
 from demur.engines.ledger.logic import Logic
 from demur.engines.ledger.losses import is_effect
-from demur.engines.ledger.terms import Term
+from demur.engines.ledger.terms import Term, holds
 from demur.engines.ledger.units import Side
 from demur.model.counterparts import plain
 from demur.model.pairing import likeness
@@ -132,6 +132,8 @@ class Matching:
             return old.op != new.op and is_fixed(old) and is_fixed(new)
         if (old.op in _UNNAMED or new.op in _UNNAMED) and likeness(old.words, new.words) >= 3 * _ALIKE:
             return True
+        if any(total.op == "varying" and holds(other, "stream") for total, other in ((old, new), (new, old))):
+            return True  # a running total, and the sum or length of a comprehension
         if old.op in _UNNAMED and new.op in _UNNAMED:
             return old.op == new.op or likeness(old.words, new.words) >= _ALIKE
         if old.op == new.op == "attr":

@@ -12,7 +12,7 @@ from demur.engines.ledger.guards import decision, whole_test
 from demur.engines.ledger.logic import NEVER
 from demur.engines.ledger.losses import Loss, Place, is_effect, quote, surely_acts
 from demur.engines.ledger.matching import Matching, operands
-from demur.engines.ledger.terms import FALSE, NONE, TRUE, Term, holds_a_stream
+from demur.engines.ledger.terms import FALSE, NONE, TRUE, Term, holds
 from demur.syntax.node import DEFINITIONS, Node
 
 #: Such a value may carry the answer of an earlier test.
@@ -97,6 +97,7 @@ class _Paths:
             is_result = (
                 new.kind == "return" and new is (results[-1] if results else None) and new.term.op != "const"
             )
+            is_result &= not holds(new.term, "choice")  # it stands for several old results
             if not (is_effect(new) or is_verdict or is_result) or new.callee or _is_unsure(new, *origins):
                 continue
             if is_verdict and not self._has_only_verdicts:
@@ -141,7 +142,7 @@ class _Paths:
 
     def _blame(self, variable: int, test: Fact, new: Fact, excess: int) -> Loss | None:
         logic, old, place = self.logic, self.matching.origins[new][0], Place(new.module, new.node)
-        if (new.scope.filtered or holds_a_stream(new.term)) and _is_about_an_element(test.term):
+        if (new.scope.filtered or holds(new.term, "stream")) and _is_about_an_element(test.term):
             return None
         if new.scope.deferred and (not old.scope.deferred or self._follows_a_middleware(variable, new)):
             return None

@@ -12,6 +12,7 @@ from demur.engines.ledger.matching import Matching, operands
 from demur.engines.ledger.units import Side
 from demur.model import bodies
 from demur.model.counterparts import plain
+from demur.model.pairing import likeness
 from demur.model.project import Symbol
 
 
@@ -79,6 +80,25 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
                     f"{quote(old)} is now returned without `await`, so the `try` around it ends too early."
                 )
                 yield Loss("await", old, message, _place(new))
+    if not blamed:
+        yield from _unawaited_helpers(matching)
+
+
+def _unawaited_helpers(matching: Matching) -> Iterator[Loss]:
+    """Yield the new async helpers that took an awaited one's place, and whose result nobody waits for."""
+    olds, news = (
+        [f for f in facts if f.callee and f.callee.node.flags & {"async", "generator"} == {"async"}]
+        for facts in (matching.missing, matching.surplus)
+    )
+    if not olds or any(_is_dropped(matching, old) for old in olds):
+        return
+    for new in news:
+        if _is_dropped(matching, new) and new.callee and not new.callee.node.decorators.children:
+            old = max(olds, key=lambda old: likeness(old.term.words, new.term.words))
+            message = (
+                f"Nothing waits for {quote(old)} any more. It became {quote(new)}, which is not awaited."
+            )
+            yield Loss("await", old, message, _place(new), accident="the call survives without its `await`")
 
 
 def _is_returned_past_a_try(old: Fact, new: Fact) -> bool:

@@ -56,7 +56,7 @@ class Orphans:
 
     def is_used(self, unit: Unit) -> bool:
         """Something refers to it, or a framework may call it."""
-        is_decorated = not all(idioms.is_declarative(unit.module, d) for d in unit.node.decorators)
+        is_decorated = not all(map(idioms.is_declarative, unit.node.decorators))
         if is_decorated or "default" in unit.node.flags or any(self.side.uses(unit)):
             return True
         if unit.node.parent is not None and unit.node.parent.kind == "dict":

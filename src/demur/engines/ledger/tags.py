@@ -10,7 +10,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.syntax.module import Module
+from demur.engines.ledger.units import true_name
+from demur.model.names import defined_as
+from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
 
 _DISCRIMINATOR = re.compile(
@@ -57,14 +59,16 @@ def tag_of(module: Module, node: Node) -> Tag | None:
         node = node.source
     if node.is_string:
         return Tag("", node.value) if _SPELLING.fullmatch(node.value) else None
-    if node.kind == "attribute" and node.source.last_name[:1].isupper() and node.value[:1].isupper():
-        return Tag(node.source.last_name, node.value)
-    is_constant = node.kind in ("name", "attribute") and node.value.isupper() and len(node.value) > 2
-    return Tag("", node.value) if is_constant else None
+    if node.kind not in ("name", "attribute"):
+        return None
+    name, owner = true_name(module, node), true_name(module, node.source)
+    if owner[:1].isupper() and name[:1].isupper():
+        return Tag(owner, name)
+    return Tag("", name) if name.isupper() and len(name) > 2 else None
 
 
 def _class_of(node: Node) -> Tag | None:
-    name = node.last_name
+    name = true_name(module_of(node), node.callee or node) if node.last_name else ""
     return Tag("class", name) if name[:1].isupper() and not name.isupper() else None
 
 
@@ -88,7 +92,7 @@ def emissions(module: Module) -> Iterator[Emission]:
             if field.target.value in ("type", "kind") and (tag := tag_of(module, field.source)):
                 yield Emission(tag, field.target.value, module, field)
     for call in module.nodes("call"):
-        name = call.last_name
+        name = true_name(module, call.callee)
         for position, argument in enumerate(call.arguments if name not in _SUBSCRIBES else ()):
             first = (
                 argument.children[0]
@@ -178,7 +182,7 @@ def dispatchers(module: Module) -> Iterator[Dispatcher]:
 def _by_method_name(module: Module) -> Iterator[Dispatcher]:
     """`getattr(self, f"on_{name}")`."""
     for call in module.nodes("call"):
-        if call.callee.dotted == "getattr" and len(call.arguments) > 1 and call.arguments[0].value == "self":
+        if len(call.arguments) > 1 and call.arguments[0].value == "self" and defined_as(call) == "getattr":
             name = module.follow(call.arguments[1])
             if name.kind in ("template", "binary") and name.children and name.children[0].is_string:
                 prefix = name.children[0].value
@@ -268,7 +272,7 @@ def _union_around(literal: Node) -> Node:
         node
         for node in literal.ancestors()
         if (node.kind, node.value) == ("other", "union_type")
-        or (node.kind == "subscript" and node.source.last_name == "Literal")
+        or (node.kind == "subscript" and defined_as(node.source) == "Literal")
     ]
     return unions[-1] if unions else EMPTY
 

@@ -258,9 +258,9 @@ def position(sequence: Term) -> Term:
     return Term("each", "", (Term("op", "len", (sequence,)),))
 
 
-def holds_a_stream(term: Term, depth: int = 3) -> bool:
-    """Whether a value is, or is made directly from, a collection that the code builds."""
-    return term.op == "stream" or (depth > 0 and any(holds_a_stream(part, depth - 1) for part in term.parts))
+def holds(term: Term, op: str, depth: int = 3) -> bool:
+    """Whether a value is of this kind, or is made directly from one that is."""
+    return term.op == op or (depth > 0 and any(holds(part, op, depth - 1) for part in term.parts))
 
 
 def is_listed(term: Term) -> bool:

@@ -12,6 +12,7 @@ from demur.engines.ledger.facts import Fact, Scope, Trace
 from demur.engines.ledger.terms import FALSE, NONE, SELF, TRUE, Term, any_of, both, const, either
 from demur.engines.ledger.units import Side, Unit, true_name
 from demur.engines.ledger.walk import Closure, Frame
+from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, Node
@@ -122,7 +123,7 @@ class _Tracer(Calls):
         if (
             narrows_type
             and not node.source
-            and not any(c.last_name != "isinstance" for c in node.find("call"))
+            and not any(defined_as(c) != "isinstance" for c in node.find("call"))
         ):
             for fact in self.trace.facts[start:]:
                 fact.incidental = True
@@ -295,7 +296,7 @@ class _Tracer(Calls):
             return
         entry = node.items.children[position]
         source = entry.source
-        if source.kind == "call" and true_name(self.module, source.callee) == "suppress":
+        if source.kind == "call" and defined_as(source) == "suppress":
             before = self.path
             with self.within(handlers=(*self.scope.handlers, self._handler(source, source))):
                 self._run_with(node, position + 1)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.model.bodies import is_for_type_checkers
 from demur.model.effects import effect_of
 from demur.model.library_effects import PROCESS_SETTERS, SETTERS
-from demur.model.names import known_name, qualify
+from demur.model.names import defined_as, known_name, qualify
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -25,7 +26,7 @@ _GLOBAL_ACTS = re.compile(
 )
 _MODEL_BASES = re.compile(r"(models|db)\.Model$|DeclarativeBase$|declarative_base$")
 _NOT_ON_IMPORT = re.compile(
-    r"(\w+\.)?TYPE_CHECKING$|__name__ == .__main__|.__main__. == "
+    r"__name__ == .__main__|.__main__. == "
     r"|require\.main ===? |import\.meta\.(main|vitest)"
 )
 _MAX_DEPTH = 4
@@ -215,10 +216,11 @@ class LoadEffects:
             home = project.module(symbol.path)
             for base in symbol.node.bases if home else ():
                 known = home and project.resolve(home, base)
-                made_by = known.node.source.last_name if known else ""
+                made_by = defined_as(known.node.source) if known else ""
+                named = home.expand(base) if home else ""
                 is_shared = symbol.path != self._module.path or (known and known.path != self._module.path)
-                is_model = _MODEL_BASES.search(made_by) or _MODEL_BASES.search(base.dotted)
-                if is_model and (is_shared or base.dotted.endswith(".Model")):
+                is_model = _MODEL_BASES.search(made_by) or _MODEL_BASES.search(named)
+                if is_model and (is_shared or named.endswith(".Model")):
                     return True
         return any(self._is_enumerated(base) for base in lineage[1:] if base.path != self._module.path)
 
@@ -262,7 +264,9 @@ def _running(node: Node, module: Module) -> Iterator[Node]:
         if child.kind == "type" or not child:
             continue
         yield child
-        if child.kind == "if" and _NOT_ON_IMPORT.match(module.source_of(child.test)):
+        if is_for_type_checkers(child) or (
+            child.kind == "if" and _NOT_ON_IMPORT.match(module.source_of(child.test))
+        ):
             yield from _running(child.orelse, module)
         elif child.kind == "class":
             yield from _running(child.body, module)

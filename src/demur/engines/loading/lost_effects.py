@@ -12,6 +12,7 @@ from demur.model.edits import Edits
 from demur.model.import_graph import ImportGraph, running_imports
 from demur.model.imports import Import, imports_of, removed_imports, uses
 from demur.model.members import exported_names
+from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
@@ -177,7 +178,7 @@ class LostEffects:
             return f"gives pytest the hook `{name}`"
         if new.role == "test" and node.kind in ("function", "class") and re.match(r"test_|Test[A-Z]", name):
             return f"gives pytest the test `{name}`" if _holds_tests(node) else ""
-        fixture = next((d for d in node.decorators if d.last_name == "fixture"), None)
+        fixture = next((d for d in node.decorators if defined_as(d) == "fixture"), None)
         if fixture is None or self._in_a_conftest(name, home, new):
             return ""
         name = fixture.keyword("name").value or name

@@ -9,6 +9,7 @@ from demur.model import bodies
 from demur.model.edits import Edit
 from demur.model.effects import effect_of, is_statement
 from demur.model.moves import Arrivals
+from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.syntax.module import Definition, Module, module_of
 from demur.syntax.node import DEFINITIONS, Node
@@ -99,9 +100,9 @@ def _contents(module: Module) -> list[Node]:
         for node in module.root.statements
         if node.kind not in ("import", "export", "pass", "constant")
         and not (node.value if node.kind == "function" else node.target.dotted).startswith("__")
-        and node.source.last_name not in ("getLogger", "get_logger")
+        and defined_as(node.source) not in ("getLogger", "get_logger")
         and not (node.target.dotted == "module.exports" and not node.source.children)
-        and node.test.last_name != "TYPE_CHECKING"
+        and not bodies.is_for_type_checkers(node)
     ]
 
 
@@ -207,7 +208,7 @@ def _computes(function: Node, statements: list[Node]) -> bool:
 
 
 def _is_retired(definition: Definition) -> bool:
-    marks = [d.last_name for d in definition.node.decorators]
+    marks = [defined_as(d) for d in definition.node.decorators]
     marks += [text for text, _ in bodies.remarks(definition.module, definition.node)]
     return any("deprecat" in mark.lower() for mark in marks)
 

@@ -7,10 +7,11 @@ from demur.core.findings import Finding
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
+from demur.model.names import defined_as, known_name
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node
 
-_BROAD = {"Exception", "BaseException"}
+_BROAD = {"builtins.Exception", "builtins.BaseException"}
 #: Calls that pass the current error on without naming it, or that tell somebody of the failure.
 _REPORTS = re.compile(
     r"exception|exc_info|(print|format)_exc|(?:^|_)(error|warn|warning|critical|fatal|fail|abort|exit|reject)$"
@@ -53,21 +54,25 @@ def _swallows(module: Module) -> Iterator[tuple[Hashable, int, Swallow]]:
 def _handlers(module: Module) -> Iterator[Swallow]:
     for handler in module.nodes("handler"):
         attempt = handler.enclosing("try").body
-        broad = not handler.test or any(node.last_name in _BROAD for node in handler.test.walk())
+        broad = not handler.test or _is_broad(module, handler.test)
         if broad and _discards(handler.body, [handler.value]) and not _is_harmless(module, attempt):
             yield Swallow(handler, "This handler catches every error and discards it")
 
 
+def _is_broad(module: Module, caught: Node) -> bool:
+    return any(known_name(module, node) in _BROAD for node in module.follow(caught).find("name", "attribute"))
+
+
 def _calls(module: Module) -> Iterator[Swallow]:
     for call in module.nodes("call"):
-        name = call.callee.last_name
-        if name == "suppress" and any(argument.last_name in _BROAD for argument in call.arguments):
+        name = defined_as(call) if call.arguments else ""
+        if name == "suppress" and any(_is_broad(module, argument) for argument in call.arguments):
             if not _is_harmless(module, call.enclosing("with").body):
                 yield Swallow(call, "This suppresses every error")
         elif name == "catch" and module.language == "typescript" and len(call.arguments) == 1:
             callback = module.follow(call.arguments[0])
             silent = callback.kind == "function" and _discards(callback.body, bodies.inputs(callback))
-            if (silent or callback.dotted == "noop") and not _is_harmless(module, call.callee.source):
+            if (silent or defined_as(callback) == "noop") and not _is_harmless(module, call.callee.source):
                 yield Swallow(call.arguments[0], "This `.catch` discards every rejection")
 
 
@@ -84,7 +89,9 @@ def _discards(body: Node, error_names: list[str]) -> bool:
         return False
     if any(map(_is_failure_response, body.find("return", skip=DEFINITIONS))):
         return False
-    return not any(_REPORTS.search(call.last_name) or call.keyword("exc_info") for call in body.find("call"))
+    return not any(
+        _REPORTS.search(defined_as(call)) or call.keyword("exc_info") for call in body.find("call")
+    )
 
 
 def _only_mentions(step: Node) -> bool:
@@ -101,7 +108,9 @@ def _is_failure_response(statement: Node) -> bool:
 
 def _is_harmless(module: Module, attempt: Node) -> bool:
     """All that is tried is a best-effort clean-up or, in JavaScript, a probe."""
-    names = [call.last_name for call in attempt.find("call", skip=DEFINITIONS) if not bodies.is_logging(call)]
+    names = [
+        defined_as(call) for call in attempt.find("call", skip=DEFINITIONS) if not bodies.is_logging(call)
+    ]
     if (
         module.language == "typescript"
         and len(attempt.children) <= 2
