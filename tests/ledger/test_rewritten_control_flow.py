@@ -1,5 +1,9 @@
 """Loops, guards and clean-ups in another form. Each row: the old code, a refactor with a slot, what belongs there, a slip."""
 
+import ast
+import random
+from textwrap import dedent
+
 import pytest
 
 PYTHON = {
@@ -1369,3 +1373,37 @@ def test_the_faithful_refactor_passes(slot_findings, row):
 def test_the_slip_is_found(slot_findings, row):
     path, before, after, _, slip = row
     assert slot_findings(before, after, slip, path)
+
+
+def respelt(*programs):
+    """The programs with nonsense for their own variables, functions and imports, in the same letter case."""
+    trees = [ast.parse(program) for program in programs]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    fields = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name", ast.AsyncFunctionDef: "name"}
+    named = [(node, fields[type(node)]) for node in nodes if type(node) in fields]
+    aliases = [node for node in nodes if isinstance(node, ast.alias)]
+    own = {getattr(n, field) for n, field in named if not isinstance(getattr(n, "ctx", None), ast.Load)}
+    own -= {node.attr for node in nodes if isinstance(node, ast.Attribute)} | {"self", "__init__"}
+    chance = random.Random(1)
+    names = {
+        name: "".join(chance.choices("JKQVWXZ" if name.isupper() else "jkqvwxz", k=7))
+        for name in sorted(own | {alias.asname or alias.name for alias in aliases})
+    }
+    for node, field in named:
+        setattr(node, field, names.get(getattr(node, field), getattr(node, field)))
+    for alias in aliases:
+        alias.asname = names[alias.asname or alias.name]
+    return [ast.unparse(tree) for tree in trees]
+
+
+ONE_FILE = {name: row for name, row in PYTHON.items() if isinstance(row[0], str)}
+
+
+@pytest.mark.parametrize("row", ONE_FILE.values(), ids=ONE_FILE)
+def test_spelling_changes_no_verdict(findings, row):
+    before, after, right, slip = row
+    faithful, faulty = (
+        respelt(dedent(before), dedent(after).replace("SLOT", text)) for text in (right, slip)
+    )
+    assert not findings(*faithful)
+    assert findings(*faulty)

@@ -18,6 +18,15 @@ FIRES = {
     "named and unused": python("except BaseException as error: return False"),
     "in a tuple": python("except (KeyError, Exception): ..."),
     "a print without the error": python("except Exception: print('oops')"),
+    "suppress by an alias": {
+        "pay.py": "from contextlib import suppress as hush\nwith hush(Exception):\n    card.charge()\n"
+    },
+    "errors under one name": {
+        "pay.py": "ANY = (KeyError, Exception)\n" + python("except ANY: pass")["pay.py"]
+    },
+    "an empty helper named for reporting": {
+        "pay.py": "def handle_error(): pass\n" + python("except Exception: handle_error()")["pay.py"]
+    },
     "finally returns": python("finally: return True"),
     "suppress": {
         "pay.py": "def pay(card):\n    with contextlib.suppress(Exception):\n        card.charge()\n"
@@ -32,6 +41,9 @@ SILENT = {
     "passed on": python("except Exception as error: return Failure(error)"),
     "logged with the traceback": python("except Exception: log.debug('no charge', exc_info=True)"),
     "answered with an error status": python("except Exception: return reply('no charge', status=502)"),
+    "a helper of any name that reports": {
+        "pay.py": "def tell(): log.exception('no')\n" + python("except Exception: tell()")["pay.py"]
+    },
     "a clean-up": python("except Exception: pass", "card.close()"),
     "a probe": typescript("try { return JSON.parse(card); } catch { return null; }"),
     "reported": typescript("await card.charge().catch((error) => console.log(error));"),

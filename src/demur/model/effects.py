@@ -8,7 +8,7 @@ from demur.model.answers import Answer
 from demur.model.library_effects import ADDS, COMMON_PURE, EFFECTS, LOG_LEVELS, REMOVES, SETTERS, Effect
 from demur.model.names import qualify
 from demur.model.project import Project
-from demur.syntax.module import Module, module_of
+from demur.syntax.module import module_of
 from demur.syntax.node import Node
 
 UNKNOWN: Answer[Effect] = Answer("unknown", "guess")
@@ -32,7 +32,7 @@ def effect_of(call: Node, project: Project | None = None) -> Answer[Effect]:
         effect = "pure"
     if effect != "unknown":
         return Answer(effect, certainty)
-    if function := _own_function(module, name, project):
+    if function := own_function(call, project) if ":" in name else None:
         return _effect_of_own(function, _looks_like_logging(call, name), project)
     if _looks_like_logging(call, name) or (
         certainty == "guess" and listed_effect(call.callee.dotted) == "log"
@@ -87,7 +87,10 @@ def _is_made_for_its_effect(call: Node) -> bool:
     return is_awaited or is_statement(call)
 
 
-def _own_function(module: Module, name: str, project: Project | None) -> Node | None:
+def own_function(call: Node, project: Project | None = None) -> Node | None:
+    """Return the definition of the project's own function that a call names."""
+    module = module_of(call)
+    name = qualify(module, call, project).value
     path, _, title = name.partition(":")
     home = module if path == module.path else project.module(path) if project and title else None
     named = (d.node for d in home.definitions if d.name == title) if home and title else ()

@@ -178,8 +178,14 @@ class Calls(Library, ABC):
             return self._record(function.parts[1].value, function.parts[0], arguments, at)
         if function.op == "call" and function.value == "partial" and len(function.parts) > 1:
             return self.invoke(function.parts[1], [*function.parts[2:], *arguments], at)
-        if function.op in ("var", "call"):
-            return self._record(function.value, ABSENT if function.op == "var" else function, arguments, at)
+        if function.op == "var":
+            imported = (binding.node.target for binding in self.module.top.get(function.value, ()))
+            name = next(
+                (true_name(self.module, alias) for alias in imported if alias.kind == "name"), function.value
+            )
+            return self._record(name, ABSENT, arguments, at)
+        if function.op == "call":
+            return self._record(function.value, function, arguments, at)
         self.trace.dispatches = True
         return self._record(function.label or "it", function, arguments, at)
 

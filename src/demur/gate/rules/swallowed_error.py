@@ -7,6 +7,7 @@ from demur.core.findings import Finding
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
+from demur.model.effects import own_function
 from demur.model.names import defined_as, known_name
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node
@@ -89,9 +90,17 @@ def _discards(body: Node, error_names: list[str]) -> bool:
         return False
     if any(map(_is_failure_response, body.find("return", skip=DEFINITIONS))):
         return False
-    return not any(
-        _REPORTS.search(defined_as(call)) or call.keyword("exc_info") for call in body.find("call")
-    )
+    return not any(map(_reports, body.find("call")))
+
+
+def _reports(call: Node, depth: int = 2) -> bool:
+    """Whether a call tells somebody of the failure. A function of the same file is judged by its body."""
+    if depth and (helper := own_function(call)):
+        if any(helper.body.find("raise")) or any(_reports(c, depth - 1) for c in helper.body.find("call")):
+            return True
+        if all(map(bodies.is_idle, helper.body)) and not bodies.owner_class(helper):
+            return False
+    return bool(_REPORTS.search(defined_as(call)) or call.keyword("exc_info"))
 
 
 def _only_mentions(step: Node) -> bool:
