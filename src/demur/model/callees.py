@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from demur.model.alternatives import alternatives
 from demur.model.answers import Answer
 from demur.model.codebase import Codebase, Member, class_symbol
 from demur.model.members import is_receiver
@@ -38,12 +39,12 @@ def callees(
         yield from (Answer(override, "likely") for override in overrides if override)
         return
     symbol = code.project.resolve(module, callee)
-    is_rebound = sum("signature" not in binding.node.flags for binding in module.lookup(callee)) > 1
     if symbol and symbol.node.kind == "class" and not symbol.instance:
         symbol = next(filter(None, (_method(code.member(symbol, name)) for name in CONSTRUCTORS)), None)
     if symbol and symbol.node.kind == "function":
         # An object can be given another value for a field, and a name that is bound twice can be either.
-        yield Answer(symbol, "guess" if is_rebound or (holder and holder.instance) else "certain")
+        is_open = (holder and holder.instance) or len(alternatives(code.project, module, callee)) > 1
+        yield Answer(symbol, "guess" if is_open else "certain")
 
 
 def _method(member: Member | None) -> Symbol | None:

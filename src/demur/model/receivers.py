@@ -34,7 +34,9 @@ def is_foreign(code: Codebase, module: Module, receiver: Node) -> bool:
     if len(bindings) == 1 and (annotation := bindings[0].node.annotation):
         return (annotation.source.dotted or annotation.dotted) in _BUILT_IN_TYPES
     root = value.callee or value
-    is_made = value.kind == "call" and (root.last_name[:1].isupper() or root.dotted in _BUILT_IN_TYPES)
+    is_made = value.kind == "call" and (
+        module.original_name(root)[:1].isupper() or root.dotted in _BUILT_IN_TYPES
+    )
     if value.kind == "call" and not is_made:
         return False
     while root.kind == "attribute":

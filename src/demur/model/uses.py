@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from demur.core.roles import language_of
 from demur.model import receivers
+from demur.model.alternatives import alternatives
 from demur.model.answers import Certainty, Evidence
 from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import DEFINES, Codebase, Target, class_symbol, is_callee, stem, unreadable
@@ -198,7 +199,9 @@ class Uses:
             bindings = module.lookup(node)
             if any(b.node is self.target.node for b in bindings) or self._is_target(module, node):
                 yield Use(module, node)
-            elif any(self._is_lost(module, import_origin(binding)) for binding in bindings):
+            elif self._may_be_it(module, node) or any(
+                self._is_lost(module, import_origin(b)) for b in bindings
+            ):
                 yield Use(module, node, "guess")
         for node, receiver in _accesses(module, word):
             holder = self.code.project.resolve(module, receiver) if receiver else None
@@ -211,11 +214,19 @@ class Uses:
                         and node.source.dotted not in words
                     ):
                         words.append(node.source.dotted or word)  # `const {a: b} = require(...)`
+                elif self._may_be_it(module, node):
+                    yield Use(module, node, "guess")
             elif holder and holder.node.source.contains(self.target.node):
                 yield Use(module, node)  # a method of an object literal
-            elif not is_foreign(self.code, module, receiver) and self._may_hold_it(module):
+            elif self._may_be_it(module, node) or (
+                not is_foreign(self.code, module, receiver) and self._may_hold_it(module)
+            ):
                 yield Use(module, node, "guess")
         yield from self._quoted(module, word)
+
+    def _may_be_it(self, module: Module, node: Node) -> bool:
+        """Whether one of the ways in which a name is bound leads to the target."""
+        return any(map(self._same, alternatives(self.code.project, module, node)))
 
     def _may_hold_it(self, module: Module) -> bool:
         """Whether an object of unknown type may be the module or object literal that has the target."""
@@ -276,7 +287,8 @@ class Uses:
         if not statement.value:
             return any(self._is_binding(module, b.node) for b in module.top.get(alias.value, ()))
         path = self.code.project.find_import(module.path, statement.value)
-        return path is not None and self._same(self.code.names.member(Symbol(path), alias.value))
+        is_it = path is not None and self._same(self.code.names.member(Symbol(path), alias.value))
+        return is_it or (statement.kind == "import" and self._may_be_it(module, alias))
 
     def _is_binding(self, module: Module, node: Node) -> bool:
         return node is self.target.node or (node.kind == "alias" and self._imports(module, node))
@@ -338,13 +350,14 @@ def _accesses(module: Module, word: str) -> Iterator[tuple[Node, Node]]:
         parent = node.parent or EMPTY
         if node.value != word:
             continue
-        if parent.callee.last_name == "__getattribute__":
+        called = module.original_name(parent.callee)
+        if called == "__getattribute__":
             yield parent, parent.callee.source if parent.arguments[0] is node else parent.arguments[0]
-        elif parent.kind == "call" and parent.callee.last_name in _LOOKUPS:
+        elif called in _LOOKUPS:
             if parent.arguments[0] is not node and parent.callee.dotted != "get":
-                if parent.callee.last_name != "get" or parent.callee.dotted == "Reflect.get":
+                if called != "get" or parent.callee.dotted == "Reflect.get":
                     yield parent, parent.arguments[0]
-            elif parent.callee.last_name != "get":
+            elif called != "get":
                 yield parent, EMPTY
         elif parent.index is node and parent.kind == "subscript":
             if module.language == "typescript":

@@ -158,6 +158,13 @@ class Module:
                 return specifier + name if specifier.endswith(".") else f"{specifier}.{name}"
         return node.dotted
 
+    def original_name(self, node: Node) -> str:
+        """The name that an expression ends in, as its definition spells it, whatever an import calls it."""
+        for binding in self.lookup(node):
+            if (origin := import_origin(binding)) and origin[1] not in ("", "default"):
+                return origin[1]
+        return node.last_name
+
     def source_of(self, node: Node) -> str:
         lines = [line.encode(errors="replace") for line in self.lines[node.line - 1 : node.end_line]]
         if not lines:

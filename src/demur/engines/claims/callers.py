@@ -14,26 +14,14 @@ from demur.engines.claims.model import Claim, Result, decided
 from demur.model.answers import Evidence
 from demur.model.codebase import Codebase, Target, class_symbol, wrapping_decorators
 from demur.model.members import is_receiver, is_stored
+from demur.model.names import known_name
 from demur.model.uses import Use, Uses, stands_called
 from demur.syntax.module import qualified_name
 from demur.syntax.node import EMPTY, Node
 
 #: They call a function that they are given before they return, and do not keep it.
-_CALL_AT_ONCE = {
-    "python": {"sorted", "min", "max", "sort", "reduce", "map", "filter"},
-    "typescript": {
-        "sort",
-        "reduce",
-        "map",
-        "filter",
-        "forEach",
-        "some",
-        "every",
-        "find",
-        "findIndex",
-        "flatMap",
-    },
-}
+_CALL_AT_ONCE = {"functools.reduce", *(f"builtins.{name}" for name in "sorted min max map filter".split())}
+_METHODS_THAT_CALL_AT_ONCE = set("sort reduce map filter forEach some every find findIndex flatMap".split())
 _CONSUMERS = "list tuple set frozenset dict sorted sum min max any all next".split()
 _ONLY_LOOK = ("isinstance", "issubclass", "hasattr", "callable", "repr", "id")
 _STILL_THE_FUNCTION = ("__call__", "__func__", "__get__", "__wrapped__")
@@ -69,7 +57,7 @@ class Calls:
             self._sort(use._replace(node=parent), depth)
         elif parent.kind == "cast" or (parent.kind == "attribute" and parent.value == "bind"):
             self._sort(use._replace(node=parent if parent.kind == "cast" else parent.parent or parent), depth)
-        elif parent.callee.last_name == "partial" and parent.arguments[0] is node:
+        elif use.module.original_name(parent.callee) == "partial" and parent.arguments[0] is node:
             self._sort(use._replace(node=parent), depth)
         elif parent.kind == "assign" and parent.source is node and depth < _MOST_ALIASES:
             self._follow_alias(use, parent.target, depth + 1)
@@ -142,8 +130,9 @@ class Calls:
 def _is_called_at_once(use: Use) -> bool:
     given = use.node.parent if use.node.parent and use.node.parent.kind == "keyword" else use.node
     callee = (given.parent or EMPTY).callee
-    is_built_in = use.module.language == "typescript" or callee.kind == "name" or callee.value == "sort"
-    return is_built_in and callee.last_name in _CALL_AT_ONCE[use.module.language]
+    if use.module.language == "typescript":
+        return callee.last_name in _METHODS_THAT_CALL_AT_ONCE
+    return callee.value == "sort" or known_name(use.module, callee) in _CALL_AT_ONCE
 
 
 def _is_called_later(use: Use) -> bool:

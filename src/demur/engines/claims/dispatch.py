@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from demur.engines.claims import targets
+from demur.model.alternatives import alternatives
 from demur.model.answers import Evidence
 from demur.model.callees import callees
 from demur.model.codebase import Codebase, Target, class_symbol, is_callee, wrapping_decorators
@@ -16,7 +17,7 @@ from demur.model.project import Symbol
 from demur.model.receivers import is_foreign
 from demur.model.uses import Uses
 from demur.model.visibility import is_special
-from demur.syntax.module import Module, import_origin
+from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
 _SELF = ("self", "this", "cls")
@@ -78,8 +79,8 @@ class Dispatch:
         if len(functions) == 1 and _is_dropped(module, call, functions[0].node):
             return Answer()
         if self._is_wanted(module, callee, functions):
-            if self.wanted and _may_be_another_module(self.code, module, callee.source):
-                return Answer(doubt=f"`{callee.source.dotted}` is bound more than once.")
+            if self.wanted and _may_be_another(self.code, module, callee):
+                return Answer(doubt=f"`{callee.source.dotted or excerpt}` is bound more than once.")
             if functions and not _runs_now(module, call, functions[0].node):
                 return Answer(doubt=f"`{excerpt}` is called, but nothing here makes its body run.")
             return Answer(is_wanted=True)
@@ -249,15 +250,12 @@ def replacements(code: Codebase, function: Function) -> Iterator[Evidence]:
                 yield use.at(message)
 
 
-def _may_be_another_module(code: Codebase, module: Module, holder: Node) -> bool:
-    """Whether a name for a module is also given another meaning."""
-    symbol = code.project.resolve(module, holder) if holder.kind == "name" else None
-    bindings = module.lookup(holder) if symbol and not symbol.name else []
-    is_package = all(
-        (origin := import_origin(b)) and not origin[1] and origin[0].startswith(holder.value)
-        for b in bindings
-    )
-    return len({import_origin(binding) or binding for binding in bindings}) > 1 and not is_package
+def _may_be_another(code: Codebase, module: Module, callee: Node) -> bool:
+    """Whether a callee's name is also given another meaning, by an import or by setting a field."""
+    symbol = code.project.resolve(module, callee)
+    is_borrowed = is_receiver(module, callee.source) and symbol and not symbol.node.enclosing("class")
+    is_set = is_borrowed and any(map(is_stored, module.scopes.attributes.get(callee.value, ())))
+    return bool(is_set) or len(alternatives(code.project, module, callee)) > 1
 
 
 def _is_callable(module: Module, argument: Node) -> bool:

@@ -22,7 +22,7 @@ from demur.engines.ledger.terms import (
     choice,
     const,
 )
-from demur.engines.ledger.units import Unit, true_name
+from demur.engines.ledger.units import Unit
 from demur.engines.ledger.walk import Closure, Frame, Shallow
 from demur.model import effects
 from demur.model.callees import CONSTRUCTORS
@@ -48,7 +48,7 @@ class Calls(Library, ABC):
         is_method = callee.kind == "attribute"
         if is_method and callee.value in ("then", "catch", "finally") and node.arguments and not self.python:
             return self.promise_step(node)
-        known = self._callee(node, name := true_name(self.module, callee))
+        known = self._callee(node, name := self.module.original_name(callee))
         if _only_logs(node, known):
             return self._log(node, known)
         receiver = self.owner_of(callee) if is_method else ABSENT
@@ -85,7 +85,7 @@ class Calls(Library, ABC):
 
     def _construct_base(self, node: Node, arguments: Sequence[Term]) -> Term:
         for base in node.enclosing("class").bases.children[:1]:
-            if units := self._to_follow(base, true_name(self.module, base), ABSENT):
+            if units := self._to_follow(base, self.module.original_name(base), ABSENT):
                 return self._follow(units[0], ABSENT, arguments, node)
         return self._record("super", ABSENT, arguments, node)
 
@@ -234,7 +234,7 @@ class Calls(Library, ABC):
         if not tag.last_name[:1].isupper():
             self.release(arguments[0], None)
             return Term("op", "markup", arguments)
-        if units := self._to_follow(tag, true_name(self.module, tag), ABSENT):
+        if units := self._to_follow(tag, self.module.original_name(tag), ABSENT):
             return self._follow(units[0], ABSENT, arguments, node)
         return self._record(tag.last_name, ABSENT, arguments, node)
 
@@ -329,7 +329,7 @@ class Calls(Library, ABC):
             wrapped = self.invoke(applied, [function], decorator)
             return wrapped if wrapped.op == "function" else function
         if decorator.kind != "call":
-            self._record(true_name(self.module, decorator), ABSENT, [], decorator)
+            self._record(self.module.original_name(decorator), ABSENT, [], decorator)
         for fact in self.trace.facts[start:][-1:]:
             fact.discarded = True
             if fact.locks:

@@ -24,7 +24,6 @@ from demur.engines.ledger.terms import (
     either,
     negation,
 )
-from demur.engines.ledger.units import true_name
 from demur.engines.ledger.walk import Closure, Frame, Walk
 from demur.model import bodies
 from demur.model.counterparts import plain
@@ -131,7 +130,7 @@ class Expressions(Walk, ABC):
 
     def function_named(self, node: Node, receiver: Term | None = None) -> Term | None:
         """The function that a name or attribute means, if this walk follows it."""
-        name = true_name(self.module, node)
+        name = self.module.original_name(node)
         if name not in self.follow and name not in self.side.unpaired_names:
             return None
         units = self.side.callees(self.module, node)

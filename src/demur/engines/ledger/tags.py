@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.engines.ledger.units import true_name
 from demur.model.names import defined_as
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
@@ -61,7 +60,7 @@ def tag_of(module: Module, node: Node) -> Tag | None:
         return Tag("", node.value) if _SPELLING.fullmatch(node.value) else None
     if node.kind not in ("name", "attribute"):
         return None
-    name, owner = true_name(module, node), true_name(module, node.source)
+    name, owner = module.original_name(node), module.original_name(node.source)
     if owner[:1].isupper() and name[:1].isupper():
         return Tag(owner, name)
     return Tag("", name) if name.isupper() and len(name) > 2 else None
@@ -92,7 +91,7 @@ def emissions(module: Module) -> Iterator[Emission]:
             if field.target.value in ("type", "kind") and (tag := tag_of(module, field.source)):
                 yield Emission(tag, field.target.value, module, field)
     for call in module.nodes("call"):
-        name = true_name(module, call.callee)
+        name = module.original_name(call.callee)
         for position, argument in enumerate(call.arguments if name not in _SUBSCRIBES else ()):
             first = (
                 argument.children[0]

@@ -10,7 +10,7 @@ from demur.engines.ledger.calls import Calls
 from demur.engines.ledger.conditions import instance
 from demur.engines.ledger.facts import Fact, Scope, Trace
 from demur.engines.ledger.terms import FALSE, NONE, SELF, TRUE, Term, any_of, both, const, either
-from demur.engines.ledger.units import Side, Unit, true_name
+from demur.engines.ledger.units import Side, Unit
 from demur.engines.ledger.walk import Closure, Frame
 from demur.model.names import defined_as
 from demur.model.project import Symbol
@@ -288,7 +288,7 @@ class _Tracer(Calls):
         is_given = held.op == "seq" or held.value != written.last_name
         if is_given and all(error.op in ("var", "attr") for error in errors):
             return [error.value for error in errors]
-        return [true_name(self.module, written)]
+        return [self.module.original_name(written)]
 
     def _run_with(self, node: Node, position: int = 0) -> None:
         if position == len(node.items.children):

@@ -119,7 +119,7 @@ class Side:
 
     def constant(self, module: Module, node: Node) -> tuple[Module, Node] | None:
         """The value of what an expression names, if the change defines it or only this side reads it."""
-        name = true_name(module, node)
+        name = module.original_name(node)
         if name not in self._constant_names and not (name.isupper() and self.has_alone(name)):
             return None
         if node not in self._constants:
@@ -213,7 +213,7 @@ class Side:
         if (made := self.project.resolve(module, callee)) and made.node.kind == "class" and not made.instance:
             return []
         namesakes = [
-            u for u in self.named.get(true_name(module, callee), ()) if not bodies.is_declaration(u.node)
+            u for u in self.named.get(module.original_name(callee), ()) if not bodies.is_declaration(u.node)
         ]
         namesakes = [unit for unit in namesakes if unit.module.language == module.language]
         if callee.kind == "attribute" and not is_imported(module, callee.source):
@@ -248,14 +248,6 @@ def is_imported(module: Module, node: Node) -> bool:
     while node.kind == "attribute":
         node = node.source
     return any(import_origin(binding) for binding in module.lookup(node))
-
-
-def true_name(module: Module, node: Node) -> str:
-    """The last name of an expression, as its definition spells it."""
-    for binding in module.lookup(node):
-        if (origin := import_origin(binding)) and origin[1] not in ("", "default"):
-            return origin[1]
-    return node.last_name
 
 
 def pair_up(edits: list[Edit], old: Side, new: Side) -> None:
