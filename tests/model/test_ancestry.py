@@ -5,6 +5,7 @@ import random
 import pytest
 from claiming import codebase
 
+from demur.model.names import qualify
 from demur.model.project import Symbol
 
 LIBRARY = {name: type(name, (), {}) for name in ("Left", "Right")}
@@ -43,6 +44,24 @@ def test_order_members_and_super_are_those_of_cpython(seed):
         for attribute in symbol.node.find("attribute"):
             found, above = project.resolve(code.module("shapes.py"), attribute), super(real, real())
             assert (found and found.name) == (above.pick.__qualname__ if hasattr(above, "pick") else None)
+
+
+def test_a_qualified_name_follows_the_same_order():
+    code = codebase(
+        {
+            "a.py": """
+                class Top:
+                    def pick(self): pass
+                class Left(Top): pass
+                class Right(Top):
+                    def pick(self): pass
+                class Bottom(Left, Right): pass
+                Bottom().pick
+                """
+        }
+    )
+    module = code.module("a.py")
+    assert qualify(module, module.root.children[-1], code.project).value == "a.py:Right.pick"
 
 
 def test_classes_that_python_would_refuse_still_have_an_order():

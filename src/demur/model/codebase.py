@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from demur.core.roles import Language, language_of
 from demur.model.answers import Evidence
+from demur.model.names import defined_as
 from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -190,7 +191,7 @@ class Codebase:
             module = self.module(each.path)
             for base in each.node.bases:
                 named = base.source if base.kind in ("subscript", "keyword") else base
-                if named.kind == "other" or named.last_name in (*_INERT_BASES, "ABCMeta"):
+                if named.kind == "other" or defined_as(named) in (*_INERT_BASES, "ABCMeta"):
                     continue  # `implements`, and type arguments
                 symbol = self.project.resolve(module, named)
                 is_option = base.kind == "keyword" and base.value != "metaclass"
@@ -234,4 +235,4 @@ def is_callee(node: Node) -> bool:
 
 def wrapping_decorators(definition: Node) -> list[Node]:
     """The decorators that may change what calling it does, or call it themselves."""
-    return [d for d in definition.decorators if d.kind != "assign" and d.last_name not in _PLAIN_DECORATORS]
+    return [d for d in definition.decorators if d.kind != "assign" and defined_as(d) not in _PLAIN_DECORATORS]

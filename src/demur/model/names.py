@@ -269,6 +269,12 @@ class _Resolver:
         ]
         if bindings := [*declared, *fields, *assigned]:
             return self._bound(module, [b for b in bindings if b.node.kind != "assign" or _says_more(b)])
+        if project := self._project:
+            for above in project.mro(Symbol(module.path, qualified_name(owner), owner), after=owner):
+                home = project.module(above.path)
+                if home and name in home.scopes.bound_in(above.node):
+                    found = self._class_member(home, above.node, name)
+                    return found and found.likely()
         bases = [self.meaning(module, b.source if b.kind == "subscript" else b) for b in owner.bases]
         # Any library class may have the member, so the project's own classes are asked first.
         for base in sorted(filter(None, bases), key=lambda base: base.own is None):

@@ -217,7 +217,10 @@ class Project:
 
     def _annotated(self, module: Module, annotation: Node) -> Symbol | None:
         """An object of the one class that an annotation names, where `None` does not count."""
-        if annotation.kind == "subscript" and annotation.source.last_name in ("Optional", "Final"):
+        if annotation.kind == "subscript" and module.original_name(annotation.source) in (
+            "Optional",
+            "Final",
+        ):
             return self._annotated(module, annotation.index)
         if (annotation.kind, annotation.value) in (("binary", "|"), ("other", "union_type")):
             choices = [part for part in annotation if module.source_of(part) not in _NOTHING]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from demur.model.codebase import Codebase, class_symbol
+from demur.model.members import is_receiver
+from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
@@ -53,7 +55,11 @@ def is_foreign(code: Codebase, module: Module, receiver: Node) -> bool:
 
 def _made(code: Codebase, module: Module, call: Node) -> Symbol | None:
     """By `cls()`, or by a function with no annotation whose every `return` makes the same class."""
-    if call.callee.dotted == "cls" and (around := call.enclosing("class")):
+    if (
+        is_receiver(module, call.callee)
+        and "classmethod" in map(defined_as, call.enclosing("function").decorators)
+        and (around := call.enclosing("class"))
+    ):
         return class_symbol(module.path, around)._replace(instance=True)
     maker = code.project.resolve(module, call.callee) if call.callee else None
     if maker is None or maker.node.kind != "function" or maker.node.decorators.children:
@@ -81,7 +87,7 @@ def _element(code: Codebase, module: Module, node: Node) -> Symbol | None:
     if declared is None:
         return None
     annotation, element = declared.node.annotation, EMPTY
-    if annotation.kind == "subscript" and annotation.source.last_name in kinds:
+    if annotation.kind == "subscript" and defined_as(annotation.source) in kinds:
         element = annotation.index.children[-1] if annotation.index.kind == "sequence" else annotation.index
     elif annotation.kind == "other" and annotation.value == "array_type" and "Array" in kinds:
         element = annotation.children[0]

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from demur.model import known_globals
 from demur.model.bodies import owner_class
 from demur.model.members import is_es_module, listed_in_all
+from demur.model.names import defined_as
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 from demur.syntax.scopes import Binding
@@ -35,13 +36,15 @@ def quoted_type_names(module: Module) -> Iterator[tuple[str, Node]]:
     """The names inside Python annotations that are written as strings."""
     annotations = [node.annotation for kind in ("param", "function", "assign") for node in module.nodes(kind)]
     annotations += [
-        node.source for node in module.nodes("assign") if node.annotation.last_name == "TypeAlias"
+        node.source for node in module.nodes("assign") if module.original_name(node.annotation) == "TypeAlias"
     ]
     for call in module.nodes("call"):
-        if call.arguments and call.last_name in ("cast", "TypeVar"):
-            annotations += call.arguments[:1] if call.last_name == "cast" else call.arguments[1:]
+        if call.arguments and (name := module.original_name(call.callee)) in ("cast", "TypeVar"):
+            annotations += call.arguments[:1] if name == "cast" else call.arguments[1:]
     generics = ("Optional", "Union", "List", "Dict", "Type", "Callable", "list", "type")
-    annotations += [node for node in module.nodes("subscript") if node.source.last_name in generics]
+    annotations += [
+        node for node in module.nodes("subscript") if module.original_name(node.source) in generics
+    ]
     for annotation in annotations:
         for string in _quoted_types(annotation):
             yield from ((name, string) for name in _LEADING_NAME.findall(string.value))
@@ -50,9 +53,9 @@ def quoted_type_names(module: Module) -> Iterator[tuple[str, Node]]:
 def _quoted_types(node: Node) -> Iterator[Node]:
     if node.is_string:
         yield node
-    elif node.kind == "subscript" and node.source.last_name == "Annotated":
+    elif node.kind == "subscript" and defined_as(node.source) == "Annotated":
         yield from (string for first in node.index.children[:1] for string in _quoted_types(first))
-    elif node.kind != "call" and node.source.last_name != "Literal":
+    elif node.kind != "call" and defined_as(node.source) != "Literal":
         for child in node:
             yield from _quoted_types(child)
 

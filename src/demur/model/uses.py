@@ -15,6 +15,7 @@ from demur.model.answers import Certainty, Evidence
 from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import DEFINES, Codebase, Target, class_symbol, is_callee, stem, unreadable
 from demur.model.members import is_receiver
+from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.model.receivers import is_foreign
 from demur.model.visibility import is_private
@@ -128,7 +129,8 @@ class Uses:
         if self._finds_target(symbol):
             return "certain"
         if any(
-            base.last_name == "Protocol" or base.source.last_name == "Protocol" for base in symbol.node.bases
+            defined_as(base.source if base.kind == "subscript" else base) == "Protocol"
+            for base in symbol.node.bases
         ):
             return "guess"
         if not self.code.member(symbol, self.target.word) and self._is_proxy(symbol):

@@ -67,7 +67,7 @@ def tag_of(module: Module, node: Node) -> Tag | None:
 
 
 def _class_of(node: Node) -> Tag | None:
-    name = true_name(module_of(node), node.callee or node) if node.last_name else ""
+    name = module_of(node).original_name(node.callee or node) if node.last_name else ""
     return Tag("class", name) if name[:1].isupper() and not name.isupper() else None
 
 

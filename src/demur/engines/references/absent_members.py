@@ -21,6 +21,7 @@ from demur.model.members import (
     star_offers,
     star_statements,
 )
+from demur.model.names import defined_as
 from demur.model.project import Project, Symbol
 from demur.syntax.module import MAX_BYTES, Module
 from demur.syntax.node import EMPTY, Node
@@ -127,7 +128,7 @@ class AbsentMembers:
         # Setting members by computed names is no substitute for a method that was just removed.
         if not (removal and removal.was_method) and _SETS_ANY_MEMBER.search(module.source_of(owner.node)):
             return True
-        decorators = [node.last_name for node in owner.node.decorators if node.kind != "assign"]
+        decorators = [defined_as(node) for node in owner.node.decorators if node.kind != "assign"]
         if not removal and any(decorator not in _PLAIN_DECORATORS for decorator in decorators):
             return True
         return any(self._base_may_supply(module, base, name, removal) for base in owner.node.bases)
@@ -137,7 +138,7 @@ class AbsentMembers:
         if base.kind == "other":  # `implements`, or type arguments
             return False
         if base.kind == "keyword":
-            return base.value == "metaclass" and base.source.last_name != "ABCMeta" and not existed
+            return base.value == "metaclass" and defined_as(base.source) != "ABCMeta" and not existed
         base = base.source if base.kind == "subscript" else base
         known = self._project.resolve(module, base)
         if known and known.node.kind == "class" and not known.instance:

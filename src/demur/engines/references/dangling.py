@@ -72,7 +72,7 @@ class DanglingReferences:
                 if wanted(name, node) and not is_stored(node) and not _is_probed(module, node):
                     yield from self._member(module, node.source, name, node)
         for call in module.nodes("call"):
-            if call.arguments and call.last_name in (
+            if call.arguments and module.original_name(call.callee) in (
                 "patch",
                 "object",
                 "spyOn",
@@ -318,7 +318,7 @@ def _loads(module: Module) -> Iterator[tuple[str, Node]]:
         if call.arguments and call.arguments[0].is_string and (specifier := call.arguments[0].value):
             callee = call.callee.dotted
             if module.language == "python":
-                loads = callee in _MODULE_LOADERS and not specifier.startswith(".")
+                loads = module.expand(call.callee) in _MODULE_LOADERS and not specifier.startswith(".")
             else:
                 is_virtual = len(call.arguments) > 1 and callee != "import"
                 is_loader = required_module(call) or callee in _MODULE_LOADERS or _MODULE_MOCKS.match(callee)

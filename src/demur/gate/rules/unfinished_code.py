@@ -8,7 +8,7 @@ from demur.model import bodies
 from demur.model.codebase import DEFINES, Codebase, class_symbol
 from demur.model.edits import Edit
 from demur.model.members import is_receiver_parameter
-from demur.model.names import known_name
+from demur.model.names import defined_as, known_name
 from demur.model.uses import Uses, stands_called, uses_of
 from demur.model.visibility import is_private
 from demur.syntax.module import Definition, Module, qualified_name
@@ -127,10 +127,8 @@ def _is_for_subclasses(code: Codebase, definition: Definition) -> bool:
     if not node:
         return False
     methods = [member for member in node.body if member.kind == "function"]
-    bases = (known_name(module, base.source or base) or base.last_name for base in node.bases)
-    is_abstract = "abstract" in node.flags or any(
-        base.removeprefix("abc.") in ("ABC", "ABCMeta") for base in bases
-    )
+    bases = {defined_as(base.source if base.kind == "keyword" else base) for base in node.bases}
+    is_abstract = "abstract" in node.flags or bool(bases & {"ABC", "ABCMeta"})
     if is_abstract or (len(methods) > 1 and all(map(bodies.hollowness, methods))):
         return True
     heirs = code.subclasses(class_symbol(module.path, node))
