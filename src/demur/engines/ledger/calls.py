@@ -181,7 +181,8 @@ class Calls(Library, ABC):
         if function.op == "var":
             imported = (binding.node.target for binding in self.module.top.get(function.value, ()))
             name = next(
-                (true_name(self.module, alias) for alias in imported if alias.kind == "name"), function.value
+                (self.module.original_name(alias) for alias in imported if alias.kind == "name"),
+                function.value,
             )
             return self._record(name, ABSENT, arguments, at)
         if function.op == "call":
