@@ -167,3 +167,40 @@ def test_a_harness_that_crashes_gives_no_verdict():
             """,
     }
     assert set(verdicts({}, head, "run", lambda mutant: mutant.kind == "operator").values()) == {"unsure"}
+
+
+@pytest.mark.parametrize(
+    ("how", "damage"),
+    [
+        ("try_fast", "open('lock', 'w').close()"),
+        ("try_fast", "open('rows', 'w').close()"),
+        ("try_safely", "os.remove('rows')"),
+    ],
+)
+def test_what_one_mutant_does_to_the_files_kills_no_other(how, damage):
+    head = {
+        **pytest_ini(),
+        "rows": "one\n",
+        "calc.py": """
+            def first():
+                return 10
+
+            def second():
+                return 20
+
+            def third():
+                return 30
+            """,
+        "test_calc.py": f"""
+            import os, calc
+
+            def test_all():
+                calc.third()
+                assert open("rows").read() and not os.path.exists("lock")
+                assert calc.first() == 10
+                if calc.second() != 20:
+                    {damage}
+            """,
+    }
+    found = verdicts({}, head, how, lambda mutant: mutant.replacement in ("11", "21", "31"), jobs=1)
+    assert list(found.values()) == ["killed", "survived", "survived"]

@@ -81,13 +81,16 @@ def try_in_forks(
         "jobs": str(jobs),
         "verdicts": str(answers),
         "deadline": deadline,
+        "writable": [str(root), str(suite.workspace.tmp), str(suite.workspace.home)]
+        + ["/tmp"] * suite.scratch.has_namespaces,  # the command's own, which its forks share
     }
-    suite.run(
-        Selection.of(tests),
-        lambda *_: time.monotonic() > deadline + _GRACE_SECONDS,
-        only=baseline.reach.forkable,
-        orders={"forks": orders},
-    )
+    with worker.tidying_up():
+        suite.run(
+            Selection.of(tests),
+            lambda *_: time.monotonic() > deadline + _GRACE_SECONDS,
+            only=baseline.reach.forkable,
+            orders={"forks": orders},
+        )
     verdicts = {}
     for line in read_regular(answers, _VERDICTS_LIMIT).splitlines():
         try:

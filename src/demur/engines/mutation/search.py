@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from demur.core.errors import Inconclusive
 from demur.engines.mutation import fast
 from demur.engines.mutation.carry_over import CarryOver
 from demur.engines.mutation.coverage import Coverage
@@ -173,6 +174,8 @@ class Search:
                 for future in [threads.submit(work, worker) for worker in workers]:
                     with contextlib.suppress(OutOfTime):
                         future.result()
+            except Inconclusive:  # other checks still need to run commands
+                raise
             except BaseException:
                 self._lab.scratch.processes.stop()
                 raise

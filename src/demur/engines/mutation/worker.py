@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from demur.engines.mutation.source import Source
 from demur.frameworks.results import Run, Selection, TestResult
 from demur.frameworks.suite import Suite
 from demur.sandbox import files
+from demur.sandbox.guest.probe.snapshot import Snapshot
 
 #: A test hangs once it is silent for this many times its usual time, plus so many seconds.
 _SLOWDOWN, _GRACE = 8, 4.0
@@ -45,6 +47,20 @@ class Worker:
         # Read now, since a worker may go on to work in a thread of its own.
         self._originals = {source.path: tree.read(source.path) for source in sources}
         self._clock = 0
+        self._files: Snapshot | None = None
+        self._is_tidy = True
+
+    @contextlib.contextmanager
+    def tidying_up(self) -> Iterator[None]:
+        """Undo what a run does to the files, so that it cannot make the next one fail."""
+        if not self._is_tidy:
+            raise Inconclusive("a run on edited code left files in a state that demur could not undo")
+        workspace = self.suite.workspace
+        self._files = self._files or Snapshot(map(str, (workspace.copy, workspace.tmp, workspace.home)))
+        try:
+            yield
+        finally:
+            self._is_tidy = self._files.restore()
 
     def run(
         self,
@@ -93,7 +109,7 @@ class Worker:
             raise OutOfTime
         red = [result.id for result in self.baseline.results.values() if result.is_red]
         orders = {} if excused is None else {"excused": [*red, *excused]}
-        try:
+        with self.tidying_up():
             for source, text in texts.items():
                 self._write(source.path, source.encode(text, self._originals[source.path]))
             # A build may stand between the source and the tests. Python's own modules seldom have one.
@@ -101,9 +117,6 @@ class Worker:
             if is_built and (failure := self.suite.set_up()):
                 return Run({failure.id: failure})
             run = self.suite.run(selection, partial(self._is_hung, deadline), orders=orders)
-        finally:
-            for source in texts:
-                self._write(source.path, self._originals[source.path])
         if time.monotonic() > deadline and any(result.outcome == "hung" for result in run.results.values()):
             raise OutOfTime
         return run

@@ -16,6 +16,7 @@ from typing import Any, Callable, Iterator, NamedTuple, Sequence
 from . import marks
 from .reimport import Reimporter
 from .session import Real
+from .snapshot import Snapshot
 from .swapping import PROOF, CannotSwap, Swapper
 
 #: What a fork tells: whether the mutant ran, how it ended, the test that it is at, and that test's time.
@@ -68,6 +69,8 @@ class Forks:
         self._items = items
         self._deadline = orders["deadline"]
         self._failed = False
+        self._files = Snapshot(orders["writable"])
+        self._is_tidy = True
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self._failed = self._failed or report.failed
@@ -77,6 +80,8 @@ class Forks:
     def run(self, plan: Plan, swap: Callable[[], None] | None, patience: float = 1) -> Ending:
         if Real.clock() > self._deadline:
             raise OutOfTime
+        if not self._is_tidy:
+            raise CannotSwap
         tests, patience = plan.tests, patience * (_IMPORT_PATIENCE if plan.reimports else 1)
         _STATE.pack_into(self.state, 0, 0, _DIED, 0, 0)
         child = os.fork()
@@ -89,6 +94,7 @@ class Forks:
             finally:
                 Real.exit(0)
         status, stalled = self._wait(child, tests, patience)
+        self._is_tidy = self._files.restore()
         ran, code, position, seconds = _STATE.unpack_from(self.state)
         spun = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
         if code == _DIED and Real.clock() > self._deadline:
