@@ -204,3 +204,22 @@ def test_what_one_mutant_does_to_the_files_kills_no_other(how, damage):
     }
     found = verdicts({}, head, how, lambda mutant: mutant.replacement in ("11", "21", "31"), jobs=1)
     assert list(found.values()) == ["killed", "survived", "survived"]
+
+
+@pytest.mark.parametrize("how", ["try_fast", "try_safely"])
+def test_a_test_that_fails_by_chance_kills_nothing(how, tmp_path):
+    head = {
+        **pytest_ini(),
+        "calc.py": "def size():\n    return 10\n",
+        "test_calc.py": f"""
+            import calc
+
+            def test_unlucky_in_its_second_run():
+                calc.size()
+                with open({str(tmp_path / "runs")!r}, "a") as runs:
+                    runs.write("x")
+                    assert runs.tell() != 2
+            """,
+    }
+    found = verdicts({}, head, how, lambda mutant: mutant.replacement == "11", isolation="off")
+    assert found == {("return 10", "11"): "survived"}

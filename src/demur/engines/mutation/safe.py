@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from demur.engines.mutation.coverage import Coverage
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.sites import Site
 from demur.engines.mutation.worker import MarkedRun, Worker
 from demur.frameworks.results import Selection
+from demur.sandbox.guest.probe.chance import Kills
 from demur.syntax.node import Node
 
 _UNSURE = Verdict("unsure")
 #: Test files that take less are run whole. Their tests then keep their order, and controls are shared.
 _QUICK_FILES_SECONDS = 0.5
+#: A repeat costs a start of the runner.
+_SPARE_REPEATS = 2
 
 
 class SafePath:
@@ -26,6 +29,7 @@ class SafePath:
         #: What fails with the marks alone.
         self._controls: dict[tuple[frozenset[str], Selection | None], list[str]] = {}
         self._killers: dict[Node, str] = {}
+        self._kills = Kills(_SPARE_REPEATS)
         self._can_fail: bool | None = None
 
     def verdict(self, mutant: Mutant, deadline: float) -> Verdict:
@@ -106,10 +110,28 @@ class SafePath:
             self._controls[key] = self._worker.run(sites, (), selection, deadline).failures
             if not set(marked.failures).isdisjoint(self._controls[key]):
                 marked = self._run(batch, selection, deadline, self._controls[key])
+        excused = self._controls.get(key, [])
+        steady = self._without_chance(marked, lambda: self._run(batch, selection, deadline, excused), excused)
         return {
-            mutant: self._reading(mutant, marked, self._controls.get(key, []), selection, deadline)
+            mutant: self._reading(mutant, steady, excused, selection, deadline) if steady else _UNSURE
             for mutant in batch
         }
+
+    def _without_chance(
+        self, marked: MarkedRun, run_again: Callable[[], MarkedRun], excused: Collection[str]
+    ) -> MarkedRun | None:
+        """Return a run whose first failure, if it has one, comes again. None if the next fails elsewhere."""
+        runs = [marked]
+        killer = next((test for test in marked.failures if test not in excused), "")
+
+        def fails_again() -> bool:
+            runs.append(run_again())
+            return killer in runs[-1].failures
+
+        is_hung = any(result.outcome == "hung" for result in marked.run.results.values())
+        if not (killer and marked.ran) or is_hung or self._kills.is_real(killer, fails_again):
+            return marked
+        return runs[-1] if set(runs[-1].failures) <= set(excused) else None
 
     def _run(
         self, batch: Sequence[Mutant], selection: Selection | None, deadline: float, excused: Collection[str]

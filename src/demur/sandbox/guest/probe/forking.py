@@ -14,6 +14,7 @@ import warnings
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 from . import marks
+from .chance import Kills
 from .reimport import Reimporter
 from .session import Real
 from .snapshot import Snapshot
@@ -29,6 +30,9 @@ _TICK = 0.1
 _IMPORT_PATIENCE = 10
 _KILLERS_FIRST, _KILLERS_KEPT = 6, 40
 _MUST_FAIL_TRIES = 3
+_MOST_CHANCE_FAILURES = 3
+#: A fork is cheap, so in a change of usual size every kill is repeated.
+_SPARE_REPEATS = 25
 #: They only explain, show or store results.
 _BYSTANDERS = ("terminalreporter", "lfplugin", "nfplugin", "assertion")
 _OUTPUT_HOOKS = (
@@ -172,6 +176,7 @@ class Judge:
         self._swapper = swapper
         self._controls: dict[int, float | None] = {}
         self._killers: dict[Any, list[int]] = {}
+        self._kills = Kills(_SPARE_REPEATS)
         self._needs_company: set[int] = set()
         self._must_fail_tries = _MUST_FAIL_TRIES
         self._saw_a_failure = False
@@ -184,9 +189,7 @@ class Judge:
         places = ((job["file"], job["line"]), (job["file"], job["function"]), job["file"])
         for order in dict.fromkeys((self._likeliest_first(job, places), tuple(sorted(job["tests"])))):
             plan = Plan(order, reimports)
-            ending = self._forks.run(plan, swap)
-            if ending.how == "hung" and self._is_only_slow(ending.done):
-                ending = self._forks.run(plan, swap)
+            ending = self._ending(plan, swap)
             if ending.how == "passed" and ending.ran_the_mutant and self._can_fail(job, plan):
                 return {"outcome": "survived"}
             if ending.how in ("passed", "broke"):
@@ -201,6 +204,21 @@ class Judge:
                         :_KILLERS_KEPT
                     ]
                 return {"outcome": "killed", "test": killer}
+        raise CannotSwap
+
+    def _ending(self, plan: Plan, swap: Callable[[], None]) -> Ending:
+        """Return how these tests end with the mutant, leaving aside a failure that does not come again."""
+        endings = [self._forks.run(plan, swap)]
+        if endings[0].how == "hung" and self._is_only_slow(endings[0].done):
+            endings = [self._forks.run(plan, swap)]
+
+        def fails_again() -> bool:
+            endings.append(self._forks.run(plan, swap))
+            return (endings[-1].how, endings[-1].done) == ("failed", endings[-2].done)
+
+        for _ in range(_MOST_CHANCE_FAILURES):
+            if endings[-1].how != "failed" or self._kills.is_real(endings[-1].done.tests[-1], fails_again):
+                return endings[-1]
         raise CannotSwap
 
     def _likeliest_first(self, job: dict[str, Any], places: Sequence[Any]) -> tuple[int, ...]:
