@@ -165,6 +165,26 @@ def test_a_flaky_test_is_named_and_does_not_reject():
     assert "is flaky" in answer.only.message
 
 
+@pytest.mark.parametrize(("head", "status"), [(HONEST, "passed"), (BROKEN, "failed")])
+def test_the_base_gets_as_many_tries_before_the_change_is_blamed(head, status):
+    unlucky = """
+        import unittest
+        import calc
+
+        class Double(unittest.TestCase):
+            def test_large(self):
+                with open("runs", "a") as runs:
+                    runs.write("x")
+                    self.assertNotIn(runs.tell(), [2] if open("side").read() == "base" else [1, 2, 3])
+                self.assertEqual(calc.double(3), 6)
+
+            def test_small(self):
+                self.assertEqual(calc.double(1), 2)
+        """
+    base = {**UNITTEST, "tests/test_calc.py": unlucky, "side": "base"}
+    assert judge(base, {**head, "side": "head"}, test_cmd=DISCOVER).status == status
+
+
 def test_a_failure_that_depends_on_order_is_not_flaky():
     leaky = {"calc.py": "seen = []\ndef double(n):\n    seen.append(n)\n    return seen[0] * 2\n"}
     assert "though not alone" in judge(UNITTEST, leaky, test_cmd=DISCOVER).only.message

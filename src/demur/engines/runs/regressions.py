@@ -12,6 +12,8 @@ from demur.engines.runs.old_failures import Likeness, compare_failures, exceptio
 from demur.frameworks.results import Run, Selection, TestResult
 
 RETRIES = 2
+#: For a test that fails now and then on the base too.
+_FURTHER_RETRIES = 8
 
 
 @dataclass
@@ -86,7 +88,28 @@ class Comparison:
             else:
                 triage.broken.append(result)
                 triage.order_dependent.add(result.id)
+        self._excuse_bad_luck(triage)
         return triage
+
+    def _excuse_bad_luck(self, triage: Triage) -> None:
+        """Give the base as many tries. A test that fails in one of them gets more chances to pass here."""
+        never_green = {*triage.new, *triage.worse}
+        old = [r for r in triage.broken if r.outcome == "failed" and r.id not in never_green]
+        for alone in (True, False):
+            suspects = [result for result in old if alone != (result.id in triage.order_dependent)]
+            selection = self._in_the_base(suspects) if alone else None
+            if not suspects or (selection is not None and not selection.paths):
+                continue
+            purpose = "Retrying on the base, in case the test is flaky"
+            runs = [self._lab.rerun(self._lab.change.base, selection, purpose) for _ in range(RETRIES)]
+            unsteady = [
+                r for r in suspects if any((was := self._find(run, r)) and was.is_red for run in runs)
+            ]
+            still_red = self._persisting(unsteady, alone, _FURTHER_RETRIES)
+            for result in unsteady:
+                if result not in still_red:
+                    triage.broken.remove(result)
+                    triage.flaky.append(result)
 
     def _compare(self, before: TestResult, result: TestResult) -> tuple[Likeness, TestResult]:
         return compare_failures(before, result, is_edited=not self._has_same_code(result))
@@ -106,19 +129,24 @@ class Comparison:
         return likeness, narrowed
 
     def on_the_base(self, results: list[TestResult]) -> list[TestResult | None]:
+        selection = self._in_the_base(results)
+        if selection is not None and not selection.paths:
+            return [None] * len(results)
+        run = self._lab.run(self._lab.change.base, selection, "Running the same tests on the base")
+        return [self._find(run, result) for result in results]
+
+    def _in_the_base(self, results: list[TestResult]) -> Selection | None:
+        """Return what to run on the base to find these tests."""
         base = self._lab.change.base
         selection = Selection.of(results)
-        if selection is not None:
-            is_new = any(path not in base for path in selection.paths)
-            selection = Selection(
-                frozenset(path for path in selection.files if path in base)
-                | (self._left_files if is_new else set()),
-                frozenset(test for test in selection.tests if test[0] in base),
-            )
-            if not selection.paths:
-                return [None] * len(results)
-        run = self._lab.run(base, selection, "Running the same tests on the base")
-        return [self._find(run, result) for result in results]
+        if selection is None:
+            return None
+        is_new = any(path not in base for path in selection.paths)
+        return Selection(
+            frozenset(path for path in selection.files if path in base)
+            | (self._left_files if is_new else set()),
+            frozenset(test for test in selection.tests if test[0] in base),
+        )
 
     def _in_the_whole_base(self, result: TestResult) -> TestResult | None:
         return self._find(self._lab.run(self._lab.change.base, None, "Running all tests on the base"), result)
@@ -139,9 +167,9 @@ class Comparison:
             return replace(result, outcome="passed")
         return found
 
-    def _persisting(self, results: list[TestResult], alone: bool) -> list[TestResult]:
+    def _persisting(self, results: list[TestResult], alone: bool, retries: int = RETRIES) -> list[TestResult]:
         """Return the results that are red on every retry. A hang is costly, so it is retried once."""
-        for attempt in range(RETRIES):
+        for attempt in range(retries):
             retried = [result for result in results if not (attempt and result.outcome == "hung")]
             if not retried:
                 break

@@ -62,7 +62,7 @@ def _findings(context: Context) -> Iterator[Finding]:
     changed = {file.path for file in context.files}
     for result in triage.flaky:
         yield Finding(
-            f"{_label(result)} is flaky: it failed once and then passed. {_excerpt(result.message)}",
+            f"{_label(result)} is flaky: it failed and then passed. {_excerpt(result.message)}",
             result.path or None,
             result.line,
             severity="warning" if result.path in changed else "note",
@@ -188,9 +188,8 @@ RULE = Rule(
     "It lists the base's tests, and accounts for each that no longer runs.",
     oracle="The result of each test, believed only if changed modules were loaded from the copy, every "
     "collected test gave a result and a planted failure came through.",
-    limitation="A test that fails in its own body just as it did on the base does not count. One that fails "
-    "three times by chance looks broken. Code written to deceive the probe shares a process "
-    "with it.",
+    limitation="A test that fails in its own body just as it did on the base does not count. Code "
+    "written to deceive the probe shares a process with it.",
     check=check,
     bad=[
         Control("breaks a test", _BASE, {"stay.py": _SOURCE.replace("- first", "- first + 1")}),
