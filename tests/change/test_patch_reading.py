@@ -1,6 +1,7 @@
 """Patches that git did not write, and patches to refuse."""
 
 import base64
+import difflib
 import quopri
 import subprocess
 import zlib
@@ -269,3 +270,23 @@ def test_a_damaged_patch_is_read_or_refused_and_never_crashes(patch, data):
         assert str(error).startswith("x.diff:")
     else:
         assert all(part not in ("", ".", "..") for path in outcome for part in path.split("/"))
+
+
+@pytest.mark.parametrize("ending", ["\n", ""])
+def test_a_patch_without_ids_is_refused_wherever_its_hunk_is_cut_off(ending):
+    old = [f"line {number}\n" for number in range(30)]
+    new = [*old[:10], "one\n", "two\n", *old[11:16], "three\n", *old[16:]]
+    lines = list(difflib.unified_diff(old, new, "a/rows.txt", "b/rows.txt"))
+    tree = tree_of({"rows.txt": "".join(old)})
+    assert changes("".join(lines), tree) == {"rows.txt": "".join(new)}
+    for kept in range(lines.index("-line 10\n") + 1, len(lines)):
+        with pytest.raises(InputError, match="cut short"):
+            changes("".join(lines[:kept])[:-1] + ending, tree)
+
+
+def test_a_new_file_is_cut_off_where_the_other_hunks_count_right():
+    short = creating("b/new.py").replace("+1 @@", "+1,3 @@")
+    assert changes(short) == {"new.py": "new\n"}
+    for patch in (CLEAN + short, short[:-2]):
+        with pytest.raises(InputError, match="cut short"):
+            changes(patch)

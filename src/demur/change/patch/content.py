@@ -8,6 +8,7 @@ from demur.change.patch.binary import DAMAGED, MAX_BINARY_BYTES, apply_binary
 from demur.change.patch.edits import FileEdit, Patch, PatchError, Repairs
 from demur.change.patch.placing import REMEDY
 from demur.change.patch.text import apply_hunks
+from demur.change.patch.truncation import is_cut_off
 from demur.change.tree import SUBMODULE, Blob, object_id
 
 _SUBMODULE_LINE = re.compile(rb"Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?")
@@ -33,9 +34,18 @@ class Contents:
         if not is_unpatched and self._has_id(old, edit.new_oid) and self._undoes(edit, old):
             return None
         new = self._apply(edit, old.data, self._repairs, is_unpatched)
-        if new is None or not is_unpatched or not edit.new_oid or edit.action == "delete":
+        if new is None or edit.action == "delete":
             return new
-        return self._checked(edit, old.data, new)
+        if is_unpatched and edit.new_oid:
+            new = self._checked(edit, old.data, new)
+        is_confirmed = self._has_id(Blob(new), edit.new_oid)
+        if edit.hunks and not is_confirmed and is_cut_off(edit.hunks[-1], self._patch, old.data):
+            raise PatchError(
+                edit.hunks[-1].line,
+                f"the patch ends before this hunk for {edit.new_name} has the lines that it counts. "
+                "It is cut short: save it again. If it is whole, correct the counts.",
+            )
+        return new
 
     def _has_id(self, blob: Blob, abbreviation: str) -> bool:
         return bool(abbreviation) and object_id(blob, self._hash_name).startswith(abbreviation)

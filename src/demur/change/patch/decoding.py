@@ -39,6 +39,7 @@ def decode_lines(data: bytes, patch: Patch) -> list[str]:
     if not lines[-1]:
         lines.pop()
     elif text.strip():
+        patch.is_unterminated = True
         patch.repairs.add("added the missing final newline")
     return lines
 

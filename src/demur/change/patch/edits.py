@@ -51,8 +51,14 @@ class Hunk:
     #: Lines that come before it in the file, outermost first.
     headings: tuple[str, ...] = ()
     at_end: bool = False
-    #: It has fewer lines than its header counts.
-    is_short: bool = False
+    #: How many more lines its header counts than it has, on the old side and on the new.
+    missing: tuple[int, int] = (0, 0)
+    #: Nothing follows it, not even the end of a fence.
+    ends_the_patch: bool = False
+
+    @property
+    def is_short(self) -> bool:
+        return max(self.missing) > 0
 
     @property
     def old(self) -> list[str]:
@@ -114,3 +120,5 @@ class Patch:
     repairs: Repairs = field(default_factory=Repairs)
     #: Its line ends were rewritten on the way, so they say nothing about the files' own.
     lost_line_ends: bool = False
+    #: Its last line has no line end.
+    is_unterminated: bool = False

@@ -46,7 +46,10 @@ def _read_hunk(cursor: Cursor, repairs: Repairs, growth: int, is_new_file: bool)
     is_miscounted = missing[0] != missing[1] or not 0 <= missing[0] <= dropped
     if is_miscounted:
         repairs.add("recounted a hunk whose header gave the wrong number of lines", line)
-        hunk.is_short = max(missing) > 0
+        hunk.missing = missing
+        hunk.ends_the_patch = not any(
+            cursor.lines[at].strip() for at in range(cursor.index, len(cursor.lines))
+        )
     elif missing[0]:
         repairs.add("restored the space on blank context lines", cursor.line)
     old_start, new_start = int(numbers[1]), int(numbers[3])
