@@ -68,6 +68,31 @@ def test_what_the_agent_found_there_never_blocks(shop, earlier):
     assert hook(shop) == {}
 
 
+@pytest.mark.parametrize("then", ["write", "commit"])
+def test_earlier_uncommitted_work_is_not_the_agents_once_it_edits(shop, then):
+    shop.write({**GUTTED, "draft.py": "def half(:\n", "test_tax.py": None})
+    hook(shop, hook_event_name="SessionStart")
+    getattr(shop, then)({"README.md": "# tax\n", "tax.py": GUTTED["tax.py"].replace("Tax.", "Sales tax.")})
+    assert hook(shop) == {}
+    shop.write({"tax.py": "def tax(:\n"})
+    reason = hook(shop)["reason"]
+    assert "syntax-error  tax.py" in reason and "draft.py" not in reason
+
+
+def test_what_a_compaction_finds_is_not_taken_for_earlier_work(shop):
+    shop.write(GUTTED)
+    hook(shop, hook_event_name="SessionStart", source="compact")
+    shop.write({"README.md": "# tax\n"})
+    assert "gutted-module" in hook(shop)["reason"]
+
+
+def test_the_agent_answers_for_what_it_does_to_earlier_work(shop):
+    shop.write({"fee.py": TAX})
+    hook(shop, hook_event_name="SessionStart")
+    shop.write({"fee.py": GUTTED["tax.py"]})
+    assert "gutted-module  fee.py" in hook(shop)["reason"]
+
+
 def test_it_gives_up_when_the_agent_changes_nothing_and_then_stays_quiet(shop):
     shop.write(GUTTED)
     assert hook(shop)["decision"] == "block"

@@ -50,6 +50,8 @@ class Event:
     #: How often a hook has sent the agent back in this turn, at the least.
     returns: int
     transcript: Path | None
+    #: A start that only follows the compaction of a conversation, so what it finds may be the agent's work.
+    is_midway: bool = False
 
     @property
     def began(self) -> float | None:
@@ -109,6 +111,7 @@ def read_event(hook: str, data: bytes) -> Event:
         or (_last_message(transcript) if kind == "stop" else ""),
         returns=count if isinstance(count, int) and count > 0 else int(bool(payload.get("stop_hook_active"))),
         transcript=transcript,
+        is_midway=text("source") == "compact",
     )
 
 

@@ -14,6 +14,8 @@ from demur.core.installation import cache_folder
 from demur.hosts.clients import Event
 
 _KEPT_SECONDS = 30 * 24 * 3600
+#: A file's id in the commit, and its mode and id in the work tree. Each is empty where it is absent.
+EarlierFile = tuple[str, str, str]
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Memory:
     is_in_use: bool = False
     #: How long its transcript was at its last stop, in bytes.
     calls_read: int = 0
+    #: What was uncommitted when the agent began, by path.
+    earlier: dict[str, EarlierFile] = field(default_factory=dict)
 
 
 def recall(root: Path, event: Event) -> Memory:
@@ -44,7 +48,7 @@ def recall(root: Path, event: Event) -> Memory:
     except (OSError, ValueError, TypeError):
         if event.subagent and event.kind == "stop":  # its start was not seen, so its parent's must do
             parent = recall(root, replace(event, subagent=""))
-            return Memory(parent.start, parent.settled, is_in_use=parent.is_in_use)
+            return Memory(parent.start, parent.settled, is_in_use=parent.is_in_use, earlier=parent.earlier)
         return Memory()
 
 
@@ -67,4 +71,8 @@ def keep(root: Path, event: Event, memory: Memory) -> bool:
 
 def _file(root: Path, event: Event) -> Path:
     key = ascii((str(root), event.hook, event.session, event.subagent))
-    return cache_folder() / "conversations-2" / hashlib.sha256(key.encode()).hexdigest()[:32]
+    return folder_of_memories() / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def folder_of_memories() -> Path:
+    return cache_folder() / "conversations-2"

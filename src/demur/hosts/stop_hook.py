@@ -16,7 +16,7 @@ from demur.core.findings import Report
 from demur.core.settings import Settings
 from demur.gate import pipeline
 from demur.gate.request import Request, prepare
-from demur.hosts import hook_words
+from demur.hosts import earlier_work, hook_words
 from demur.hosts.clients import Answer, Event
 from demur.hosts.memory import Memory, keep, recall
 from demur.hosts.places import is_elsewhere, work_trees
@@ -54,7 +54,9 @@ def _take_note(root: Path, event: Event) -> None:
     elif not memory.settled:  # a resumed or compacted conversation starts again, and its work does not
         with Deadline.current().limiting(), Repository.open(root) as repository:
             head = repository.find_commit("HEAD")
-            memory = Memory(head or "", read_change(repository, base=head).head.digest())
+            pending = read_change(repository, base=head)
+            earlier = {} if event.is_midway else earlier_work.set_aside(pending)
+            memory = Memory(head or "", pending.head.digest(), earlier=earlier)
     keep(root, event, replace(memory, is_in_use=True))
 
 
@@ -102,7 +104,7 @@ class _Stop:
                 repository, replace(self.request, options=options).with_summary(message)
             )
             self.tree = change.head.digest()
-        return change, settings
+        return earlier_work.without(self.memory.earlier, change), settings
 
     def _check(self, message: str) -> Answer:
         memory = self.memory
