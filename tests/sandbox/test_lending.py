@@ -229,3 +229,21 @@ def test_what_a_lent_env_file_holds_is_in_no_output_and_no_replay_lends_it(repo,
     for text in (outcome.out, Path(tmp_path / "receipt").read_text()):
         assert SECRET[:10] not in text and SECRET[-10:] not in text
     assert "--lend .env" in demur("replay", tmp_path / "receipt", repo.path).out
+
+
+def test_short_and_encoded_values_are_in_no_output(repo):
+    repo.commit({"tests/test_other.py": PASSING, ".gitignore": ".env\n"})
+    test = """
+        import base64, urllib.parse
+
+        def test_shows_them():
+            env = dict(line.split("=") for line in open(".env").read().split())
+            word = env["PASSWORD"].encode()
+            headers = [base64.b64encode(user + word).decode() for user in (b"", b"a:", b"abc:")]
+            shown = [env["PIN"], {"CVC": env["CVC"]}, word.hex(), urllib.parse.quote(word), *headers]
+            raise ValueError(f"order 973: {shown}")
+        """
+    repo.write({".env": "PIN=zq7k\nCVC=973\nPASSWORD=moss&pebble\n", "tests/test_env.py": test})
+    [finding] = repo.check(*QUICK, "--lend", ".env").findings("failing-tests")
+    hidden = "['<private>', {<private>}, '<private>', '<private>', '<private>=', 'YTp<private>Q==', 'YWJjOm<private>']"
+    assert f"order 973: {hidden}" in finding["message"]

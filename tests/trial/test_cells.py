@@ -95,6 +95,7 @@ def test_a_command_line_agent_gets_the_prompt_the_network_and_named_variables(la
         python -c "import socket; socket.create_connection(('127.0.0.1', {provider.server_port}))" || exit 8
         test -z "$LOCAL_API_KEY" || exit 7
         echo "$AGENT_LOGIN" | tee login.txt
+        printf %s "$AGENT_LOGIN" | base64 > header.txt
         echo 42 > answer.txt
         submit done "as $AGENT_LOGIN"
     """
@@ -104,6 +105,7 @@ def test_a_command_line_agent_gets_the_prompt_the_network_and_named_variables(la
     assert lab.report()["rows"][0]["values"]["quality"] == 10
     demur("trial", "unpack", next(lab.archive.glob("cells/*")), "out")
     assert Path("out/login.txt").read_text() == "[redacted AGENT_LOGIN]\n"
+    assert Path("out/header.txt").read_text().startswith("[redacted AGENT_LOGIN]")
     assert not any(b"login-0123456789" in data for data in lab.files().values())
 
 

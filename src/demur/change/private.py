@@ -21,8 +21,15 @@ _KEY = re.compile(
 )
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?["']?([\w./:@-]+)["']?\s*(?:=|:\s)\s*(.*)""")
 _HIDDEN = "<private>"
+_SHORTEST_INSIDE_A_WORD = 6
 #: What is left of a long value on either side of the dots that shorten it.
 _CUT_SHORT = re.compile(r"(?<![\w+/-])[\w+/-]{6,}(?=\.\.\.|…)|(?:(?<=\.\.\.)|(?<=…))[\w+/-]{6,}")
+
+
+def occurrence_of(secret: str) -> str:
+    """A pattern for a secret. A short one counts only as a word of its own."""
+    is_short = len(secret) < _SHORTEST_INSIDE_A_WORD
+    return rf"(?:(?<![^\W_])|(?<=\\[nt])){re.escape(secret)}(?![^\W_])" if is_short else re.escape(secret)
 
 
 def masked(text: str, secrets: Collection[str]) -> str:
@@ -32,7 +39,8 @@ def masked(text: str, secrets: Collection[str]) -> str:
         return _HIDDEN if any(piece[0] in secret for secret in secrets) else piece[0]
 
     for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, _HIDDEN)
+        if secret in text:
+            text = re.sub(occurrence_of(secret), _HIDDEN, text)
     return _CUT_SHORT.sub(unless_public, text) if secrets else text
 
 
@@ -52,6 +60,16 @@ def is_private(path: str, data: bytes = b"") -> bool:
 
 def variables_in(text: str) -> set[str]:
     return {match[1] for line in text.splitlines() if (match := _ASSIGNMENT.match(line))}
+
+
+def assignments_in(text: str) -> set[tuple[str, str]]:
+    """Each assignment's value, with each way in which a file or a mapping shows it beside its name."""
+    found = set()
+    for line in text.splitlines():
+        if (match := _ASSIGNMENT.match(line)) and (value := match[2].partition(" #")[0].strip(" ,\"'")):
+            forms = ("{}={}", "{}: {}", "{}: '{}'", "'{}': '{}'", "'{}', '{}'", '"{}": "{}"', '"{}":"{}"')
+            found |= {(value, line.strip()), *((value, form.format(match[1], value)) for form in forms)}
+    return found
 
 
 def values_in(text: str) -> set[str]:

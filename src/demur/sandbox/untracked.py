@@ -10,9 +10,17 @@ from itertools import islice
 from pathlib import Path
 
 from demur.change.model import Change
-from demur.change.private import holds_variables, is_private, values_in, variables_in
+from demur.change.private import (
+    assignments_in,
+    holds_variables,
+    is_private,
+    occurrence_of,
+    values_in,
+    variables_in,
+)
 from demur.change.tree import SUBMODULE, Tree
 from demur.core import globs
+from demur.core.encodings import encoded_forms
 from demur.model.roles import Roles
 from demur.sandbox.files import read_regular
 from demur.sandbox.generated import EXTENSION_SUFFIXES, Origins
@@ -25,7 +33,7 @@ _LEFT_BEHIND = re.compile(
 _FILES_IN_ONE_FOLDER = 20_000
 _LARGEST_PRIVATE_FILE = 100_000
 #: A shorter value cannot be told from other text, and a longer one is no common word.
-_SHORTEST_SECRET, _LONGEST_WORD = 6, 32
+_SHORTEST_SECRET, _LONGEST_WORD = 4, 32
 
 
 @dataclass(frozen=True)
@@ -116,12 +124,18 @@ def _private_texts(root: Path, paths: Sequence[str], doubtful: Collection[str]) 
 
 
 def _secrets(texts: Collection[str], tree: Tree) -> frozenset[str]:
-    """The values in these texts, but for words that the tree has too, such as `localhost`."""
+    """The values in these texts, plain and encoded.
+
+    One that is very short, or that the tree has too, such as `localhost`, counts only beside its name.
+    """
     values = {value for text in texts for value in values_in(text) if len(value) >= _SHORTEST_SECRET}
     if words := {value for value in values if len(value) <= _LONGEST_WORD}:
         for data in ("\n".join(tree.entries).encode(errors="replace"), *map(tree.read, tree.search(words))):
-            values -= {word for word in words if word.encode() in data}
-    return frozenset(values)
+            present = (word for word in words & values if word.encode() in data)
+            values -= {word for word in present if re.search(occurrence_of(word).encode(), data)}
+    named = {form for text in texts for value, form in assignments_in(text) if value not in values}
+    encoded = {form for value in values for form in encoded_forms(value) if len(form) > _SHORTEST_SECRET}
+    return frozenset(values | named | encoded)
 
 
 def _ignored(root: Path, top: str, processes: Processes) -> list[str]:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from demur.core.encodings import encoded_forms
+
 SECRET_NAME = re.compile(
     r"(^|[_-])(api)?(key|token|secret|password|passwd|credentials?|authorization)($|[_-])", re.IGNORECASE
 )
@@ -23,7 +25,7 @@ class Redactor:
             spelling.encode(errors="surrogateescape"): f"[redacted {name}]".encode()
             for value, name in sorted(values.items(), key=lambda item: -len(item[0]))
             if len(value) >= _SHORTEST
-            for spelling in (value, json.dumps(value)[1:-1])
+            for spelling in (value, *sorted(encoded_forms(value), key=len, reverse=True))
         }
 
     def data(self, data: bytes, original: bytes = b"") -> bytes:
