@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -66,3 +67,44 @@ def test_missing_packages_are_inconclusive():
     answer = Answer(failing_tests.RULE, project("vitest", "n * 2"), project("vitest", "n + n"))
     assert answer.status == "inconclusive"
     assert "node_modules" in answer.reason
+
+
+def by_name(expression, main="src/calc.js", **manifest):
+    """A package whose test loads it as its users do."""
+    files = project("node --test", expression)
+    return {
+        "package.json": json.dumps({"scripts": {"test": "node --test"}, **manifest}),
+        "calc/package.json": json.dumps({"name": "@shop/calc", "main": main}),
+        "calc/src/calc.js": files["calc.js"],
+        "calc.test.js": files["calc.test.js"].replace("./calc", "@shop/calc"),
+    }
+
+
+def install(root, files, how):
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+    (root / "node_modules/@shop").mkdir(parents=True)
+    how(root / "calc", root / "node_modules/@shop/calc")
+
+
+@pytest.mark.parametrize(
+    ("how", "wanted", "status"),
+    [(shutil.copytree, "file:calc", "failed"), (os.symlink, "link:calc", "failed"), (shutil.copytree, "1.0.0", "passed")],
+)  # fmt: skip
+def test_a_changed_package_in_node_modules_leads_to_the_change(tmp_path, how, wanted, status):
+    base, head = (by_name(e, dependencies={"@shop/calc": wanted}) for e in ("n * 2", "n + 1"))
+    install(tmp_path, base, how)
+    assert Answer(failing_tests.RULE, base, head, root=tmp_path, isolation="off").status == status
+
+
+@pytest.mark.parametrize(
+    ("main", "setup_cmd", "status"),
+    [("dist/calc.js", (), "inconclusive"), ("dist/calc.js", ("cp calc/src/* calc/dist",), "passed"), ("src/calc.js", (), "passed")],
+)  # fmt: skip
+def test_tests_of_a_stale_build_show_nothing(tmp_path, main, setup_cmd, status):
+    base = by_name("n * 2", main)
+    base["calc/dist/calc.js"] = base["calc/src/calc.js"]
+    install(tmp_path, base, os.symlink)
+    answer = Answer(failing_tests.RULE, base, by_name("n + n", main), root=tmp_path, setup_cmd=setup_cmd)
+    assert answer.status == status, answer

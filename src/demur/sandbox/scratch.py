@@ -27,6 +27,7 @@ from demur.sandbox.interpreter import find_interpreter
 from demur.sandbox.isolation.choice import Choice, choose
 from demur.sandbox.isolation.confinement import Confinement, Mount
 from demur.sandbox.isolation.lending import hidden_among, installation_of
+from demur.sandbox.node_packages import packages_holding
 from demur.sandbox.process import Finished, Processes
 from demur.sandbox.untracked import Untracked, find_untracked
 from demur.sandbox.workspace import Workspace
@@ -159,6 +160,8 @@ class Scratch:
         for checkout, untracked in self.untracked.items():
             workspace.borrow(checkout, untracked, self.has_namespaces)
             self.secrets |= untracked.secrets
+        sources = (file.path for file in self.change.files if self.roles.of(file.path) == "source")
+        workspace.link_own_packages(packages_holding(tree, sources))
         self._shut_out_pytest_settings_above(workspace)
         return workspace
 

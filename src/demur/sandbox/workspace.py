@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import posixpath
 import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from demur.change.model import Change
@@ -16,6 +17,7 @@ from demur.change.tree import EXECUTABLE, SUBMODULE, SYMLINK, Tree
 from demur.core.errors import Inconclusive
 from demur.sandbox import files
 from demur.sandbox.isolation.confinement import Mount
+from demur.sandbox.node_packages import wants_the_published
 from demur.sandbox.untracked import Untracked
 
 _CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".mk", "Makefile", "package.json")
@@ -106,6 +108,22 @@ class Workspace:
                 lent = self.folder / "lent" / path if isolated else root / path
                 self.mounts.append(Mount(root / path, lent))
                 _mirror(root / path, target, lent)
+
+    def link_own_packages(self, packages: Mapping[str, str]) -> None:
+        """Where node_modules has a copy of one of these folders, or a link to one, lead it to the folder."""
+        for manifest in (path for path in self.tree.entries if posixpath.basename(path) == "package.json"):
+            owner = posixpath.dirname(manifest)
+            for name, folder in packages.items():
+                place = posixpath.join(owner, "node_modules", name)
+                link = self.copy / place
+                is_lent = place not in self.tree and link.is_symlink()
+                if (
+                    is_lent
+                    and not wants_the_published(self.tree, owner, name)
+                    and files.make_folders(self.copy, posixpath.dirname(place))
+                ):
+                    link.unlink()
+                    link.symlink_to(os.path.relpath(self.copy / folder, link.parent))
 
     def is_as_lent(self, path: str) -> bool:
         """Whether this is a copy of an untracked file that no command has written since."""

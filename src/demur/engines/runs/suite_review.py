@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from demur.core.roles import language_of
 from demur.engines.runs.borrowed import borrowing_doubts
 from demur.engines.runs.lab import Lab
 from demur.engines.runs.obstacles import obstacle_of
 from demur.engines.runs.regressions import Comparison, Triage
 from demur.frameworks.results import Run, TestResult
 from demur.sandbox.generated import EXTENSION_SUFFIXES
+from demur.sandbox.node_packages import unchanged_builds
 
 _REQUIREMENTS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements[^/]*\.(txt|in))$"
@@ -43,6 +46,8 @@ def review_suite(lab: Lab, head: Run) -> SuiteReview:
     )
     review.doubts += borrowing_doubts(lab, head, review.triage)
     review.doubts += _gaps(lab, head, review.triage)
+    if not review.triage.broken and not review.doubts:
+        review.doubts += _stale_builds(lab)
     if not review.triage.broken and not review.doubts:
         _check_planted_failure(lab, head, review)
     return review
@@ -119,6 +124,20 @@ def _gaps(lab: Lab, head: Run, triage: Triage) -> list[str]:
     if unrun := [result for result in head.tests if result.outcome == "not run"]:
         gaps.append(f"{len(unrun)} of the tests gave no result, such as {unrun[0].id}")
     return gaps
+
+
+def _stale_builds(lab: Lab) -> Iterator[str]:
+    """Tracked output of a changed script is stale if it is unchanged, and tests fail once it is broken."""
+    head = lab.change.head
+    builds = {
+        build: path
+        for path in sorted(lab.changed_paths)
+        if language_of(path) == "typescript" and path in head and lab.roles.of(path) == "source"
+        for build in unchanged_builds(head, path, lab.changed_paths)
+    }
+    if builds and lab.notices(builds):
+        build, source = min(builds.items())
+        yield f"{source} changed, and the tests load an old build ({build}). Rebuild it, or set setup-cmd"
 
 
 def _why_nothing_passes(head: Run) -> str:
