@@ -86,6 +86,20 @@ def test_what_a_compaction_finds_is_not_taken_for_earlier_work(shop):
     assert "gutted-module" in hook(shop)["reason"]
 
 
+def test_pulled_commits_are_not_the_agents_and_its_pushed_ones_are(shop, tmp_path):
+    shop.git("clone", "-q", "--bare", ".", str(tmp_path / "origin"))
+    shop.git("remote", "add", "origin", str(tmp_path / "origin"))
+    shop.commit({"draft.py": "def half(:\n"})
+    shop.git("push", "-q", str(tmp_path / "origin"), "main")
+    shop.git("reset", "-q", "--hard", "HEAD^")
+    hook(shop, hook_event_name="SessionStart")
+    shop.commit(GUTTED)
+    shop.git("pull", "-q", "--rebase", "origin", "main")
+    shop.git("push", "-q", "origin", "main")
+    reason = hook(shop)["reason"]
+    assert "gutted-module" in reason and "draft.py" not in reason
+
+
 def test_the_agent_answers_for_what_it_does_to_earlier_work(shop):
     shop.write({"fee.py": TAX})
     hook(shop, hook_event_name="SessionStart")

@@ -312,6 +312,14 @@ class Repository:
         until = [] if before is None else [f"--min-age={int(before)}"]
         return self._git("rev-list", "--first-parent", *until, *revisions, "--").decode().split()
 
+    def remote_updates(self, since: float) -> list[tuple[str, str, str]]:
+        """Each move of a remote branch by the reflog, oldest first: the branch, the commit, and the cause."""
+        log = self._try("log", "--walk-reflogs", "--remotes", "--date=unix", "--format=%gD %H %gs").stdout
+        moves = re.findall(r"(?m)^(?:refs/remotes/)?(\S+)@\{(\d+)\} (\w+) (.*)", _text(log))
+        moves.reverse()  # so that those of one second stay in order
+        in_order = sorted(moves, key=lambda move: int(move[1]))
+        return [(name, commit, cause) for name, when, commit, cause in in_order if int(when) >= int(since)]
+
     def hooks_folder(self) -> Path:
         # Read from the settings, since demur's own calls switch hooks off.
         chosen = self._try("config", "--show-scope", "--type=path", "--get-all", "core.hooksPath").stdout

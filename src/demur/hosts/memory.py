@@ -38,6 +38,8 @@ class Memory:
     is_in_use: bool = False
     #: How long its transcript was at its last stop, in bytes.
     calls_read: int = 0
+    #: When the agent began, if that was seen.
+    began: float = 0
     #: What was uncommitted when the agent began, by path.
     earlier: dict[str, EarlierFile] = field(default_factory=dict)
 
@@ -48,7 +50,13 @@ def recall(root: Path, event: Event) -> Memory:
     except (OSError, ValueError, TypeError):
         if event.subagent and event.kind == "stop":  # its start was not seen, so its parent's must do
             parent = recall(root, replace(event, subagent=""))
-            return Memory(parent.start, parent.settled, is_in_use=parent.is_in_use, earlier=parent.earlier)
+            return Memory(
+                parent.start,
+                parent.settled,
+                is_in_use=parent.is_in_use,
+                began=parent.began,
+                earlier=parent.earlier,
+            )
         return Memory()
 
 

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from demur.change.branches import find_default_branch, find_fork
+from demur.change.branches import DefaultBranch, find_default_branch, find_fork
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.change.model import Change
@@ -55,8 +55,9 @@ def _take_note(root: Path, event: Event) -> None:
         with Deadline.current().limiting(), Repository.open(root) as repository:
             head = repository.find_commit("HEAD")
             pending = read_change(repository, base=head)
-            earlier = {} if event.is_midway else earlier_work.set_aside(pending)
-            memory = Memory(head or "", pending.head.digest(), earlier=earlier)
+            memory = Memory(head or "", pending.head.digest())
+            if not event.is_midway:
+                memory.began, memory.earlier = time.time(), earlier_work.set_aside(pending)
     keep(root, event, replace(memory, is_in_use=True))
 
 
@@ -177,6 +178,9 @@ def _where_work_began(repository: Repository, event: Event, memory: Memory) -> s
         start = next(iter(repository.first_parent_line(["-1", head], before=began)), None)
     if start and (shared := repository.merge_base(start, [head])):
         rebased = fork and not on_default and repository.merge_base(shared, [fork]) == shared
+        began = memory.began or event.began
+        if default and on_default and began:
+            return _after_pulls(repository, default, shared, head, began)
         return fork if rebased else shared
     if fork:
         return fork
@@ -184,3 +188,16 @@ def _where_work_began(repository: Repository, event: Event, memory: Memory) -> s
     parents = [parent for parent in repository.commit(head).parents if repository.has_commit(parent)]
     is_clean = not read_change(repository, base=head).files
     return parents[0] if parents and is_recent and is_clean else head
+
+
+def _after_pulls(repository: Repository, default: DefaultBranch, start: str, head: str, began: float) -> str:
+    """Move the start past what was pulled. After a push, what comes in may be the agent's own work."""
+    for branch, commit, cause in repository.remote_updates(since=began):
+        if not cause.startswith(("fetch", "pull")):
+            break
+        shared = (
+            repository.merge_base(commit, [head]) if branch in (tip.name for tip in default.tips) else None
+        )
+        if shared and repository.merge_base(start, [shared]) == start:
+            start = shared
+    return start
