@@ -77,6 +77,7 @@ def test_what_source_imports_is_source(name, importer, statement, module, text):
             "source",
             {"main.py": "# Copyright Acme\nimport vendor.sizes", "vendor/a.py": "# Copyright Acme"},
         ),
+        ("vendor/a/b.js", "vendored", {"main.js": 'import "./vendor/a/b";', "vendor/a/package.json": "{}"}),
         ("farm/ext/sizes.py", "vendored", {".gitattributes": "farm/ext/** linguist-vendored"}),
         ("farm/sizes.py", "source", {".gitattributes": "*.py linguist-vendored"}),
         ("tests/sizes.py", "test-support", {".gitattributes": "tests/** linguist-vendored"}),

@@ -26,6 +26,7 @@ _SHOWN_TO_USERS = re.compile(r"examples?|demos?|samples|docs_src|template-.*")
 #: Files that come with a copy of another project, and lines that stand at the top of its code.
 _PAPERS = re.compile(
     r"(LICEN[CS]E|COPYING|NOTICE)[^/]*$|/license(\.md|\.txt)?$|vendor\.txt$|-info/|\.min\.js$"
+    r"|(vendor|party)/.+/(package\.json|pyproject\.toml|PKG-INFO)$"
 )
 _NOTICE = re.compile(
     rb"(?im)(copyright|@license|SPDX-License|\b(vendored|copied) from|^__version__ =)[^\r\n]*"
