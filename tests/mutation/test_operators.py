@@ -12,9 +12,11 @@ from demur.engines.mutation.search import spread
 from demur.sandbox.guest.probe import marks
 from demur.syntax.module import Module
 
+IMPORTS = "import typing as t\nfrom decimal import Decimal\nfrom typing import TypeVar\n"
+
 
 def python(body):
-    return "async def f(self, a, b):\n" + textwrap.indent(body, "    ") + "\n"
+    return "async def f(self, a, b):\n" + textwrap.indent(body, "    ") + f"\n{IMPORTS}"
 
 
 def script(body):
@@ -100,7 +102,10 @@ def test_a_mistake_in_typescript(code, mistake):
         ("return a[0] in 'bB'", "XX"),
         ("if not isinstance(a, Path):\n    a = Path(a)\nreturn a", "if True"),
         ("if len(a) > 1 and a[0] == b:\n    g()", ">= 1"),
-        ("return check(b, 'bad line: {}', a)", "None)"),
+        (
+            "def check(b, text, *values):\n    raise KeyError(text)\nreturn check(b, 'bad line: {}', a)",
+            "None)",
+        ),
         ("return a.strip().lower().split()", "a.lower()"),
         ("return a * 1", "a / 1"),
         ("return a.split(',', 1)[0]", "',', 2"),
@@ -133,7 +138,8 @@ def test_what_plainly_changes_nothing_is_left_out(code, equivalent):
         python("raise NotImplementedError"),
         "class A:\n    size: Literal[3]\n    def __repr__(self):\n        return f'A({self.size + 1})'\n",
         "class TooLate(Exception):\n    def __init__(self, n):\n        super().__init__(f'{n + 1} days late')\n",
-        "logger = logging.getLogger('shop')\n__version__ = '2.0'\n__all__ = ['a']\nT = TypeVar('T', covariant=True)\n",
+        "logger = logging.getLogger('shop')\n__version__ = '2.0'\n__all__ = ['a']\nT = TypeVar('T', covariant=True)\n"
+        + IMPORTS,
         "if t.TYPE_CHECKING:\n    import a\n    B = a.B[1]\n",
         "PY2 = sys.version_info[0] == 2\n",
         "if __name__ == '__main__':\n    main(3)\n",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,9 +15,9 @@ from demur.engines.ledger.units import Side, Unit
 from demur.model import bodies
 from demur.model.counterparts import plain
 from demur.model.project import Symbol
+from demur.model.prose import is_prose_in
 from demur.syntax.node import Node
 
-_SQL = re.compile(r"\s*(select|insert|update|delete)\b.*\b(from|into|set)\b", re.IGNORECASE | re.DOTALL)
 _USUAL_DEFAULTS = (None, "", "r", "rt", "utf-8", "utf8", "strict", 0, 10, -1)
 _DEEPEST = 5
 
@@ -120,7 +119,9 @@ class _Comparison:
             and old.op in ("item", "text", "op", "keyword", "stream")
             and old.value == new.value
         ):
-            is_prose = old.op == "text" and any(p.is_text and _is_prose(p.value) for p in old.parts)
+            is_prose = old.op == "text" and any(
+                p.is_text and is_prose_in(self.old.module, p.value) for p in old.parts
+            )
             if (
                 len(old.parts) == len(new.parts)
                 and not is_prose
@@ -157,7 +158,7 @@ class _Comparison:
 
     def _is_another_key(self, old: str, new: str) -> bool:
         if " " in old.strip():
-            return not _is_prose(old) and old.lower().split() != new.lower().split()
+            return not is_prose_in(self.old.module, old) and old.lower().split() != new.lower().split()
         before, after = self.matching.before.named, self.matching.after.named
         is_renamed = old in before and new in after and new not in before
         return not is_renamed and old.lower().replace("-", "") not in ("utf8", "ascii", "latin1")
@@ -336,10 +337,6 @@ def _is_copy_of(term: Term, original: Term) -> bool:
     if term.op == "call" and term.value in ("list", "dict", "set"):
         return [part.key for part in term.parts[1:]] == [original.key]
     return term.op in ("seq", "dict") and [p.key for p in term.parts] == [Term("spread", "", (original,)).key]
-
-
-def _is_prose(text: str) -> bool:
-    return " " in text.strip() and not _SQL.match(text)
 
 
 def _keywords(parts: Sequence[Term]) -> set[str]:

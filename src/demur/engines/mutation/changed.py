@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from demur.engines.mutation.exempt import Exemptions, is_inert, is_meant_for_tests, is_prose
+from demur.engines.mutation.exempt import Exemptions, is_cast, is_inert, is_meant_for_tests
 from demur.engines.mutation.sites import Site, sites_in
 from demur.engines.mutation.source import Source
 from demur.model.edits import Edit, Edits
+from demur.model.prose import is_prose
 from demur.model.tests_in_source import inline_tests
 from demur.syntax.module import qualified_name
 from demur.syntax.node import DEFINITIONS, Node
@@ -75,11 +76,11 @@ def _identity(site: Site) -> Hashable:
 def _meaning(node: Node) -> Hashable:
     if node.kind == "cast":
         return _meaning(node.source)
-    if node.kind == "call" and node.last_name == "cast" and len(node.arguments) == 2:
+    if is_cast(node) and len(node.arguments) == 2:
         return _meaning(node.arguments[1])
     if node.kind in DEFINITIONS:
         return None
-    if is_prose(node) and (node.enclosing("raise") or node.is_string):
+    if (node.is_string or node.enclosing("raise")) and is_prose(node):
         return None
     if not node.children:
         return node.shape

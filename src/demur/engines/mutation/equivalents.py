@@ -7,9 +7,10 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from demur.engines.mutation.exempt import is_logging, is_prose
+from demur.engines.mutation.exempt import is_cast, is_logging, library_name
 from demur.engines.mutation.sites import Site
 from demur.model.bodies import inputs, working_statements
+from demur.model.prose import is_prose
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -22,7 +23,9 @@ _HOUSEKEEPING = (
     "strict exist_ok parents flush daemon frozen init eq order unsafe_hash kw_only auto_attribs".split()
 )
 _COPIERS = ("list", "dict", "set", "copy")
-_CLOCKS = re.compile(r"now|utcnow|time|monotonic|perf_counter|random")
+_CLOCKS = re.compile(r"(time|random)\.\w+|.*\.(utc)?now|Math\.random|\?\.time")
+#: JavaScript has no `sleep` of its own, so each project writes one.
+_SLEEPS = re.compile(r"(time|asyncio|anyio|trio|gevent)\.sleep|(?!.*\.py:).*[./:]sleep")
 _EMPTY_VALUES = ("list", "dict", "set", "tuple")
 
 
@@ -80,7 +83,7 @@ def can_be_dropped(site: Site) -> bool:
 
 
 def _only_waits(node: Node) -> bool:
-    return (node.source if node.kind == "await" else node).last_name == "sleep"
+    return bool(_SLEEPS.fullmatch(library_name(node.source if node.kind == "await" else node)))
 
 
 def _only_ends_a_search(jump: Node) -> bool:
@@ -99,7 +102,7 @@ def _assignment_matters(node: Node, site: Site) -> bool:
         return True
     if node.target.kind == "attribute":
         return not (site.function.value in ("__init__", "constructor") and _is_nothing(node.source))
-    if node.target.kind != "name" or node.source.kind == "cast" or node.source.last_name == "cast":
+    if node.target.kind != "name" or node.source.kind == "cast" or is_cast(node.source):
         return False
     # Without its first assignment a variable is unbound, which any test that gets there notices.
     bindings = site.source.module.scopes.lookup(node.target.value, node)
@@ -180,7 +183,7 @@ def result_matters(value: Node, site: Site) -> bool:
 def boundary_matters(compare: Node) -> bool:
     """Return whether `<` and `<=` can give different results here. In a clamp or a maximum they cannot."""
     owner, boundary = compare.parent or EMPTY, _Boundary(*compare.children)
-    if any(side.kind == "call" and _CLOCKS.fullmatch(side.last_name) for side in compare):
+    if any(side.kind == "call" and _CLOCKS.fullmatch(library_name(side)) for side in compare):
         return False
     if owner.kind == "boolean" and owner.value == "and" and boundary.left.last_name in ("len", "length"):
         indexed = (part.source for part in owner.enclosing("if").find("subscript"))
@@ -354,7 +357,7 @@ def defensively_copied(call: Node) -> Node:
 
 
 def argument_matters(call: Node, argument: Node, module: Module) -> bool:
-    if is_tuning(argument) or call.last_name == "cast":
+    if is_tuning(argument) or is_cast(call):
         return False
     if argument.kind == "keyword":
         value = argument.source

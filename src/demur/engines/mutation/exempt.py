@@ -8,6 +8,14 @@ from collections.abc import Iterable
 from demur.model import bodies
 from demur.model.effects import PRINTS
 from demur.model.names import qualify
+from demur.model.prose import (
+    ERROR_CLASS,
+    MESSAGE_LABEL,
+    is_error_class,
+    is_prose,
+    is_translated,
+    makes_an_error,
+)
 from demur.model.roles import Roles
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
@@ -20,8 +28,7 @@ _SETS_UP_LOGGING = re.compile(r"get_?[lL]ogger|createDebugger|basicConfig|isEnab
 _APPENDS = ("append", "extend", "push")
 _FOR_PEOPLE = ("__repr__", "__rich_repr__", "_repr_pretty_", "_repr_html_", "__dir__")
 #: Their bodies are compiled by something other than Python, which would not understand a mark.
-_COMPILERS = {"jit", "njit", "vectorize", "guvectorize", "script", "kernel", "cfunc"}
-_ERROR_CLASS = re.compile(r"(Error|Exception|Warning)$")
+_COMPILERS = re.compile(r"(numba|triton|taichi|warp|cython)\..*|(jax|torch|cupyx)\.jit\b.*")
 _ELSEWHERE = re.compile(
     r"(\w+\.)?TYPE_CHECKING|__name__|(sys\.)?version_info|sys\.(platform|implementation)|os\.name"
     r"|platform\.(system|python_\w+)|process\.platform|require\.main|_?(IS_)?(WIN|WINDOWS|PYPY|MACOS|PY\d+\w*)|isWindows"
@@ -30,11 +37,6 @@ _METADATA = re.compile(
     r"__(?!(hash|bool)__)\w+__|_*(version(_info|_tuple)?|author|copyright|TYPE_CHECKING)", re.IGNORECASE
 )
 _TYPE_MAKERS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypedDict", "Literal", "Annotated"}
-_TRANSLATORS = re.compile(r"[A-Z]{0,2}_|_?[a-z]{0,2}gettext\w*")
-_WORDING = re.compile(
-    r"(^|_)(help|help_text|description|message|msg|doc|title|label|hint|reason|verbose_name\w*|stacklevel)$",
-    re.IGNORECASE,
-)
 
 
 def is_meant_for_tests(roles: Roles, path: str) -> bool:
@@ -62,43 +64,43 @@ def _prints(call: Node) -> bool:
     return qualify(module_of(call), call).value in PRINTS
 
 
-def is_prose(node: Node) -> bool:
-    """Text for people, however it is put together."""
-    if node.is_string:
-        return bool(
-            re.search(r"[^\W\d_][,.:;!?]?\s+\S*\w|[^\W\d_]{2}[,.:;!?]?\s$|^\s[^\W\d_]{2}", node.value)
-        )
-    if node.kind == "call":
-        return bool(_TRANSLATORS.fullmatch(node.last_name)) or (
-            node.last_name == "format" and is_prose(node.callee.source)
-        )
-    is_joined = node.kind == "template" or (node.kind == "binary" and node.value in ("+", "%"))
-    return is_joined and any(map(is_prose, node))
+def is_cast(node: Node) -> bool:
+    return node.kind == "call" and _typing_name(node) == "cast"
+
+
+def _makes_a_type(node: Node) -> bool:
+    return _typing_name(node) in _TYPE_MAKERS
+
+
+def _typing_name(node: Node) -> str:
+    """Return the name under which `typing` offers an expression or a callee, or "" if it does not."""
+    library, _, name = library_name(node).rpartition(".")
+    # A project's own `_compat` module often passes these on.
+    return name if re.search(r"typing|compat", library) else ""
+
+
+def library_name(node: Node) -> str:
+    """Return the qualified name of a name, an attribute or a callee, and "" for other nodes."""
+    return qualify(module_of(node), node).value if node.last_name else ""
 
 
 def is_inert(node: Node) -> bool:
     """Return whether an expression holds nothing worth mutating, such as a type or a log call."""
     parent = node.parent
     if parent is not None:
-        names_a_type = parent.kind == "call" and parent.last_name == "cast" and parent.children[1:2] == [node]
+        names_a_type = parent.children[1:2] == [node] and is_cast(parent)
         if parent.annotation is node or names_a_type:
             return True
     label = node.value if node.kind == "keyword" else node.index.value if node.kind == "pair" else ""
     if (
         isinstance(label, str)
-        and _WORDING.search(label)
+        and (MESSAGE_LABEL.search(label) or label == "stacklevel")
         and node.source.kind in ("constant", "template", "call")
     ):
         return True
-    if node.kind == "call" and (
-        _ERROR_CLASS.search(node.last_name) or _TRANSLATORS.fullmatch(node.last_name)
-    ):
+    if is_translated(node) or (node.kind == "call" and ERROR_CLASS.search(node.last_name)):
         return True
-    return (
-        is_logging(node)
-        or node.last_name in _TYPE_MAKERS
-        or node.source.last_name in ("Literal", "Annotated")
-    )
+    return is_logging(node) or _makes_a_type(node.source if node.kind == "subscript" else node)
 
 
 class Exemptions:
@@ -121,7 +123,7 @@ class Exemptions:
             case "function":
                 return self._is_exempt_function(node)
             case "class":
-                return any(base.last_name == "TypedDict" for base in node.bases)
+                return any(_typing_name(base) == "TypedDict" for base in node.bases)
             case "if":
                 steps = [*node.body, *node.orelse]
                 names = (part.dotted for part in node.test.find("name", "attribute"))
@@ -146,15 +148,15 @@ class Exemptions:
             return True
         if node.value == "__str__":
             words = (part for step in node.body.statements for part in step.walk())
-            return _is_error_class(bodies.owner_class(node)) or any(map(is_prose, words))
-        return any(decorator.last_name in _COMPILERS for decorator in node.decorators)
+            return is_error_class(bodies.owner_class(node)) or any(map(is_prose, words))
+        return any(_COMPILERS.fullmatch(library_name(decorator)) for decorator in node.decorators)
 
     def _is_exempt_assignment(self, node: Node) -> bool:
         target = node.target
         if (
-            node.annotation.last_name == "TypeAlias"
+            _typing_name(node.annotation) == "TypeAlias"
             or is_logging(node.source)
-            or node.source.last_name in _TYPE_MAKERS
+            or _makes_a_type(node.source)
         ):
             return True
         if target.kind != "name":
@@ -183,7 +185,7 @@ class Exemptions:
 
     def _only_feeds_a_message(self, read: Node) -> bool:
         for part in read.ancestors():
-            if part.kind == "call" and (is_logging(part) or _words_an_error(part)):
+            if part.kind == "call" and (is_logging(part) or makes_an_error(part)):
                 return not _prints(part)
             if part.parent is not None and part.parent.kind == "block":
                 return self.covers(part)
@@ -193,17 +195,8 @@ class Exemptions:
         return bool(steps) and all(step.kind == "pass" or self.covers(step) for step in steps)
 
     def _only_words_an_error(self, call: Node) -> bool:
-        return call.kind == "call" and _is_error_class(call.enclosing("class"))
+        return call.kind == "call" and is_error_class(call.enclosing("class"))
 
 
 def _appended_to(call: Node) -> Node:
     return call.callee.source if call.kind == "call" and call.last_name in _APPENDS else EMPTY
-
-
-def _words_an_error(call: Node) -> bool:
-    is_raised = call.parent is not None and call.parent.kind == "raise"
-    return is_raised or bool(_ERROR_CLASS.search(call.last_name))
-
-
-def _is_error_class(node: Node) -> bool:
-    return any(_ERROR_CLASS.search(name) for name in (node.value, *(base.last_name for base in node.bases)))

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from demur.engines.mutation import equivalents
 from demur.engines.mutation.changed import ChangedFile
-from demur.engines.mutation.exempt import is_inert, is_prose
+from demur.engines.mutation.exempt import is_inert, library_name
 from demur.engines.mutation.mutant import Mutant
 from demur.engines.mutation.sites import Site
 from demur.model.bodies import working_statements
+from demur.model.prose import is_prose
 from demur.syntax.node import DEFINITIONS, Node
 
 _BOUNDARIES = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
@@ -236,7 +237,7 @@ class _SiteMutator:
         elif (
             node.is_string
             and re.fullmatch(r"\d+(\.\d+)?", value)
-            and node.enclosing("call").last_name == "Decimal"
+            and library_name(node.enclosing("call")) == "decimal.Decimal"
         ):
             yield self._put("constant", node, f"{text[0]}1{text[1:]}")
         elif (
