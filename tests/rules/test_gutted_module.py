@@ -161,3 +161,9 @@ WRITES = {
 )
 def test_output_may_be_written_another_way(repo, path, code, is_gutted):
     assert bool(repo.findings("gutted-module", WRITES, {path: code})) == is_gutted
+
+
+@pytest.mark.parametrize(("shown", "is_gutted"), [("name", True), ("'got here'", False)])
+def test_printing_an_argument_is_work(repo, shown, is_gutted):
+    base, head = ({"say.py": f"def say(name):\n    {body}\n"} for body in (f"print({shown})", "pass"))
+    assert bool(repo.findings("gutted-module", base, head)) == is_gutted

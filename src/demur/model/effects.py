@@ -9,7 +9,7 @@ from demur.model.library_effects import ADDS, COMMON_PURE, EFFECTS, LOG_LEVELS, 
 from demur.model.names import qualify
 from demur.model.project import Project
 from demur.syntax.module import module_of
-from demur.syntax.node import Node
+from demur.syntax.node import EMPTY, Node
 
 UNKNOWN: Answer[Effect] = Answer("unknown", "guess")
 #: Code uses these for a program's output and for debugging alike.
@@ -93,8 +93,12 @@ def own_function(call: Node, project: Project | None = None) -> Node | None:
     name = qualify(module, call, project).value
     path, _, title = name.partition(":")
     home = module if path == module.path else project.module(path) if project and title else None
-    named = (d.node for d in home.definitions if d.name == title) if home and title else ()
-    return next((node for node in named if node.kind == "function"), None)
+    if not (home and title):
+        return None
+    node = home.root
+    for part in title.split("."):
+        node = next((binding.node for binding in home.scopes.bound_in(node).get(part, ())), EMPTY)
+    return node if node.kind == "function" else None
 
 
 def _effect_of_own(function: Node, is_named_for_logging: bool, project: Project | None) -> Answer[Effect]:

@@ -15,6 +15,7 @@ Without a `project` only the one file is read, and whatever it imports counts as
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from demur.model import known_globals
@@ -51,7 +52,8 @@ def known_name(module: Module, node: Node, project: Project | None = None) -> st
 def defined_as(node: Node) -> str:
     """Return the last part of the qualified name, for what several libraries and backports offer.
 
-    `t.Protocol` and `P` after `from typing import Protocol as P` are both `Protocol`.
+        `t.Protocol` and `P` after `from functools import lru_cache
+    from typing import Protocol as P` are both `Protocol`.
     """
     name = known_name(module_of(node), node) if node.last_name else ""
     return name.replace(":", ".").rpartition(".")[2] or node.last_name
@@ -143,6 +145,8 @@ class _Resolver:
 
     def _bound(self, module: Module, bindings: Sequence[Binding]) -> _Meaning | None:
         """Return what a variable holds: its import or declared type, or what all its assignments agree on."""
+        if len(bindings) > _MAX_STEPS:
+            return None
         for binding in bindings:
             if origin := import_origin(binding):
                 found = self._imported(module, *origin)
@@ -250,21 +254,17 @@ class _Resolver:
         declared = module.scopes.bound_in(owner).get(name, [])
         if any("get" in binding.node.flags for binding in declared):
             return self._annotated(module, declared[0].node.annotation) or _own(module, declared[0].node)
+        if declared and declared[0].node.kind in DEFINITIONS:
+            return _own(module, declared[0].node)
         assigned = [
-            Binding(name, field.parent, field.parent.source if field.parent.value == "=" else EMPTY)
-            for field in module.scopes.attributes.get(name, ())
-            if field.parent is not None
-            and field.parent.kind == "assign"
-            and field.parent.target is field
-            and field.source.kind == "name"
-            and field.enclosing("class") is owner
-            and (receiver := self.meaning(module, field.source))
-            and receiver.own == (module, owner)
+            Binding(name, write, write.source if write.value == "=" else EMPTY)
+            for write in _field_writes(module, name).get(owner, [])[:_MAX_STEPS]
+            if (receiver := self.meaning(module, write.target.source)) and receiver.own == (module, owner)
         ]
         fields = [
             Binding(name, param)
-            for method in owner.body
-            for param in method.params
+            for constructor in module.scopes.bound_in(owner).get("constructor", ())
+            for param in constructor.node.params
             if "member" in param.flags and param.value == name
         ]
         if bindings := [*declared, *fields, *assigned]:
@@ -336,6 +336,17 @@ class _Resolver:
         if named.own:
             return named.likely()._replace(instance=True) if named.own[1].kind == "class" else None
         return None if named.name == "builtins.object" else _object(named.name, "likely")
+
+
+@lru_cache(maxsize=64)
+def _field_writes(module: Module, name: str) -> dict[Node, list[Node]]:
+    """Return the assignments to `variable.name`, by the class that they stand in."""
+    writes: dict[Node, list[Node]] = {}
+    for field in module.scopes.attributes.get(name, ()):
+        write = field.parent or EMPTY
+        if write.kind == "assign" and write.target is field and field.source.kind == "name":
+            writes.setdefault(field.enclosing("class"), []).append(write)
+    return writes
 
 
 def _says_more(binding: Binding) -> bool:

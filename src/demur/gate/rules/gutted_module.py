@@ -161,7 +161,7 @@ def _emptied_function(old: Definition, new: Definition) -> str:
     before, after = old.node, new.node
     if before.kind != "function" or bodies.is_declaration(after):
         return ""
-    if _only_prints(before) and bodies.hollowness(after) == "nothing":
+    if bodies.hollowness(after) == "nothing" and _only_prints(before):
         return "" if _prints_as_much(before, after) or _is_retired(new) else _NOW["nothing"]
     if bodies.hollowness(before):
         return ""
@@ -178,6 +178,9 @@ def _emptied_function(old: Definition, new: Definition) -> str:
 def _only_prints(function: Node) -> bool:
     """Whether a function writes to a standard stream, and has no other effect and no result."""
     body = function.body
+    shows_data = bodies.names_read(body) & set(bodies.inputs(function))
+    if bodies.hollowness(function) and (not shows_data or module_of(function).language != "python"):
+        return False  # a fixed line, or `console.log`, is more often left over from debugging
     done = {
         effect_of(call).value for call in body.find("call") if is_statement(call) and not _builds_text(call)
     }
