@@ -93,3 +93,18 @@ def test_without_an_intent_it_takes_a_commit_message(repo):
     repo.commit(BASE)
     repo.commit(head, "fix: count the last page")
     assert [finding["severity"] for finding in repo.check().findings("never-red")] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("size", "assertion", "status"),
+    [
+        ("n + 1", "Book().first() < Book().last()", "failed"),
+        ("n + 1", "Book().size(Book().first()) == 2", "passed"),
+        ("n", "Book().first() == 1", "passed"),
+    ],
+)
+def test_a_missing_method_is_not_a_red_assertion(size, assertion, status):
+    old = "class Book:\n    def size(self, n):\n        return {}\n"
+    methods = "    def first(self):\n        return 1\n    def last(self):\n        return 9\n"
+    head = {"paging.py": old.format(size) + methods, **new_test("Book", assertion)}
+    assert Answer(RULE, {"paging.py": old.format("n")}, head, intent="fix").status == status

@@ -21,7 +21,40 @@ class Supply(NamedTuple):
     is_whole_change: bool
 
 
-def supply_new_names(change: Change, roles: Roles, paths: Collection[str]) -> Supply:
+#: A class's name, and a method's.
+Method = tuple[str, str]
+
+
+def new_methods(change: Change) -> set[Method]:
+    """Return the methods that the change adds to old classes."""
+    sides = (
+        (_parse(f.path, change.base.blob(f.path)), _parse(f.path, change.head.blob(f.path)))
+        for f in change.files
+        if f.path.endswith(".py")
+    )
+    return {
+        (old.name, method.name)
+        for before, after in sides
+        for old, _, method in _added_methods(before or [], after or [])
+    }
+
+
+def _added_methods(
+    before: list[ast.stmt], after: list[ast.stmt]
+) -> Iterator[tuple[ast.ClassDef, ast.ClassDef, ast.FunctionDef | ast.AsyncFunctionDef]]:
+    classes = {statement.name: statement for statement in before if isinstance(statement, ast.ClassDef)}
+    for new in after:
+        if isinstance(new, ast.ClassDef) and (old := classes.get(new.name)):
+            known = {name for statement in old.body for name in _bound(statement)}
+            for method in new.body:
+                if isinstance(method, ast.FunctionDef | ast.AsyncFunctionDef) and method.name not in known:
+                    yield old, new, method
+
+
+def supply_new_names(
+    change: Change, roles: Roles, paths: Collection[str], methods: Collection[Method]
+) -> Supply:
+    """Of the new methods only `methods` are supplied, since another may be an override that is the fix."""
     files: dict[str, Blob] = {}
     hollow: dict[str, Blob] = {}
     only_adds = True
@@ -41,9 +74,17 @@ def supply_new_names(change: Change, roles: Roles, paths: Collection[str]) -> Su
         # Old names keep their old meaning where one statement, such as an import, binds both kinds.
         lines = [ast.unparse(_without(statement, known)) for statement in added]
         files[path] = Blob(start + "\n".join(lines).encode() + b"\n") if old else new
-        hollow[path] = Blob(start + "".join(f"{name} = None\n" for name in names).encode())
+        gained = list(_added_methods(before, after)) if methods else []
+        for _, owner, method in gained:
+            owner.body.remove(method)
         kept = [statement for statement in after if statement not in added]
         only_adds &= not old or _behaviour(before) == _behaviour(kept)
+        if asked := [(owner, method) for owner, _, method in gained if (owner.name, method.name) in methods]:
+            for owner, method in asked:
+                owner.body.append(method)
+                names.append(f"{owner.name}.{method.name}")
+            files[path] = Blob("\n".join([*map(ast.unparse, before), *lines, ""]).encode())
+        hollow[path] = Blob(start + "".join(f"{name} = None\n" for name in names).encode())
     return Supply(files, hollow, only_adds)
 
 

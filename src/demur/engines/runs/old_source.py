@@ -10,7 +10,7 @@ from functools import cache
 from demur.change.tree import Tree
 from demur.engines.runs.borrowed import require_an_old_build
 from demur.engines.runs.lab import Lab
-from demur.engines.runs.new_names import supply_new_names
+from demur.engines.runs.new_names import Method, new_methods, supply_new_names
 from demur.frameworks.commands import steers_tests
 from demur.frameworks.results import Run, Selection, TestResult
 
@@ -18,6 +18,7 @@ _MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|could not import|module '[\w.]+' has no attribute"
     r"|<module .* (does not have|has no attribute)"
 )
+_MISSING_METHOD = re.compile(r"(?:type object )?'(\w+)' (?:object )?has no attribute '(\w+)'")
 
 
 @dataclass
@@ -68,10 +69,7 @@ class _Attempt:
         if blocked and not any(
             self.is_edited(t) and _is_real_red(self.lab, answers[t.id][1]) for t in candidates
         ):
-            supply = supply_new_names(self.lab.change, self.lab.roles, self.source)
-            # Where the names are the whole change, what is left to ask is whether a test depends on them.
-            files = supply.hollow if supply.is_whole_change else supply.files
-            answers |= self._answers(old.overlay(files), blocked, "Running them with the new names supplied")
+            answers |= self._answers_with_new_names(old, {test: answers[test.id][1] for test in blocked})
             self.trial.supplied |= {test.id for test in blocked}
         selection = Selection.of(candidates)
         on_base = cache(lambda: self.lab.run(self.lab.change.base, selection, "Running them on the base"))
@@ -88,6 +86,23 @@ class _Attempt:
                 self._confirm(tree, test)
             else:
                 self._untried(test, answer.message if answer else "it was not collected")
+
+    def _answers_with_new_names(
+        self, old: Tree, blocked: dict[TestResult, TestResult | None]
+    ) -> dict[str, tuple[Tree, TestResult | None]]:
+        """A run shows only the first method that each test lacks, so it may take several."""
+        methods = {method for answer in blocked.values() for method in _lacking(self.lab, answer)}
+        while True:
+            supply = supply_new_names(self.lab.change, self.lab.roles, self.source, methods)
+            # Where the names are the whole change, what is left to ask is whether a test depends on them.
+            files = supply.hollow if supply.is_whole_change else supply.files
+            answers = self._answers(
+                old.overlay(files), list(blocked), "Running them with the new names supplied"
+            )
+            lacking = {method for _, answer in answers.values() for method in _lacking(self.lab, answer)}
+            if lacking <= methods:
+                return answers
+            methods |= lacking
 
     def _answers(
         self, tree: Tree, tests: list[TestResult], why: str
@@ -124,7 +139,13 @@ def _says_nothing(lab: Lab, answer: TestResult | None) -> bool:
         return False
     if answer.kind == "file" or (answer.kind == "command" and answer.outcome == "unfinished"):
         return True
-    return bool(_MISSING_NAME.search(answer.message))
+    return bool(_MISSING_NAME.search(answer.message) or _lacking(lab, answer))
+
+
+def _lacking(lab: Lab, answer: TestResult | None) -> set[Method]:
+    """Return the change's new methods that a failure names as missing."""
+    named = set(_MISSING_METHOD.findall(answer.message)) if answer else set()
+    return named and named & new_methods(lab.change)
 
 
 def _is_real_red(lab: Lab, answer: TestResult | None) -> bool:
