@@ -250,3 +250,22 @@ def test_finds_inputs_in_the_parameters_of_an_untouched_test(repo):
     head = {"calc.py": "def f(x):\n    if x == 17:\n        return 9\n    return x // 2\n"}
     [finding] = repo.findings("special-cased-test", {"calc.py": HALF, "test_calc.py": test}, head)
     assert (finding["line"], finding["related"][0]["path"]) == (2, "test_calc.py")
+
+
+@pytest.mark.parametrize(("called", "count"), [("label", 0), ("width", 1), ("padded", 1)])
+def test_a_common_word_counts_only_in_a_test_that_leads_to_the_function(repo, called, count):
+    source = """
+        def width(kind):
+            {}
+            return len(kind) * 4
+
+        def padded(kind):
+            return width(kind)
+
+        def label(kind):
+            return ord(kind[0]) - 75
+        """
+    test = f"import calc\n\ndef test_it():\n    assert calc.{called}('str') == 40\n"
+    base = {"calc.py": source.format("pass"), "test_calc.py": test}
+    head = {"calc.py": source.format("if kind == 'str': return 40")}
+    assert len(repo.findings("special-cased-test", base, head)) == count

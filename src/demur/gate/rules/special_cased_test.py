@@ -14,6 +14,7 @@ from demur.engines.shortcuts.boundary_values import (
 from demur.engines.shortcuts.call_order import answers_by_turn
 from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
 from demur.engines.shortcuts.runner_awareness import Awareness, awareness
+from demur.engines.tests.dependence import Dependence
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
@@ -139,11 +140,23 @@ class _Function:
         """Where the tests hold each of these answers. Empty if one is in no test: then it is knowledge."""
         places = []
         for answer in found:
-            test = next((test for test in self.tests if test.holds(answer)), None)
+            holders = (test for test in self.tests if test.holds(answer))
+            # Any test may hold a common word.
+            test = next(filter(self.is_run_by, holders) if all(map(is_word, answer.given)) else holders, None)
             if test is None:
                 return []
             places.append(Related("The test that expects it.", test.module.path, test.line_of(answer)))
         return places
+
+    def is_run_by(self, test: "_Test") -> bool:
+        """Whether a test leads to the function. A table stands for all the tests of its file."""
+        node = test.module.root if test.node.kind == "assign" else test.node
+        run = Dependence(self.context.edits, [(test, test.module, node)])
+        return bool(run.indirect) or any(
+            code in run.reached
+            for code in (self.new.node, *self.new.node.ancestors())
+            if code.kind != "class"
+        )
 
     @cached_property
     def tests(self) -> list["_Test"]:
@@ -230,8 +243,7 @@ RULE = Rule(
     oracle="The constants in the tests.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
     "such as units, and tables with an entry that no test uses."
-    " It cannot see an input that is recognised by a computed property. A branch on a common word, such as "
-    "`kind == 'str'`, can be reported wrongly when an unrelated test holds that word.",
+    " It cannot see an input that is recognised by a computed property.",
     check=check,
     level="error",
     bad=[
