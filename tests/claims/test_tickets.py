@@ -143,6 +143,11 @@ def test_several_claims_in_a_sentence(text, meanings):
         "`add` never returns `_plan`.",
         "`add` should copy, so `_plan` never escapes.",
         "`_save` is never called directly.",
+        "`_save` has no other callers.",
+        "Nothing else calls `_save`.",
+        "`_save` has no direct callers.",
+        "`_plan` is private.",
+        "`add` calls `_save` when `remove` runs.",
         "`remove` always calls `_save`.",
         "`json.dumps` is only called from `add`.",
         "Update the 2 call sites of `_save` in `add`.",
@@ -152,6 +157,35 @@ def test_several_claims_in_a_sentence(text, meanings):
 def test_what_is_no_claim_is_listed(text):
     readings = read(text)
     assert readings and not any(isinstance(reading, Claim) for reading in readings)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "1. See:\n\n   ````md\n   ```\n   @\n   ```\n   ````",
+        "> ~~~\n> @\n> ~~~",
+        "- ```\n  @\n  ```",
+        "<!--\n\n@\n\n-->",
+        "~~Once:\n@~~",
+        '[a link](https://example.org "@")',
+    ],
+)
+def test_what_markdown_sets_aside_is_not_read(markdown):
+    assert statements(markdown.replace("@", "`_plan` never escapes.")) == []
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "```\n<!--\n```\n@\n\n-->",
+        "> ```\n> code\n\n@",
+        "<details>\n<summary>Why.</summary>\n\n@\n</details>",
+        "Why | What\n--- | ---\n\n• @",
+    ],
+)
+def test_prose_beside_markup_is_read_at_its_line(markdown):
+    [claim] = [r for r in read(markdown.replace("@", "`_plan` never escapes.")) if isinstance(r, Claim)]
+    assert claim.line == 4
 
 
 def test_code_blocks_and_comments_are_not_prose():

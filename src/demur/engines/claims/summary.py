@@ -14,7 +14,7 @@ from demur.core.errors import Skipped
 from demur.core.text import counted
 from demur.engines.claims import existence, targets
 from demur.engines.claims.model import Claim, quoted
-from demur.engines.claims.prose import grammar
+from demur.engines.claims.prose import counts
 from demur.engines.claims.prose.accounts import ADMITS_FAILURES, FOR_LATER, statements
 from demur.engines.claims.prose.reading import Interpreter
 from demur.engines.claims.prose.sentences import NAME, Block, Sentence, blocks, sentences
@@ -150,13 +150,13 @@ class Account:
             for line in edit.added_lines
         ):
             return None
-        claimed = grammar.number(parts.get("count", "one")) + grammar.number(parts.get("more", "zero"))
+        claimed = counts.number(parts.get("count", "one")) + counts.number(parts.get("more", "zero"))
         edited = [test for test in suite.written if test not in suite.added]
-        counts = [*map(_cases, suite.added), *(_cases(test) for test in edited if test.tables)]
+        cases = [*map(_cases, suite.added), *(_cases(test) for test in edited if test.tables)]
         is_vague = "count" not in parts
         if (
-            None in counts
-            or claimed <= sum(filter(None, counts))
+            None in cases
+            or claimed <= sum(filter(None, cases))
             or (is_vague and any(map(self.edits.roles.belongs_to_tests, files)))
         ):
             return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from demur.engines.claims.prose import grammar
+from demur.engines.claims.prose.counts import COUNT
 
 _NAMES = r"(?P<names>§\d+§(?:(?:,? and |,? or |, )§\d+§)*)"
 _END = (
@@ -28,7 +28,7 @@ _COUNTED_TESTS = (
     r"(?:(?!(?:to|for|in|of|on|with|from|as|by|so|and|or|that|which|when|where|if|because|since|the|all|no"
     rf"|existing|old|\w+s)\b)[a-z][\w-]*,? ){{0,3}}{_TEST}"
 )
-_COUNT = rf"(?P<count>{grammar.COUNT})"
+_COUNT = rf"(?P<count>{COUNT})"
 _AREA = (
     r"(?P<area>(?:the )?(?:existing )?(?:tests?|test files?|test code"
     r"|docs|documentation|source|production code|source code))"
@@ -99,7 +99,7 @@ _WORDINGS = {
         r"(?:\b(?:added|adds|wrote|written|created|introduce[sd])|^(?:add|includes?)"
         rf"|\b(?:this|{_THE_CHANGE}) (?:includes?|comes with)) "
         rf"(?:(?:{_COUNT} {_COUNTED_TESTS})|(?:an? )?{_TESTS})"
-        rf"(?:[^.;]*? and (?P<more>{grammar.COUNT}) (?:more|{_TESTS})(?= (?:for|in|to|covering) ))?",
+        rf"(?:[^.;]*? and (?P<more>{COUNT}) (?:more|{_TESTS})(?= (?:for|in|to|covering) ))?",
         rf"(?:^|\b(?:with|plus|and|by|are|the|all) ){_COUNT} (?=new ){_COUNTED_TESTS}",
         rf"(?:^|, ){_COUNT} {_TESTS} (?:{_IS} )?(?:added|written)",
         rf"^(?:new tests(?: added)?|tests added|added tests): {_COUNT}(?=\s*$| \()",

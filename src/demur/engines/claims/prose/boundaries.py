@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from demur.engines.claims.prose.grammar import Reading
 from demur.engines.claims.prose.phrases import VERB
+from demur.engines.claims.prose.shapes import Reading
 
 _LEAD_IN = re.compile(
     r"(?:(?:currently|today|right now|at present|at the moment|also|and|but|however|importantly|luckily"

@@ -1,4 +1,4 @@
-"""Cut a sentence into clauses that each state something, in the plain form that the grammar knows."""
+"""Cut a sentence into clauses that each state something, in the plain form that `shapes` knows."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from demur.engines.claims.prose import boundaries, grammar, shapes
-from demur.engines.claims.prose.grammar import Reading
+from demur.engines.claims.prose import boundaries, counts, shapes
 from demur.engines.claims.prose.phrases import NOUNS, VERB, plain
 from demur.engines.claims.prose.referents import Referents
 from demur.engines.claims.prose.sentences import NAME, Sentence
+from demur.engines.claims.prose.shapes import Reading
 
 #: "... and so does `b`" says of `b` what was just said of something else.
 _ECHO = re.compile(
@@ -29,6 +29,10 @@ _ASIDE = re.compile(
     r"((?:only called|called only) (?:from|by) [^()]*)\)?",
     re.IGNORECASE,
 )
+_SOME_CALLERS = re.compile(
+    r"\b(?:else|other|direct|public|private|internal|known|own|different|separate|itself)\b", re.IGNORECASE
+)
+_EXPOSES = re.compile(r"expos|leak|hand|give|reference", re.IGNORECASE)
 _MUTATES = re.compile(r"\b(?:mutat|modif|chang|alter|corrupt|tamper)", re.IGNORECASE)
 #: Words that a clause loses when it is put in a plainer form, and that add nothing to its claim.
 _RESTATED = re.compile(
@@ -185,7 +189,8 @@ class Reader:
             reading = self._echo(head) or self._read(sentence, head)
             if reading and boundaries.leaves_standing(reading, head, rest):
                 return head, reading, [rest]
-        if reading := grammar.read_count(text):
+        if counted := counts.count_in_passing(text):
+            reading = Reading("only-called-from", counted)
             around = text.replace(reading.parts["counted"], "it")
             if around.startswith("it need") or boundaries.is_comment(around, is_drawn=False):
                 return text, reading, []
@@ -208,7 +213,8 @@ class Reader:
         said = sentence.masked.lower()
         if "none" in reading.parts:
             is_general = re.search(r"anywhere|any ?more|at all|no call|nothing|nobody|no one|no code", said)
-            return "directly" not in said and bool(is_general or ("never" in said and not self._is_remark))
+            is_whole = "directly" not in said and not _SOME_CALLERS.search(form)
+            return is_whole and bool(is_general or ("never" in said and not self._is_remark))
         if reading.kind == "absent" and re.search(r"\b(is|are) never\b", form):
             return False  # "is never written" speaks of something that is there
         if "existing" in reading.parts:
@@ -221,7 +227,7 @@ class Reader:
             return bool(re.search(r"\bcan|possible|way|able\b", form, re.IGNORECASE))
         if "listed" in reading.parts:
             return not self._is_remark or "else" in said
-        return self._is_remark or "implied_holder" not in reading.parts
+        return "implied_holder" not in reading.parts or (self._is_remark and bool(_EXPOSES.search(form)))
 
     def _read(self, sentence: Sentence, text: str) -> Reading | None:
         def sort_of(number: int) -> str:
@@ -229,7 +235,7 @@ class Reader:
 
         for form, kinds in self._forms(sentence, text):
             for variant in self._with_referents(sentence, form):
-                reading = grammar.read(variant) or shapes.read(variant, sort_of)
+                reading = shapes.read(variant, sort_of)
                 if (
                     reading
                     and (not kinds or reading.kind in kinds)

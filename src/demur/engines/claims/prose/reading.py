@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from demur.engines.claims import targets
 from demur.engines.claims.model import IN_PART, Claim, Unread, quoted
-from demur.engines.claims.prose import boundaries, grammar
+from demur.engines.claims.prose import boundaries, counts
 from demur.engines.claims.prose.clauses import Clause, Reader
 from demur.engines.claims.prose.sentences import NAME, Block, Sentence, sentences
 from demur.model.codebase import Codebase, Target
@@ -160,7 +160,7 @@ class Interpreter:
         callers = tuple(listed) if listed or "none" in parts else None
         if "count" not in parts:
             return Claim("only-called-from", name, callers)
-        count, unit = grammar.number(parts["count"]), parts.get("unit", "").lower()
+        count, unit = counts.number(parts["count"]), parts.get("unit", "").lower()
         if unit.startswith(("place", "location")) and len(listed) == count:
             return Claim("only-called-from", name, callers)
         if unit.startswith(("caller", "method", "function")):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from demur.engines.claims.prose.grammar import COUNT, Reading
+from demur.engines.claims.prose.counts import COUNT
 from demur.engines.claims.prose.phrases import NOUNS, VERB
 from demur.engines.claims.prose.sentences import NAME, Sentence
-from demur.engines.claims.prose.shapes import NAMES
+from demur.engines.claims.prose.shapes import NAMES, Reading
 
 _SORTS = {
     "F": "method|function|helper|routine",

@@ -2,7 +2,8 @@
 
 Each kind has a closed vocabulary. A word stands for a letter, or for nothing if it cannot change the
 meaning, and a word outside the vocabulary stops the reading. So synonyms and padding combine freely, while
-"usually", "should" or "in debug mode" can never be overlooked.
+"usually", "should" or "in debug mode" can never be overlooked. Only in a list of callers or files may such a
+word stand, as a `W`: it must then turn out to be a name in the code.
 """
 
 from __future__ import annotations
@@ -13,12 +14,22 @@ from functools import cache
 from typing import NamedTuple
 
 from demur.engines.claims.model import Kind
-from demur.engines.claims.prose.grammar import COUNT, Reading
+from demur.engines.claims.prose.counts import COUNT
 from demur.engines.claims.prose.sentences import NAME
 
 #: From the number of a name to its sort: Data, Function, Class, Path, or Unknown.
 Sorter = Callable[[int], str]
 NAMES = r"§\d+§(?:, §\d+§)*(?:,? (?:and|n?or|&) (?:(?:from|by|in) )?§\d+§)*"
+_SEPARATOR = r"(?:,? (?:and|n?or|&) |, |/)(?:(?:from|by|in) )?"
+_NAME_LIST = rf"§\d+§(?:{_SEPARATOR}§\d+§)*"
+_ITEM = re.compile(r"(§\d+§|\w+)")
+_NEXT_ITEM = re.compile(_SEPARATOR + _ITEM.pattern)
+
+
+class Reading(NamedTuple):
+    kind: Kind
+    #: The words that filled each named part of the shape.
+    parts: dict[str, str]
 
 
 class Family(NamedTuple):
@@ -47,20 +58,28 @@ _NOT_ONE = r"(?<!the )(?<!this )(?<!that )"
 _ESCAPES = Family(
     "never-escapes",
     (
+        ("nr", r"nobody|no[ -]one|nothing(?= can)"),
+        ("in", r"^it is (?:not possible|impossible)"),
+        ("z", r"(?<=§ )(?:private|to itself)$"),
+        ("b", r"on the way (?:in and )?out|before (?:(?:it is|they are|being) (?:returned|exposed|shared"
+              r"|(?:handed|given) (?:out|back))|(?:it leaves|leaving)(?= the| §))"),
+        ("Y", r"(?:deep[- ]?)?copied"),
         ("r", r"(?:outside|external|client|calling|user|other) (?:code|callers?|modules?|objects?|classes)"),
         ("r", r"callers?|clients?|consumers?|outsiders?|any(?:one|body)|outside(?: world)?|externally"),
         ("r", r"the rest of the (?:code(?: ?base)?|app(?:lication)?|system|program)|publicly"),
         ("y", r"(?:(?:deep|defensive|fresh|independent) )*(?:cop(?:y|ies)|snapshots?)|deep[- ]cop(?:y|ies)"),
         ("G", r"exposed|leaked|(?:handed|given|passed|let) (?:out|back|over|away)|shared|returned|yielded"),
-        ("G", r"(?:handed|given|passed)(?= to (?:\w+ )?(?:callers?|clients?|outside))|aliased"),
+        ("G", r"(?:handed|given|passed)(?= to (?:\w+ )?(?:callers?|clients?|outside)| by ref)|aliased"),
         ("e", r"escapes?|escaping|leaves?|leaving|(?:gets?|makes? it|leaks?|slips?) out"),
         ("l", r"leaks?"),
         ("g", r"exposes?|(?:hands?|gives?|pass(?:es)?|lets?)(?: (?:out|back|away))?|shares?"
               r"|returns?|yields?"),
         ("t", r"gets? (?:a?hold|at|access|back|(?:its|their) hands on)|(?:has|have|gains?) access"),
+        ("t", r"(?<=no )access"),
         ("t", r"gets?(?! \w+ed\b)|obtains?|receives?|holds?|keeps?|sees?|ends? up (?:with|holding)"
               r"|reach(?:es)?"),
         ("t", r"grabs?|acquires?|retains?|mutates?|modify|change|alter|corrupt|tamper with|given|handed"),
+        ("t", r"alias(?= §)"),
         ("T", r"reached|reachable|accessible|visible|obtained|mutated|modified|changed|altered|corrupted"),
         ("nT", r"unreachable|inaccessible|invisible|hidden|(?:safe|protected) from (?:mutation"
                r"|modification)"),
@@ -70,7 +89,7 @@ _ESCAPES = Family(
         ("p", r"(?:dict|list|set|row|record)s?|objects|dictionar(?:y|ies)|anything|(?<=or )it|(?<=in )it"),
         ("p", r"(?<=of )(?:it|them)|(?<=inside )it|(?:it|they) (?:holds?|contains?)|originals?"),
         ("m", rf"methods|getters|accessors|properties|{_NOT_ONE}(?:method|getter|accessor|property)"),
-        ("m", r"API|interface|code(?: paths?)?|we|(?:this )?(?:class|object|instance)"),
+        ("m", r"API|interface|code(?: paths?)?|we|(?:this )?(?:class|object|instance|owner|module)"),
         ("a", r"always"),
         ("v", r"every|each|all"),
         ("", r"live|mutable|direct|inner|nested|underlying|stored|real|actual|raw|with|into|as|out|way|able"),
@@ -82,7 +101,7 @@ _ESCAPES = Family(
         r"n(m?f?|p+f?){D}([el]|iG){AWAY}",
         r"{D}i?ni?T(&?T)*f*m?r{AWAY}",
         r"{D}i?s[fmC]*",
-        r"({OWN}n|i?nm{OWN}?|n{OWN}m)[gl](&[gl])*r?{D}e?{AWAY}",
+        r"({OWN}n|i?nm{OWN}?|n{OWN}m)[gl](&[gl])*r?{D}[el]?{AWAY}",
         r"{D}({OWN}n|nm+)[gl]{AWAY}",
         r"({OUT}[hi]?ni?|i?n{OUT}i?)t(&?t)*{D}{AWAY}",
         r"({OUT}hn|n{OUT}h)(?=p){D}",
@@ -92,12 +111,22 @@ _ESCAPES = Family(
         r"({OUT}([oa]t|to)|{OWN}([oa]g|go)r?|vm[fmC]*a?gr?)y{D}{AWAY}",
         r"{D}i?[oa]i?G{AWAY}y",
         r"oy{D}(iG|e){AWAY}",
+        r"int(&t)*{D}{AWAY}",
+        r"{D}oiT[fmC]+",
+        r"{D}iaYb[mC]?",
+        r"o{OWN}t{D}",
+        r"{OWN}t{D}z",
+        r"n[gl]{D}{AWAY}(?P<implied_holder>)",
     ),
 )  # fmt: skip
 _CALLERS = Family(
     "only-called-from",
     (
         ("s", r"call[ -]?sites?|callers?|calls(?= to)|(?<=one )call|(?<=single )call|invocations?"),
+        ("i", r"^(?:I|we) (?:found|count(?:ed)?|have)"),
+        ("g", r"^(?:I|we) (?:grepped|searched|looked)"),
+        ("w", r"^we"),
+        ("", r"found(?= no )"),
         ("k", r"called|invoked|reached|reachable"),
         ("c", r"calls?|invokes?|calling|invoking"),
         ("m", r"places?|methods?|functions?|locations?|spots?|code(?: paths?)?|things?|ones"
@@ -110,7 +139,7 @@ _CALLERS = Family(
              r"|these|where"),
     ),
     (
-        r"(?=.*o){S}i?o?i?ko?f+o?{L}o?",
+        r"(?=.*o){S}i?o?i?ko?f+:?o?{L}o?",
         r"{S}i?o?i?ko?f+o?{N}o?({AS}{L}o?)?",
         r"{S}o?ho?{N}o?({AS}{L}o?)?",
         r"(o|nm+x){L}c{S}",
@@ -119,46 +148,60 @@ _CALLERS = Family(
         r"(?=o|#?s)o?(?P<count>#)?(?P<unit>[sm])c?{S}(ikf?)?[i:]+f?{L}o?",
         r"{S}(?=.*[o#])o?(?P<count>#)?(?P<unit>s)[i:]+f?{L}o?",
         r"(io?|o){N}c?{S}({AS}{L})?",
-        r"{N}c{S}:{L}",
+        r"o?{N}c{S}:f?{L}",
         r"nm+c{S}x{L}",
         r"x{L}(nm+c|ins){S}",
         r"{S}(i?ni?kf?m?|ikf?nm|hns)xf?{L}",
         r"ins{S}xf?{L}",
-        r"v#?[sc]{S}i+f+{L}",
+        r"v(?P<count>#)?(?P<unit>[sc]){S}i+f+{L}",
+        r"(?=.*o)wo?c{S}o?f+{L}",
+        r"{L}c{S}&nm+",
+        r"{L}io(?P<count>#)?(?P<unit>s)(?P<implied>)",
+        r"o(?P<count>#)?(?P<unit>s)[i:]+f?{L}(?P<implied>)",
+        r"s:{L}(:?o|:&nm)?(?P<listed>)",
+        r"{S}(i?ni?k|hn[sc])(?P<none>)",
+        r"(nm+c|in[sc]){S}(?P<none>)",
+        r"g{S}&n[sc](?P<none>)",
     ),
 )  # fmt: skip
 _REFERENCES = Family(
     "only-referenced-in",
     (
+        ("H", r"(?:its own|its defining|this) (?:module|file)|the (?:module|file) that defines it"),
+        ("O", r"other (?:module|file)s?"),
         ("k", r"referenced|used|accessed|mentioned|touched|referred|imported|needed|consulted|written"),
         ("u", r"references?|uses?|usages?|reads?|writes?|access(?:es)?|mentions?|touch(?:es)?|refers?"),
         ("u", r"imports?|occurrences?|knows? about|depends? on|relies on|looks? at"),
         ("k", r"appears?|occurs?|shows? up"),
-        ("s", r"confined|local|limited|restricted"),
+        ("s", r"confined|local|limited|restricted|private(?= to)"),
         ("m", r"files?|modules?|places?|code|anything|parts?"),
         ("x", r"outside"),
         ("v", r"all|every|each"),
         ("i", r"lives?|sits?|happens?|defined and"),
         ("#", r"one|two|three|single"),
-        ("", r"where"),
+        ("", r"where|in which"),
     ),
     (
-        r"(?=.*o){A}i?o?i?{USED}o?f+o?(#mo?:?f?)?{P}o?",
-        r"{A}i?{USED}f+#m:?f?{P}",
-        r"{A}(i?ni?{USED}f?m?|i?{USED}f?nm|hnu)xf?{P}",
-        r"(o(mf)?|nm+xf?){P}u(&u)?{A}",
+        r"(?=.*o){A}i?o?i?{USED}o?f+:?o?(#mo?[:i]?f?)?{P}o?",
+        r"{A}i?{USED}f+o?#m[:i]?f?{P}",
+        r"{A}(i?ni?{USED}f?[mO]?|i?{USED}f?nm|hnu)xf?{P}",
+        r"(o(mf)?|n[mO]+xf?){P}u(&u)?{A}",
         r"{P}io#?mu(&u)?{A}",
         r"o#?mu(&u)?{A}[i:]+{P}",
-        r"(nm+|in)u(&u)?{A}xf?{P}",
-        r"x{P}(nm+|in)u(&u)?{A}",
+        r"(n[mO]+|in)u(&u)?{A}xf?{P}",
+        r"x{P}(n[mO]+|in)u(&u)?{A}",
         r"[vo]u(&u)?{A}i+(f+|s){P}",
-        r"u{A}is{P}",
+        r"u?{A}is{P}",
+        r"om{A}i{USED}[i:]+f?{P}",
+        r"{A}i?ni?{USED}f+(?P<home>O)",
+        r"n(?P<home>O)u(&u)?{A}",
     ),
 )
 _ALWAYS = Family(
     "always-calls",
     (
-        ("a", r"always|unconditionally|invariably|guaranteed|without (?:exception|fail)|in (?:every"
+        ("a", r"always|unconditionally|invariably|guaranteed|(?:sure|certain)(?= to)"
+              r"|without (?:exception|fail)|in (?:every"
               r"|all) cases?"),
         ("a", r"(?:on|along|down) (?:every|each|all)(?: of its)?(?: (?:code|return|exit|successful|normal))?"
               r" (?:paths?|branch(?:es)?|calls?"
@@ -167,16 +210,21 @@ _ALWAYS = Family(
         ("a", r"no matter what(?: happens)?|(?:whatever|whichever|(?:no matter|regardless of) (?:which|what))"
               r" (?:path|branch) (?:it takes|is taken)"),
         ("w", r"whenever|(?:every|each|any) time"),
+        ("y", r"when(?= §)"),
         ("b", r"before (?:it returns|they return|returning|(?:it )?exit(?:s|ing))|on (?:its|the) way out"),
         ("", r"at least once|as (?:its|the) (?:very )?(?:first|last|final) (?:step|action|statement)"
              r"|at the (?:very )?(?:end|start)|on success|when it (?:succeeds|is done|finishes)"
              r"|first|afterwards"
-             r"|eventually|ultimately|successful(?:ly)?|normal(?:ly)?|single|possible|will(?= always)|then"
+             r"|eventually|ultimately|successful(?:ly)?|normal(?:ly)?|single|possible|then"
+             r"|will(?= always| unconditionally| invariably)"
+             r"|(?:(?<=, )|(?<=runs )|(?<=called )|(?<=returns ))it"
              r"|(?:that|which) returns?(?: normally)?(?! without)"),
         ("c", r"(?:ends?|finish(?:es)?|starts?|begins?|results?)(?: up)? (?:by|with|in)(?: a call| calling)?"
               r"|ends? up calling|(?:makes?|includes?|triggers?|leads? to) a call|(?:go(?:es|ing)?"
               r"|pass(?:es|ing)?"
               r"|routes?|funnels?) through|delegates?|reach(?:es|ing)?|triggers?|hits?|invok(?:es?|ing)"),
+        ("c", r"(?:(?<=always )|(?<=§ ))(?!not |never )\w+(?: it| them| the \w+)?"
+              r" (?:via|through|by calling)|leads? to|(?:ends?|results?)(?: up)? in a call to"),
         ("q", r"calls?|calling|runs?|running"),
         ("k", r"called|invoked"),
         ("p", r"(?:(?:code|return|exit|execution) )?(?:paths?|branch(?:es)?|invocations?)|way"),
@@ -193,12 +241,15 @@ _ALWAYS = Family(
         r"v[pq]f?{S}i?a?[cq]{M}[ab]*",
         r"q{S}i?a[cq]{M}b?",
         r"{S}neu[cq]{M}",
-        r"i?np?f?{S}(eu[cq]|s){M}",
+        r"i?n[pq]?f?{S}(eu[cq]|s|n[cq]){M}",
         r"{S}ns{M}",
         r"w{S}(q|ik|e)[cq]{M}b?",
         r"{M}(iak|aq)f{S}b?",
-        r"{M}(ik|q)(fv[pq]f?{S})",
-        r"{M}(ia?k|a?q)w{S}(q|ik)",
+        r"{M}(ik|q)(fv[pq]?f?{S})",
+        r"{M}(ia?k|a?q)w{S}(q|ik|e)",
+        r"{M}(iak|aq)y{S}(q|ik|e)",
+        r"v{S}q[cq]{M}b?",
+        r"vp[cq]{M}b?(?P<implied>)",
         r"{M}ik(af{S})",
         r"{M}ikf{S}a",
         r"{M}(iak[ab]+|ikab?)(?P<documented>)",
@@ -211,19 +262,32 @@ _PRESENCE = (
     ("g", r"gone|absent|missing|non-?existent"),
     ("r", r"removed|deleted|dropped"),
     ("l", r"lacks?"),
-    ("h", r"defines?|provides?|implements?|exports?|offers?|inherits?|ships?(?: with)?|comes? with"),
+    ("h", r"defines?|provides?|implements?|exports?|offers?|exposes?|inherits?|ships?(?: with)?|comes? with"),
     ("i", r"was|were"),
+    ("tn", r"^we (?:lack|do not have)"),
     ("t", r"^there (?:is|are)|^we have"),
-    ("", r"such|as|called|named|(?:method|function|helper|class|thing)s?|working|^what"),
+    ("", r"such|as|called|named|(?:method|function|helper|class|thing)s?|working|^what|(?<=§ )all"),
 )
 _EXISTS = Family(
     "exists",
-    _PRESENCE,
-    (r"{A}(e|ik|hi[kw])(f?{K})?", r"{K}h{A}", r"t{A}(f{K})?"),
+    (
+        ("u", r"^(?:we can )?(?:re-?use|use|call|build on|extend)"),
+        ("", r"for (?:exactly )?(?:this|that)(?:[,:]|$)"),
+        ("z", r"(?:for (?:exactly )?(?:this|that) |(?:that|and) (?!is )\w+s\b)[^§]*$"),
+        ("j", r"(?<=§ )(?:for|to|instead)\b[^§]*$"),
+        ("k", r"available"),
+        *_PRESENCE,
+    ),
+    (
+        r"{A}(e|ik|hi[kw])(f?{K})?{PURPOSE}",
+        r"{K}h{A}{PURPOSE}",
+        r"t{A}(f{K})?{PURPOSE}",
+        r"u{A}[jz]?(?P<existing>)",
+    ),
 )
 _ABSENT = Family(
     "absent",
-    _PRESENCE,
+    (("k", r"available$"), *_PRESENCE),
     (
         r"{A}(h?ne|ink|hni[kw]|i?ni[kw]|inw|ig|h?ir)(f?{K})?",
         r"{K}(hn|nh|l|ig){A}",
@@ -233,16 +297,17 @@ _ABSENT = Family(
     ),
 )
 _PIECES = {
-    "D": r"(pf?)*(?P<subject>D)(&?f?p)*",
+    "D": r"(pf?)*(?P<subject>[DU])(&?f?p)*",
     "AWAY": r"[frmCp]*",
     "OWN": r"(?:[fmC]*[mC])",
     "OUT": r"(?:m?f?r[rfmC]*)",
-    "S": r"(?P<subject>F)",
-    "A": r"(?P<subject>[DFCU])",
-    "K": r"(?P<holder>[CP])",
-    "L": r"(?P<list>[FU])",
-    "M": r"(?P<list>F)",
-    "P": r"(?P<list>P)",
+    "S": r"(?P<subject>[FCU])",
+    "A": r"(?P<subject>[DFCPU])",
+    "K": r"(?P<holder>[CPU])",
+    "L": r"(?P<list>[FCPUW])",
+    "M": r"(?P<list>[FCU])",
+    "P": r"(?:(?P<list>[PFCUW])|(?P<home>H))",
+    "PURPOSE": r"(?P<skipped>z)?",
     "N": r"(?P<count>#)(?P<unit>[sm])",
     "AS": r"[:iv]*f?",
     "USED": r"(?:(?:[ku]&)?k|(?<=[ion])u(?:&[ku])?)",
@@ -251,7 +316,7 @@ _PIECES = {
 
 @cache
 def _vocabulary(words: tuple[tuple[str, str], ...]) -> tuple[re.Pattern[str], list[str]]:
-    entries = (("§", NAMES), *words, *_COMMON)
+    entries = (("", r"(?:each of|all of|either)(?= §)"), ("§", _NAME_LIST), *words, *_COMMON)
     choices = "|".join(f"({pattern})" for _, pattern in entries)
     return re.compile(rf"(?:{choices})(?:(?<!\w)|(?!\w)) ?", re.IGNORECASE), [role for role, _ in entries]
 
@@ -262,15 +327,31 @@ def _shapes(family: Family) -> list[re.Pattern[str]]:
 
 
 def _roles(family: Family, clause: str) -> list[tuple[str, str]]:
-    """Each letter with its words. Empty if a word is not in the vocabulary."""
+    """Return each letter with its words, or nothing if a word is not in the vocabulary."""
     pattern, roles = _vocabulary(family.words)
-    found, position = [], 0
+    found: list[tuple[str, str]] = []
+    position = 0
     while position < len(clause):
-        if not (match := pattern.match(clause, position)):
+        match = pattern.match(clause, position)
+        letters = roles[(match.lastindex or 1) - 1] if match else "W"
+        end = match.end() if match else position
+        may_list = family.kind.startswith("only-") and letters in ("§", "W")
+        if may_list and (words := _list_at(clause, position, pattern)):
+            letters, end = "W", position + len(words) + clause.startswith(" ", position + len(words))
+        if end == position:
             return []
-        found += [(letter, match[0].strip()) for letter in roles[(match.lastindex or 1) - 1]]
-        position = match.end()
+        found += [(letter, clause[position:end].strip()) for letter in letters]
+        position = end
     return found
+
+
+def _list_at(clause: str, start: int, vocabulary: re.Pattern[str]) -> str:
+    """Return the list that starts here, if some of its items are words outside the vocabulary."""
+    item, end, has_word = _ITEM.match(clause, start), start, False
+    while item and (item[1].startswith("§") or not vocabulary.match(clause, item.start(1))):
+        end, has_word = item.end(), has_word or not item[1].startswith("§")
+        item = _NEXT_ITEM.match(clause, end)
+    return clause[start:end] if has_word else ""
 
 
 def _sort(names: str, sort_of: Sorter) -> str:
@@ -280,13 +361,18 @@ def _sort(names: str, sort_of: Sorter) -> str:
 
 
 def read(clause: str, sort_of: Sorter) -> Reading | None:
-    for family in (_ESCAPES, _CALLERS, _REFERENCES, _ALWAYS, _EXISTS, _ABSENT) if "§" in clause else ():
+    """Return the claim that a whole clause makes, if it has the shape of one."""
+    if "§" not in clause and "caller" not in clause.lower():
+        return None
+    for family in (_ESCAPES, _CALLERS, _REFERENCES, _ALWAYS, _EXISTS, _ABSENT):
         roles = _roles(family, clause)
         shape = "".join(_sort(words, sort_of) if letter == "§" else letter for letter, words in roles)
         for pattern in _shapes(family) if shape else ():
             if match := pattern.fullmatch(shape):
                 filled = {part: text for part, text in match.groupdict().items() if text is not None}
                 parts = {part: text and roles[match.start(part)][1] for part, text in filled.items()}
+                if family is _ESCAPES and (owner := re.match(r"[no]?(C)", shape)):
+                    parts["holder"] = roles[owner.start(1)][1]
                 if len(NAME.findall(parts.get("holder", ""))) < 2:
                     return Reading(family.kind, parts)
     return None
