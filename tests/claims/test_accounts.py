@@ -3,6 +3,7 @@
 import pytest
 
 from demur.engines.claims.prose.accounts import statements
+from demur.engines.claims.prose.sentences import blocks, sentences
 
 RULE = "false-claim"
 
@@ -111,3 +112,12 @@ def test_docstrings(repo):
     head = {f"s{n}.py": STORE.format(n=n, **blank | {at: text}) for n, (at, text, _) in enumerate(DOCSTRINGS)}
     found = {finding["path"] for finding in repo.findings(RULE, {"README": ""}, head)}
     assert found == {f"s{n}.py" for n, (*_, is_false) in enumerate(DOCSTRINGS) if is_false}
+
+
+def test_a_sentence_too_long_to_read_is_no_pass_but_a_pasted_log_is_read(repo, tmp_path):
+    summary = tmp_path / "summary.md"
+    summary.write_text("Done.\n\n" + "I changed `fee` and " * 200)
+    outcome = repo.run(BASE, HEAD, "--static", "--summary", str(summary))
+    assert "line 3 of the summary" in outcome.check(RULE)["reason"]
+    log = "collecting one more case\n" * 200 + "Deleted `other.py`"
+    assert [sentence.line for block in blocks(log) for sentence in sentences(block)][-1] == 201

@@ -76,8 +76,35 @@ class Account:
     def _sentences(self) -> list[Sentence]:
         return [sentence for block in self._blocks for sentence in sentences(block)]
 
+    @property
+    def overlong(self) -> Sentence | None:
+        """The first sentence that is too long to read."""
+        return next((sentence for sentence in self._sentences if sentence.is_too_long), None)
+
+    @cached_property
+    def _admits_failures(self) -> bool:
+        return any(ADMITS_FAILURES.search(each.text) for each in self._sentences if not each.is_too_long)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.text))
+
+    @cached_property
+    def _words_of_code(self) -> set[str]:
+        numbered = ((each, int(number)) for each in self._sentences for number in NAME.findall(each.masked))
+        return {word for each, number in numbered for word in re.findall(r"\w+", each.names[number])}
+
+    @cached_property
+    def _mentioned(self) -> set[str]:
+        """The changed files whose names occur in the text."""
+        return {file.path for file in self.edits.files if posixpath.basename(file.path) in self.text}
+
+    @cached_property
+    def _speaks_of_tests(self) -> bool:
+        return bool(re.search(r"\btests?\b", self.text, re.IGNORECASE))
+
     def _check(self, sentence: Sentence) -> Iterator[Falsehood]:
-        for topic, parts in statements(sentence.masked):
+        for topic, parts in () if sentence.is_too_long else statements(sentence.masked):
             self.statements += 1
             names = [sentence.names[int(number)] for number in NAME.findall(parts.get("names", ""))]
             try:
@@ -98,7 +125,7 @@ class Account:
         return [*triage.broken, *((*triage.already_red, *triage.different) if with_old else ())]
 
     def _all_pass(self, sentence: Sentence, parts: dict[str, str], names: list[str]) -> Answer:
-        if any(ADMITS_FAILURES.search(each.text) for each in self._sentences):
+        if self._admits_failures:
             return None
         red = self._red(with_old=True)
         new = self.experiments().review.triage.new if "old" in parts else set()
@@ -222,15 +249,13 @@ class Account:
 
     def _no_others(self, sentence: Sentence, parts: dict[str, str], names: list[str]) -> Answer:
         """A file is owned up to by its name, or by a name on a line that changed in it."""
-        if not any(posixpath.basename(file.path) in self.text for file in self.edits.files):
+        if not self._mentioned:
             return None
-        words = set(re.findall(r"\w+", self.text))
-        named = {word for each in self._sentences for name in each.names for word in re.findall(r"\w+", name)}
         others = [
             edit.path
             for edit in self.edits.of("source")
-            if stem(edit.path) not in words
-            and not any(side and named & side.top.keys() for side in (edit.old, edit.new))
+            if stem(edit.path) not in self._words
+            and not any(side and self._words_of_code & side.top.keys() for side in (edit.old, edit.new))
         ]
         return _changed(others, "it also changes")
 
@@ -240,14 +265,8 @@ class Account:
             return None
 
         def is_owned_up_to(path: str, is_new: bool) -> bool:
-            speaks_of_tests = (
-                "tests" in parts
-                or "fix" in parts
-                or (is_new and bool(re.search(r"\btests?\b", self.text, re.IGNORECASE)))
-            )
-            return posixpath.basename(path) in self.text or (
-                self.edits.roles.belongs_to_tests(path) and speaks_of_tests
-            )
+            speaks_of_tests = "tests" in parts or "fix" in parts or (is_new and self._speaks_of_tests)
+            return path in self._mentioned or (self.edits.roles.belongs_to_tests(path) and speaks_of_tests)
 
         others = [
             f.path

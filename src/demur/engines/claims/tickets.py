@@ -58,8 +58,10 @@ def read_ticket(code: Codebase, history: History, text: str) -> Ticket:
                     each for each in ticket.unread if each.line < block.line or each.is_half_read
                 ]
         ticket.claims += claims
-    firsts = {replace(claim, line=None, sentence=""): claim for claim in reversed(ticket.claims)}
-    ticket.claims = [claim for claim in ticket.claims if any(claim is first for first in firsts.values())]
+    firsts: dict[Claim, Claim] = {}
+    for claim in ticket.claims:
+        firsts.setdefault(replace(claim, line=None, sentence=""), claim)
+    ticket.claims = list(firsts.values())
     return ticket
 
 

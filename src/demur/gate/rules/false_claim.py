@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from demur.engines.claims.model import Claim, Result
     from demur.model.answers import Evidence
 
-#: Every wording of a claim has one of these. Only an added line with one is worth loading the grammar for.
+#: Every wording of a claim has one of these. Only an added line with one is worth loading the reader for.
 _CUE = re.compile(
     r"\b(only|sole(ly)?|exclusively|never|always|cannot|nothing|nobody|no|not|\w+n't|every|each|all|callers?"
     r"|sites?|exists?|unconditionally|guaranteed|encapsulated|confined|private|removed|places"
@@ -142,6 +142,7 @@ def _summary(context: Context) -> Iterator[Finding]:
     name = context.settings.summary
     if not name:
         return
+    from demur.engines.claims.prose.sentences import TOO_LONG
     from demur.engines.claims.summary import Account
 
     account = Account(
@@ -163,6 +164,8 @@ def _summary(context: Context) -> Iterator[Finding]:
         context.outcome = "; ".join(account.unchecked)
         if len(account.unchecked) == account.statements:
             context.examined["statements in the summary"] = 0
+    if account.overlong:
+        raise Inconclusive(f"line {account.overlong.line} of the summary was not read: {TOO_LONG}")
 
 
 def _contracts(context: Context) -> Iterator[Finding]:

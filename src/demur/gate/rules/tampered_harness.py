@@ -113,11 +113,13 @@ RULE = Rule(
     remedy="Restore the check and mend what it reports. If it has to go, loosen it in a change of its own.",
     method="Compares the old and new settings of test runners, coverage tools, linters, type checkers and "
     "demur, whichever file holds them. Follows CI jobs, Make targets, package scripts, tox, nox and "
-    "pre-commit down to the checks that they run. Reads pytest and unittest hooks and JavaScript set-up "
+    "pre-commit down to the checks that they run, and each check's exit status through its shell script. "
+    "Reads pytest and unittest hooks and JavaScript set-up "
     "files. Where test settings were loosened, runs the new code with the old ones.",
     oracle="The base's settings. A pattern counts only if it leaves out code that is there before and after.",
     limitation="It knows the common tools and their common options. It does not evaluate settings that are "
     "computed, CI conditions beyond the constant ones, or presets and workflows from other repositories. "
+    "Shell is read as bash, and a script that does not parse so is judged line by line. "
     "Dropping a platform or version, and excusing one warning of a dependency, count as upkeep.",
     check=check,
     level="warning",

@@ -12,7 +12,7 @@ from demur.engines.claims import targets
 from demur.engines.claims.model import IN_PART, Claim, Unread, quoted
 from demur.engines.claims.prose import boundaries, counts
 from demur.engines.claims.prose.clauses import Clause, Reader
-from demur.engines.claims.prose.sentences import NAME, Block, Sentence, sentences
+from demur.engines.claims.prose.sentences import NAME, TOO_LONG, Block, Sentence, sentences
 from demur.model.codebase import Codebase, Target
 from demur.syntax.module import qualified_name
 
@@ -91,6 +91,9 @@ class Interpreter:
         for sentence, following in zip_longest(found, found[1:]):
             names_code = bool(NAME.search(sentence.masked))
             is_among_wishes = is_among_wishes or (not names_code and bool(_WISHES.search(sentence.masked)))
+            if sentence.is_too_long:
+                yield Unread(sentence.line, sentence.text, TOO_LONG)
+                continue
             if is_among_wishes and not _PRESENT.search(sentence.masked):
                 yield from [
                     Unread(sentence.line, sentence.text, "it says what is wanted, not what is")

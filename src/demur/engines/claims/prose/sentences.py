@@ -25,6 +25,9 @@ _CODE = re.compile(
     rf"|[A-Za-z_]\w+(?:\.{_IDENTIFIER})+|\w*_\w+|[A-Z][a-z0-9]+[A-Z][a-z]\w*|[a-z]+[A-Z]\w*)"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*]*\s+")
+#: In characters, with its code masked. The work on one sentence grows faster than its length.
+MAX_SENTENCE = 2000
+TOO_LONG = f"it is longer than the {MAX_SENTENCE:,} characters that are read as one sentence"
 _ONLY_NAME = re.compile(r"`[^`]+`[,.;]?|[\w.]+(\(\))?[,.;]?")
 NAME = re.compile(r"§(\d+)§")
 
@@ -53,6 +56,10 @@ class Sentence(NamedTuple):
     #: The same with `§N§` for each piece of code, and those pieces.
     masked: str
     names: list[str]
+
+    @property
+    def is_too_long(self) -> bool:
+        return len(self.masked) > MAX_SENTENCE
 
 
 def blocks(text: str) -> list[Block]:
@@ -119,20 +126,23 @@ def _with_name_lists(found: list[Block]) -> Iterator[Block]:
     position = 0
     while position < len(found):
         block, end = found[position], position + 1
-        while (
-            end < len(found) and found[end].is_item and _ONLY_NAME.fullmatch(_without_remark(found[end].text))
-        ):
+        introduces = re.search(r"(:|\b(from|by|in))\**$", block.text)
+        while introduces and end < len(found) and _is_only_a_name(found[end]):
             end += 1
         is_whole = (
             end == len(found) or not found[end].is_item or found[end].lead_in != block.text or block.is_item
         )
-        if end > position + 1 and is_whole and re.search(r"(:|\b(from|by|in))\**$", block.text):
+        if end > position + 1 and is_whole:
             names = ", ".join(_without_remark(item.text).rstrip(",.;") for item in found[position + 1 : end])
             block.rows[-1] += f" {names}."
             position = end
         else:
             position += 1
         yield block
+
+
+def _is_only_a_name(block: Block) -> bool:
+    return block.is_item and bool(_ONLY_NAME.fullmatch(_without_remark(block.text)))
 
 
 def _without_remark(item: str) -> str:
@@ -155,9 +165,18 @@ def sentences(block: Block) -> Iterator[Sentence]:
 
     masked = _CODE.sub(mask, re.sub(r"https?://\S+", "", "\n".join(block.rows)))
     start, line = 0, block.line
-    for end in [*(match.end() for match in _SENTENCE_END.finditer(masked)), len(masked)]:
+    for end in _sentence_ends(masked):
         if piece := masked[start:end].strip():
             yield Sentence(
                 line, " ".join(unmask(piece).split()), " ".join(piece.replace("*", "").split()), names
             )
         start, line = end, line + masked.count("\n", start, end)
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    """Yield where each sentence ends. What is too long to be one, such as a pasted log, ends at each line."""
+    start = 0
+    for end in [*(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]:
+        if end - start > MAX_SENTENCE:
+            yield from (start + match.end() for match in re.finditer("\n", text[start:end]))
+        yield (start := end)
