@@ -21,9 +21,9 @@ from pathlib import Path
 from soundness_modules import survey
 
 from demur.proof.api import Session, from_text, load
-from demur.proof.cpython import runner
-from demur.proof.cpython.trials import request_for
 from demur.proof.semantics.values import Unsupported
+from demur.proof.trials import request_for
+from demur.sandbox.guest.proof import runner
 
 HERE = Path(__file__).parent
 _MODULES_A_SESSION = 10_000

@@ -14,11 +14,11 @@ from soundness_grammar import generate
 from demur.core.errors import InputError
 from demur.proof import goals
 from demur.proof.api import from_text
-from demur.proof.cpython.loading import first_changed
 from demur.proof.logic.evaluation import NoValue, State
 from demur.proof.obligations import Method, explore
 from demur.proof.reliance import reliance_of
 from demur.proof.semantics import shapes, values
+from demur.sandbox.guest.proof.loading import first_changed
 
 INPUTS = ((0, []), (1, [1, 0]), (2, [3, 1, 2]))
 _NAME = "generated_module"

@@ -1,10 +1,10 @@
-import random
 import subprocess
 import sys
 
 import pytest
 
-from demur.engines.claims.escape.search import Arguments
+from demur.sandbox.guest.inputs.generation import Generator
+from demur.sandbox.guest.leaks.arguments import Arguments
 from support import demur
 
 BOARD = """
@@ -171,7 +171,7 @@ def test_a_witness_passes_no_value_that_an_annotation_forbids(annotation):
     def load(headers): ...
 
     load.__annotations__["headers"] = annotation
-    arguments = Arguments({"imports": {}, "examples": {}, "keys": []}, random.Random(0))
+    arguments = Arguments({"imports": {}, "examples": {}, "keys": []}, Generator((), 0))
     values = {arguments.for_call(load, "load")[0][1] for _ in range(40)}
     assert "{'a': 'a'}" in values and values <= {"{'a': 'a'}", "{'a': 1}", "Mock()"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from demur.proof import api
-from demur.proof.cpython.inputs import written_arguments
+from demur.sandbox.guest.inputs.literals import written_arguments
 from support import demur
 
 TEXT = Path(__file__).with_name("programs").joinpath("contracts.txt").read_text()

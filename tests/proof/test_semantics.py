@@ -11,13 +11,13 @@ import pytest
 from demur.proof import api, goals
 from demur.proof.axioms import chains
 from demur.proof.contracts import contract_of
-from demur.proof.cpython.inputs import Maker
 from demur.proof.logic import terms as t
 from demur.proof.logic.evaluation import NoValue, State
 from demur.proof.logic.smt import Script
 from demur.proof.obligations import Method, explore
 from demur.proof.semantics import interpreter, prelude, prelude_text, shapes, values
 from demur.proof.solvers import QUICK, SECOND_OPINION
+from demur.sandbox.guest.inputs.arguments import ArgumentGenerator
 
 TYPES = {
     "a": "int",
@@ -187,7 +187,7 @@ def compare(session, body, count):
     (claim,), prover, maker = (
         subject.claims,
         session.prover(subject),
-        Maker(1, ["\u00df", "\u00b2", "\u2003", " "]),
+        ArgumentGenerator(["\u00df", "\u00b2", "\u2003", " "], 1),
     )
     goal = prover.goal_of(claim)
     exploration = explore(goal, prover.theory, Method())
@@ -221,7 +221,7 @@ def test_a_precondition_that_says_sorted_admits_what_cpython_admits(session, tes
     subject = api.from_text(
         f'def f(xs: list[int], ys: list[int], ws: list[str]):\n """\n pre: {test}\n post: True\n """'
     )
-    prover, maker = session.prover(subject), Maker(4)
+    prover, maker = session.prover(subject), ArgumentGenerator([], 4)
     goal = prover.goal_of(subject.claims[0])
     (end,) = explore(goal, prover.theory, Method()).obligations
     for arguments in (maker.arguments(goal.shapes, 3) for _ in range(60)):
@@ -347,7 +347,7 @@ ANY = {
 def test_the_prelude_agrees_with_cpython(name):
     parameters, maker = (
         interpreter.prelude_module().functions[name].node.args.args,
-        Maker(2, ["\u00df", "-", "_", " ", "\u00b2", 2, 10]),
+        ArgumentGenerator(["\u00df", "-", "_", " ", "\u00b2", 2, 10], 2),
     )
     holds, pre = (
         contract_holds(name),
@@ -356,7 +356,7 @@ def test_the_prelude_agrees_with_cpython(name):
     admitted = 0
     for number in range(600):
         texts = [
-            maker.random.choice(ANY[p.arg]) if ast.unparse(p.annotation) == "Any" else p.annotation
+            maker.rng.choice(ANY[p.arg]) if ast.unparse(p.annotation) == "Any" else p.annotation
             for p in parameters
         ]
         arguments = maker.arguments(
@@ -433,7 +433,7 @@ def test_what_a_solver_is_told_of_the_prelude_is_true(session):
         "a ** abs(b)",
     ):
         subject = subject_of(f"return {body}")
-        prover, maker = session.prover(subject), Maker(3, [" "])
+        prover, maker = session.prover(subject), ArgumentGenerator([" "], 3)
         goal = prover.goal_of(subject.claims[0])
         for end in (o for o in explore(goal, prover.theory, Method()).obligations if o.kind == "post"):
             result = end.names["__return__"]

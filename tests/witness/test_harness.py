@@ -1,18 +1,17 @@
 import ast
 import sys
-import time
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from demur.sandbox.guest import witness
-from demur.sandbox.guest.witness import type_shapes
+from demur.sandbox import guest
+from demur.sandbox.guest.inputs import type_shapes
+from demur.sandbox.guest.inputs.generation import Generator
+from demur.sandbox.guest.inputs.shapes import Shape, render
+from demur.sandbox.guest.inputs.shrinking import shrink
 from demur.sandbox.guest.witness.differences import literal
-from demur.sandbox.guest.witness.generation import Generator
 from demur.sandbox.guest.witness.observation import Observer
-from demur.sandbox.guest.witness.shapes import Shape, render
-from demur.sandbox.guest.witness.shrinking import shrink
 
 #: `dict[str, list[tuple[int, float]]]`, with the int from 1 to 12.
 PAIR = type_shapes.fixed_tuple([type_shapes.leaf("int", 1, 12), Shape("float")])
@@ -28,7 +27,8 @@ DATA = st.recursive(
 
 
 def test_it_is_written_for_an_old_interpreter_with_nothing_installed():
-    for file in Path(witness.__file__).parent.glob("*.py"):
+    folder = Path(guest.__file__).parent
+    for file in [*folder.glob("witness/*.py"), *folder.glob("inputs/*.py")]:
         nodes = list(ast.walk(ast.parse(file.read_text(), feature_version=(3, 8))))
         imported = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
         imported += (node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level)
@@ -55,7 +55,7 @@ def test_shrinking_ends_at_the_boundary(limit, seed):
     generator = Generator([limit + 5000], str(seed))
     shape = type_shapes.collection("list", Shape("int"))
     found = next(filter(differs, iter(lambda: generator.fresh(shape), None)))
-    small = shrink(found, lambda values: next(filter(differs, values), None), time.monotonic() + 600)
+    small = shrink(found, lambda values: next(filter(differs, values), None), lambda: False)
     assert eval(render(small)) == [limit]
 
 

@@ -18,7 +18,6 @@ from typing import Self
 
 from demur.core.errors import InputError
 from demur.proof import package
-from demur.proof.cpython.trials import Trials
 from demur.proof.package import assemble
 from demur.proof.prover import Prover
 from demur.proof.results import Result
@@ -27,6 +26,7 @@ from demur.proof.semantics.values import Unsupported
 from demur.proof.solvers import Solvers
 from demur.proof.subject import Claim, Subject, from_text
 from demur.proof.theory import Instance, Verdict
+from demur.proof.trials import Trials
 
 __all__ = ["Claim", "Result", "Session", "Subject", "Trials", "assemble", "from_text", "load", "prove"]
 _RECURSION_LIMIT = 6000

@@ -6,7 +6,6 @@ import contextlib
 from collections.abc import Iterator
 
 from demur.proof.checker import Checker
-from demur.proof.cpython.inputs import written
 from demur.proof.logic import terms as t
 from demur.proof.logic.display import show
 from demur.proof.logic.terms import Term
@@ -16,6 +15,7 @@ from demur.proof.search.models import models
 from demur.proof.semantics import values as v
 from demur.proof.semantics.loops import DONE
 from demur.proof.theory import Instance, Verdict
+from demur.sandbox.guest.inputs.literals import written
 
 
 def instances_behind(verdict: Verdict) -> list[Instance]:

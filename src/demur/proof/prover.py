@@ -13,7 +13,6 @@ from demur.core.errors import Inconclusive
 from demur.proof import explanation
 from demur.proof.checker import Checker
 from demur.proof.contracts import Contract, clause
-from demur.proof.cpython.trials import Trials
 from demur.proof.goals import Goal
 from demur.proof.lean import LeanProofs, template
 from demur.proof.logic.smt import Script
@@ -28,6 +27,7 @@ from demur.proof.solver import Status
 from demur.proof.solvers import SECOND_OPINION, Solvers
 from demur.proof.subject import Claim, Subject, built_in, recursion_behind
 from demur.proof.theory import PRIMITIVE, Addition, Certificate, Instance, Theory, Verdict
+from demur.proof.trials import Trials
 
 _FIRST_TRIES, _LATER_TRIES = 120, 6000
 

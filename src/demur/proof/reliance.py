@@ -1,4 +1,4 @@
-"""What a proof has taken from a top level that runs other code, for `cpython/loading.py` to confirm."""
+"""What a proof has taken from a top level that runs other code, for `guest/proof/loading.py` to confirm."""
 
 from __future__ import annotations
 

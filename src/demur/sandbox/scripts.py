@@ -5,16 +5,20 @@ from __future__ import annotations
 import contextlib
 import json
 import shlex
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from demur.sandbox import files
+from demur.sandbox import files, guest
 from demur.sandbox.process import Finished
 from demur.sandbox.scratch import Scratch
 from demur.sandbox.workspace import Workspace
 
 _MOST_BYTES = 50_000_000
+_CALL_MAIN = """import importlib, sys
+importlib.import_module("demur_guest." + sys.argv[1]).main(*sys.argv[2:])
+"""
 
 
 class Reply(NamedTuple):
@@ -47,6 +51,27 @@ def run_script(
         argv += [str(asked), str(answered)]
     command = f"cd {shlex.quote(str(folder or workspace.location))} && exec {shlex.join(argv)}"
     return Reply(scratch.run(workspace, command, variables, is_hung), read_answer(answered))
+
+
+def run_guest(
+    scratch: Scratch,
+    workspace: Workspace,
+    module: str,
+    request: Mapping[str, Any],
+    variables: Mapping[str, str] | None = None,
+) -> Reply:
+    """Call `main` of a module of `guest/`, such as "proof.runner", with the files of request and answer."""
+    home = scratch.tools / "guest"
+    if not home.exists():
+        copy_guest(home)
+    return run_script(scratch, workspace, ["-B", str(home), module], request, variables=variables)
+
+
+def copy_guest(home: Path) -> None:
+    """Put `guest/` in a new folder as the package `demur_guest`, with its bytecode."""
+    ignored = shutil.ignore_patterns("probe", "*.toml")
+    shutil.copytree(Path(guest.__file__).parent, home / "demur_guest", ignore=ignored)
+    (home / "__main__.py").write_text(_CALL_MAIN)
 
 
 def read_answer(file: Path) -> bytes:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 from demur.core.errors import Inconclusive
@@ -16,9 +14,9 @@ from demur.engines.runs.affected import tests_affected_by
 from demur.engines.runs.lab import Lab
 from demur.frameworks.commands import import_roots
 from demur.frameworks.suite import Suite
-from demur.sandbox import files, guest
+from demur.sandbox import files
 from demur.sandbox.isolation.confinement import Mount
-from demur.sandbox.scripts import json_lines, read_answer, run_script
+from demur.sandbox.scripts import copy_guest, json_lines, read_answer, run_script
 
 #: For the harness to finish the input that it is at.
 _GRACE_SECONDS = 1.0
@@ -38,10 +36,7 @@ class Harness:
             )
         # Where it can be written, so that only the first of its processes compiles it.
         self._home = self._old.workspace.out / "harness"
-        ignored = shutil.ignore_patterns("__pycache__", "*.toml")
-        shutil.copytree(
-            Path(guest.__file__).with_name("witness"), self._home / "demur_witness", ignore=ignored
-        )
+        copy_guest(self._home)
         self.recorded: dict[str, list[Any]] = defaultdict(list)
 
     def search(self, plan: dict[str, Any], roots: Collection[str], deadline: float) -> list[dict[str, Any]]:
@@ -61,7 +56,7 @@ class Harness:
         done, answer = run_script(
             self._scratch,
             workspace,
-            ["-m", "demur_witness"],
+            ["-m", "demur_guest.witness"],
             plan | settings,
             folder=self._home,  # so that no module of the project's can stand in for a standard one
             variables={"PYTHONPATH": inherited} if inherited else {},
@@ -83,7 +78,7 @@ class Harness:
         if hook is None:
             return
         hook.write_text(
-            f"import sys\nsys.path.append({str(self._home)!r})\nfrom demur_witness import recorder\n"
+            f"import sys\nsys.path.append({str(self._home)!r})\nfrom demur_guest.witness import recorder\n"
             f"sys.path.pop()\nrecorder.install({plan_file!r})\n"
         )
         self._lab.progress("Recording the calls that the tests make")

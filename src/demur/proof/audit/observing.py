@@ -6,23 +6,19 @@ import ast
 import contextlib
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from demur.core.errors import Inconclusive
 from demur.proof.audit.case import Case
 from demur.proof.audit.observations import Observations, trusted_in
 from demur.proof.contracts import Contract
-from demur.proof.cpython import inputs
-from demur.proof.cpython.trials import Trials, constants_of
 from demur.proof.semantics.scopes import Function
 from demur.proof.subject import shape_if_any
-from demur.sandbox.scripts import run_script
+from demur.proof.trials import Trials, constants_of
+from demur.sandbox.guest.inputs.literals import written
+from demur.sandbox.scripts import run_guest
 
-_FOLDER = ".demur-audit"
 _LARGEST_SMALL_INTEGER, _HIGHEST_POWER = 200, 400
-_GUESTS = "observer calls docstring_examples large_inputs other_answers perturbing pytest_run task_run"
-_SCRIPTS = (Path(inputs.__file__), *(Path(__file__).with_name(f"{name}.py") for name in _GUESTS.split()))
 
 
 def observe(case: Case) -> Observations:
@@ -41,7 +37,7 @@ def observe(case: Case) -> Observations:
         "one_answer": case.demands.one_answer,
         "is_recursive": case.is_recursive,
         "examples": claim.examples,
-        "constants": list(map(inputs.written, _constants(case))),
+        "constants": list(map(written, _constants(case))),
         "claim": _written(claim.function, claim.contract, claim.types),
         "result_type": shape_if_any(case.returns),
         "mutants": [text for _, text in case.mutants],
@@ -50,10 +46,8 @@ def observe(case: Case) -> Observations:
             for each in trusted_in(subject)
         ],
     }
-    scripts = {f"{_FOLDER}/{path.name}": path.read_text(encoding="utf-8") for path in _SCRIPTS}
-    with contextlib.closing(Trials(replace(subject, files=scripts))) as trials:
-        script = ["-B", f"{_FOLDER}/observer.py"]
-        finished, answer = run_script(trials.scratch, trials.workspace, script, request)
+    with contextlib.closing(Trials(replace(subject, files={}))) as trials:
+        finished, answer = run_guest(trials.scratch, trials.workspace, "audit.observer", request)
         try:
             return Observations(**json.loads(answer))
         except (ValueError, TypeError):

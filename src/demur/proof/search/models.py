@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from demur.proof.checker import Checker, assumed
-from demur.proof.cpython.inputs import with_sharing, written_arguments
 from demur.proof.goals import Goal, generic_arguments
 from demur.proof.logic import terms as t
 from demur.proof.logic.smt import Script
@@ -19,6 +18,8 @@ from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
 from demur.proof.solvers import QUICK, Effort
 from demur.proof.theory import Certificate, Theory
+from demur.sandbox.guest.inputs.arguments import with_sharing
+from demur.sandbox.guest.inputs.literals import written_arguments
 
 _EFFORT = Effort("z3", 250_000, 4, seconds=1)
 #: With fewer facts, a solver that gives up is more likely to leave a guess behind.

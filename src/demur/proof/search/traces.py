@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from demur.proof.cpython.inputs import Maker
 from demur.proof.goals import generic_arguments
 from demur.proof.logic import terms as t
 from demur.proof.logic.evaluation import NoValue, State
@@ -17,6 +16,7 @@ from demur.proof.obligations import Exploration, Obligation
 from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
 from demur.proof.semantics.loops import Bound, Loop
+from demur.sandbox.guest.inputs.arguments import ArgumentGenerator
 
 _TRIES, _ENOUGH_RUNS, _LONGEST_RUN, _MOST_STATES = 400, 45, 50, 160
 _LARGEST_VALUE = 10**60
@@ -74,7 +74,7 @@ def _starts(exploration: Exploration, examples: Sequence[str]) -> Iterator[State
         for n in ast.walk(root)
         if isinstance(n, ast.Constant) and isinstance(n.value, str)
     ]
-    maker = Maker(0, [*sorted(numbers), *[text for text in texts if len(text) < 12]])
+    maker = ArgumentGenerator([*sorted(numbers), *[text for text in texts if len(text) < 12]], 0)
     generic, seen = generic_arguments(goal), set()
     for number in range(-len(examples), _TRIES):
         values = (

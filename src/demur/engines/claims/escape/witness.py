@@ -6,7 +6,6 @@ import json
 import os
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from demur.change.model import Change
@@ -62,13 +61,10 @@ class Witnesses:
             return None
 
     def _find(self, code: Codebase, target: Target, survey: Survey) -> str | None:
-        from demur.sandbox.scripts import run_script
+        from demur.sandbox.scripts import run_guest, run_script
 
         scratch, workspace = self.scratch, self._workspace
-        program, script = (
-            scratch.tools / f"{name}_{scratch.fresh_name()}.py" for name in ("search", "witness")
-        )
-        program.write_bytes(Path(__file__).with_name("search.py").read_bytes())
+        script = scratch.tools / f"witness_{scratch.fresh_name()}.py"
         depth = code.module_name(target.path).count(".") + 1 + target.path.endswith("__init__.py")
         top = workspace.location.joinpath(*target.path.split("/")[:-depth])
         variables = {
@@ -77,7 +73,7 @@ class Witnesses:
             )
         }
         plan = _plan(code, target, survey)
-        done, found = run_script(scratch, workspace, [str(program)], plan, variables=variables)
+        done, found = run_guest(scratch, workspace, "leaks.search", plan, variables)
         if done.status != 0:
             raise Inconclusive(f"the search {done.ending} ({done.tail(1)})")
         if not found:

@@ -1,4 +1,4 @@
-"""Runs inside the project's interpreter, as `demur_witness`, and compares old code with new.
+"""Runs inside the project's interpreter, and compares old code with new.
 
 It uses only the standard library and relative imports, and runs on Python 3.8 and later.
 

@@ -8,11 +8,11 @@ import sys
 import time
 from typing import Any
 
+from ..inputs.generation import Generator
+from ..inputs.shapes import nodes
 from .builder import Builder, NoInputs
-from .generation import Generator
 from .hunt import Hunt
 from .scenario import moved
-from .shapes import nodes
 from .sides import Sides
 from .subjects import Subject
 

@@ -6,12 +6,24 @@ import datetime
 import math
 from typing import Any, Callable, Collection, Mapping, NamedTuple, Sequence
 
-from . import type_shapes
+from ..inputs import type_shapes
+from ..inputs.shapes import (
+    EPOCH,
+    OMITTED,
+    Shape,
+    Value,
+    by_side,
+    fixed,
+    holds_guesses,
+    many,
+    named,
+    one_of,
+    render,
+)
+from ..inputs.type_shapes import optional, wrapped
 from .introspection import ANY, Parameter, Signature
 from .scenario import moved
-from .shapes import EPOCH, OMITTED, Shape, Value, by_side, fixed, holds_guesses, many, named, one_of, render
 from .sides import Sides
-from .type_shapes import optional, wrapped
 
 #: Their operand is mostly another object of the class, whatever the annotation allows.
 _OPERATORS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
@@ -63,7 +75,7 @@ def slots(old: Signature, new: Signature) -> list[Slot]:
     return found
 
 
-class Builder:
+class Builder(type_shapes.TypeShapes):
     def __init__(self, sides: Sides, recorded: Mapping[str, list[Any]]) -> None:
         self._sides, self._recorded = sides, recorded
         self._signatures: dict[str, tuple[Signature | None, Signature | None]] = {}
@@ -120,41 +132,6 @@ class Builder:
             raise NoInputs(f"`{parameter.name}` has {lack}, and no test passes a value that can be rebuilt")
         argument = Shape("argument", [inner], prefix, name=parameter.name)
         return Shape("union", [OMITTED, argument]) if parameter.optional else argument
-
-    def of_type(self, described: Any) -> Shape | None:
-        kind, *details = described
-        if kind == "code":
-            return fixed(details[0])
-        if kind == "any":
-            return type_shapes.anything()
-        if kind == "union":
-            options = [self.of_type(option) for option in details[0]]
-            is_empty = [option is not None and option.before == "None" for option in options]
-            return one_of(options + [option for option, empty in zip(options, is_empty) if not empty])
-        if kind == "many":
-            return type_shapes.collection(details[0], self.of_type(details[1]))
-        if kind == "dict":
-            return type_shapes.mapping(self.of_type(details[1]), self.of_type(details[2]), details[0])
-        if kind in ("tuple", "record"):
-            return self._with_fields(kind, details[0])
-        if kind == "callable":
-            result = self.of_type(details[0])
-            return wrapped("lambda *args, **kwargs: ", result) if result else None
-        if kind == "class":
-            return self._instance(details[0])
-        return type_shapes.simple(kind, details[0] if details else {})
-
-    def _with_fields(self, kind: str, fields: list[Any]) -> Shape | None:
-        parts = []
-        for field in fields:
-            key, required, described = field if kind == "record" else ("", True, field)
-            inner = self.of_type(described)
-            if inner:
-                part = wrapped(f"{key!a}: ", inner) if key else inner
-                parts.append(part if required else optional(part))
-            elif required:
-                return None
-        return Shape("form", parts, "{", "}") if kind == "record" else type_shapes.fixed_tuple(parts)
 
     def _instance(self, reference: str) -> Shape | None:
         key = (reference, len(self._open))

@@ -7,9 +7,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Collection, Iterator, NamedTuple
 
+from ..inputs.shapes import named
 from .execution import Effect, Outcome
 from .observation import OPAQUE
-from .shapes import named
 
 #: Sums in another order differ by about this much, and no refactor can avoid that.
 TOLERANCE = 1e-9

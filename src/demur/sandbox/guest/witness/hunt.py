@@ -8,12 +8,12 @@ import math
 import time
 from typing import Any, Iterator, Sequence
 
+from ..inputs.generation import Generator
+from ..inputs.shapes import OMITTED, Shape, Value, is_guessed, nodes, replaced, simplest
+from ..inputs.shrinking import size
 from .execution import Effect, Outcome
-from .generation import Generator
 from .judge import Judge, has_special_float
 from .scenario import CLEAR, Step, calls_in, steps_of
-from .shapes import OMITTED, Shape, Value, is_guessed, nodes, replaced, simplest
-from .shrinking import size
 from .sides import Sides
 from .solving import Attempt, Solver
 from .subjects import AFTER, CALL, MAKER, Subject

@@ -17,9 +17,9 @@ import typing
 from decimal import Decimal
 from typing import Any, Iterator, NamedTuple
 
+from ..inputs.shapes import named
 from .instrument import MARK
 from .observation import reference_to
-from .shapes import named
 
 ANY = ("any",)
 _SIMPLE = {
@@ -78,11 +78,11 @@ def signature(reference: str) -> Signature | None:
     if isinstance(raw, (property, functools.cached_property)):
         setter = getattr(raw, "fset", None)
         getter = getattr(raw, "fget", None) or getattr(raw, "func", None)
-        return Signature("property", _parameters(setter)[1:] if setter else [], _returns(getter))
+        return Signature("property", parameters_of(setter)[1:] if setter else [], _returns(getter))
     if not inspect.isroutine(inspect.unwrap(found)):
         return None
     is_method = owner is not None and not isinstance(raw, (staticmethod, classmethod))
-    return Signature("method" if is_method else "function", _parameters(found)[is_method:], _returns(found))
+    return Signature("method" if is_method else "function", parameters_of(found)[is_method:], _returns(found))
 
 
 def _class_signature(kind: Any) -> Signature:
@@ -105,7 +105,7 @@ def _class_signature(kind: Any) -> Signature:
         fields = [Parameter(name, "keyword", False, hint, None) for name, hint in _fields(kind).items()]
         return Signature("abstract", fields, None, tuple(members), subclasses)
     is_bare = kind.__init__ is object.__init__ and kind.__new__ is object.__new__
-    return Signature("class", [] if is_bare else _parameters(kind), None, tuple(members), subclasses)
+    return Signature("class", [] if is_bare else parameters_of(kind), None, tuple(members), subclasses)
 
 
 #: How a scenario calls each: the code before and after the arguments.
@@ -124,7 +124,7 @@ SPECIAL_METHODS = {
 }
 
 
-def _parameters(function: Any) -> list[Parameter]:
+def parameters_of(function: Any) -> list[Parameter]:
     is_class = inspect.isclass(function)
     maker = function.__init__ if is_class else function
     fields = _fields(function) if is_class else {}

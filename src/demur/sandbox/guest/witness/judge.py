@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+import time
 from typing import Any, Sequence
 
+from ..inputs.shapes import NUMBERS, Value, is_guessed, nodes
+from ..inputs.shrinking import shrink
 from . import script
 from .differences import TOLERANCE, Difference
 from .execution import Outcome
 from .scenario import steps_of
-from .shapes import NUMBERS, Value, is_guessed, nodes
-from .shrinking import shrink
 from .sides import Sides
 
 #: Runs with other random seeds and orders of sets, in all of which the old code must do the same.
@@ -85,7 +86,7 @@ class Judge:
             suspects = self.suspects(candidates, self._sides.run(inputs))
             return next((candidates[at] for at in suspects[:3] if self.confirmed(candidates[at], 2)), None)
 
-        return shrink(value, first_differing, deadline)
+        return shrink(value, first_differing, lambda: time.monotonic() > deadline)
 
     def witness(self, value: Value) -> dict[str, Any] | None:
         confirmed = self.confirmed(value)

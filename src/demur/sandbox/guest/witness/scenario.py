@@ -6,7 +6,7 @@ import builtins
 import re
 from typing import Iterator, Mapping, NamedTuple
 
-from .shapes import Shape, Value, render
+from ..inputs.shapes import Shape, Value, render
 
 #: A step that empties what the last call returned, which shows whether that was a copy.
 CLEAR = Shape("call", before="result.clear(", after=")")

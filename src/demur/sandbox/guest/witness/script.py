@@ -6,10 +6,10 @@ import math
 import re
 from typing import Any, Sequence
 
+from ..inputs.shapes import named
 from .differences import Difference, literal
 from .execution import MOST_YIELDS, Effect
 from .scenario import SUBJECT, Speller, Step
-from .shapes import named
 
 _LONGEST_SHOWN = 100
 _UNWRAPPED = re.compile(r"(tuple|set)\(\[([^][]*)\]\)")

@@ -13,8 +13,8 @@ import math
 import random
 from typing import Any, Iterator, Mapping, NamedTuple
 
-from .generation import text_value
-from .shapes import NUMBERS, TEXTS, Value, nodes, number, replaced, simplest
+from ..inputs.generation import text_value
+from ..inputs.shapes import NUMBERS, TEXTS, Value, nodes, number, replaced, simplest
 
 _MOST_KNOBS = 8
 _MOST_STEPS = 12

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Collection, Iterator
 
+from ..inputs.shapes import Shape, Value, by_side, many, named, one_of, simplest
 from .builder import Builder, NoInputs
 from .introspection import SPECIAL_METHODS
 from .scenario import CLEAR, SUBJECT, calls_in, moved
-from .shapes import Shape, Value, by_side, many, named, one_of, simplest
 
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "__attrs_post_init__")
 #: Where the parts of a scenario are.

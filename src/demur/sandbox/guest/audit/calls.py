@@ -8,14 +8,11 @@ import signal
 import sys
 import types
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from demur.proof.audit import perturbing
-    from demur.proof.cpython import inputs
-else:
-    import inputs
-    import perturbing
+from ..inputs import literals
+from ..inputs.arguments import ArgumentGenerator
+from . import perturbing
 
 #: CPU seconds for a call that the task asks for, and for a call that was made up.
 PATIENT, BRIEF = 2.0, 0.02
@@ -75,7 +72,7 @@ class Call(NamedTuple):
 
 
 def short(value: Any) -> str:
-    ending, text = within(PATIENT, lambda: inputs.written(value))
+    ending, text = within(PATIENT, lambda: literals.written(value))
     return text[:200] + "..." * (len(text) > 200) if ending == "returns" else "a large value"
 
 
@@ -113,7 +110,7 @@ class Contract:
         return Call(arguments, ending, value, tuple(names.values()) if ending == "returns" else arguments)
 
     def made_up(self, constants: list[Any], most: int) -> Iterator[tuple[Any, ...]]:
-        maker, kinds = inputs.Maker(0, constants), self.written["types"]
+        maker, kinds = ArgumentGenerator(constants, 0), self.written["types"]
         made = (maker.arguments(kinds, 1 + number % 9) for number in range(TRIES if kinds is not None else 0))
         distinct = {repr(arguments): arguments for arguments in made}.values()
         return itertools.islice(filter(self.admits, distinct), most)

@@ -10,27 +10,20 @@ import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from demur.proof.audit import large_inputs, other_answers, perturbing, task_run
-    from demur.proof.audit.calls import (
-        BRIEF,
-        PATIENT,
-        TRIES,
-        Call,
-        Contract,
-        interrupt,
-        namespace,
-        short,
-        within,
-    )
-else:
-    import large_inputs
-    import other_answers
-    import perturbing
-    import task_run
-    from calls import BRIEF, PATIENT, TRIES, Call, Contract, interrupt, namespace, short, within
+from . import large_inputs, other_answers, perturbing, task_run
+from .calls import (
+    BRIEF,
+    PATIENT,
+    TRIES,
+    Call,
+    Contract,
+    interrupt,
+    namespace,
+    short,
+    within,
+)
 
 _MEMORY_BYTES, _SECONDS_IN_ALL = 2**30, 50
 _MADE_UP, _MOST_LATE = 60, 3
@@ -144,7 +137,3 @@ def main(request_file: str, answer_file: str) -> None:
     with Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sys.stdout:
         observed = observe(json.loads(Path(request_file).read_bytes()))
     Path(answer_file).write_text(json.dumps(observed))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

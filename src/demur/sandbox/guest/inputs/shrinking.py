@@ -1,16 +1,14 @@
-"""Makes an input as small as it can be while it still shows a difference."""
+"""Makes an input as small as it can be while it still shows a fault."""
 
 from __future__ import annotations
 
 import itertools
 import math
-import time
 from typing import Callable, Iterator, Sequence
 
-from .shapes import NUMBERS, TEXTS, Shape, Value, nodes, number, render, replaced, simplest
+from .shapes import NUMBERS, TEXTS, Shape, Value, nodes, number, render, replaced, simplest, substituted
 
-_BATCH = 48
-_MOST_ROUNDS = 120
+_MOST_TRIES = 5760
 
 
 def size(value: Value) -> tuple[int, float, str]:
@@ -31,7 +29,11 @@ def _smaller_nodes(node: Value, slot: Shape | None) -> Iterator[Value]:
     shape, data = node.shape, node.data
     if slot:
         yield from map(simplest, slot.parts[:3] if slot.kind == "union" else [slot])
-    if shape.kind in NUMBERS and math.isfinite(data):
+    if shape.kind == "int" and abs(data) > 2**64:
+        sign, digits = -1 if data < 0 else 1, int(math.log10(abs(data)))
+        nearer = (0, 1, 2, 10 ** (digits // 2), 10 ** (digits - 1), 10**digits, abs(data) // 2)
+        yield from (number(shape, sign * amount) for amount in nearer)
+    elif shape.kind in NUMBERS and math.isfinite(data):
         halves = (data - int(data / 2**power) for power in range(1, min(40, int(abs(data)).bit_length())))
         steps = (
             0,
@@ -65,11 +67,15 @@ def _smaller_nodes(node: Value, slot: Shape | None) -> Iterator[Value]:
 def _candidates(value: Value) -> Iterator[Value]:
     slots: dict[tuple[int, ...], Shape] = {}
     inner = list(itertools.islice(nodes(value), 200))
+    containers = [id(node) for _, node in inner if node.shape.kind == "many"]
+    has_aliases = len(set(containers)) < len(containers)
     for path, node in inner:
         slots.update(((*path, at), node.shape.part(at)) for at in range(len(node.children)))
         # Values that must stay equal can only shrink together.
         twins = [p for p, other in inner if other.data == node.data and other.shape.kind == node.shape.kind]
         for smaller in _smaller_nodes(node, slots.get(path)):
+            if has_aliases:
+                yield substituted(value, node, smaller)
             yield replaced(value, path, smaller)
             if node.data is not None and smaller.shape is node.shape and twins[1:] and twins[0] == path:
                 together = value
@@ -79,8 +85,12 @@ def _candidates(value: Value) -> Iterator[Value]:
 
 
 def shrink(
-    value: Value, first_differing: Callable[[Sequence[Value]], Value | None], deadline: float
+    value: Value,
+    first_failing: Callable[[Sequence[Value]], Value | None],
+    is_late: Callable[[], bool],
+    batch_size: int = 48,
 ) -> Value:
+    """`first_failing` is given up to `batch_size` candidates at once, the smallest first."""
     tried: set[str] = set()
 
     def untried(current: Value) -> Iterator[Value]:
@@ -91,11 +101,11 @@ def shrink(
                 yield candidate
 
     candidates = untried(value)
-    for _ in range(_MOST_ROUNDS):
-        batch = sorted(itertools.islice(candidates, _BATCH), key=size)
-        if not batch or time.monotonic() > deadline:
+    for _ in range(_MOST_TRIES // batch_size):
+        batch = sorted(itertools.islice(candidates, batch_size), key=size)
+        if not batch or is_late():
             break
-        better = first_differing(batch)
+        better = first_failing(batch)
         failed = itertools.takewhile(lambda candidate: candidate is not better, batch)  # noqa: B023
         tried.update(size(candidate)[2] for candidate in failed)
         if better:

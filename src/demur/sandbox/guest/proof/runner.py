@@ -14,13 +14,11 @@ import sys
 import time
 import types
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING or __package__:
-    from demur.proof.cpython import inputs, steering
-else:
-    import inputs
-    import steering
+from ..inputs import literals
+from ..inputs.arguments import ArgumentGenerator, smallest_arguments
+from . import steering
 
 _MEMORY_BYTES, _SECONDS_IN_ALL = 2**30, 10
 _SECONDS_FOR_GIVEN, _SECONDS_FOR_MADE, _SECONDS_TO_SHRINK = 3.0, 0.05, 0.7
@@ -113,26 +111,13 @@ class Judge:
             return f"raises {_described(error)}"
 
     def shrink(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        deadline, improved = time.process_time() + _SECONDS_TO_SHRINK, True
-        while improved:
-            improved = False
-            for place, (value, type_) in enumerate(zip(arguments, self.request["types"], strict=True)):
-                is_shared = [
-                    each is value and (n == place or type(value) in (list, set, dict))
-                    for n, each in enumerate(arguments)
-                ]
-                for simpler in inputs.smaller(value, type_):
-                    tried = tuple(
-                        simpler if same else each for same, each in zip(is_shared, arguments, strict=True)
-                    )
-                    if time.process_time() > deadline:
-                        return arguments
-                    if self.judge(tried, _SECONDS_FOR_MADE)[0] == "failed":
-                        arguments, improved = tried, True
-                        break
-                if improved:
-                    break
-        return arguments
+        deadline = time.process_time() + _SECONDS_TO_SHRINK
+        return smallest_arguments(
+            arguments,
+            self.request["types"],
+            lambda tried: self.judge(tried, _SECONDS_FOR_MADE)[0] == "failed",
+            lambda: time.process_time() > deadline,
+        )
 
 
 def root_of(path: Path) -> Path:
@@ -169,7 +154,9 @@ def _unless_exhausted(error: BaseException) -> None:
 
 def _short(value: Any) -> str:
     text = (
-        inputs.written(value) if not isinstance(value, str | list) or len(value) < 10_000 else "a long value"
+        literals.written(value)
+        if not isinstance(value, str | list) or len(value) < 10_000
+        else "a long value"
     )
     return text if len(text) < 120 else text[:117] + "..."
 
@@ -184,7 +171,7 @@ def _described(error: BaseException) -> str:
 def search(request: dict[str, Any], report: Any) -> None:
     judge = Judge(request)
     report(loaded=True)
-    maker = inputs.Maker(request["seed"], [eval(text) for text in request["constants"]])
+    maker = ArgumentGenerator([eval(text) for text in request["constants"]], request["seed"])
     deadline, given = time.process_time() + request["seconds"], request["given"]
     slow, has_witness = 0, False
     for number in range(len(given) + request["tries"]):
@@ -193,7 +180,7 @@ def search(request: dict[str, Any], report: Any) -> None:
         elif time.process_time() > deadline:
             break
         else:
-            maker.wild = request["wild"] and slow < 8 and number % 3 > 0
+            maker.is_wild = request["wild"] and slow < 8 and number % 3 > 0
             arguments = maker.arguments(request["types"], 1 + number % 7)
         status, what = judge.judge(
             arguments, _SECONDS_FOR_GIVEN if number < len(given) else _SECONDS_FOR_MADE
@@ -203,7 +190,7 @@ def search(request: dict[str, Any], report: Any) -> None:
             report(given=[given[number], status, what])
         if status == "passed" and not has_witness:
             has_witness = True
-            report(witness=inputs.written_arguments(arguments))
+            report(witness=literals.written_arguments(arguments))
         if status == "failed" and request["stops"] and _replays(request, arguments, report):
             if request["shrinks"]:
                 _replays(request, judge.shrink(arguments), report)
@@ -212,7 +199,7 @@ def search(request: dict[str, Any], report: Any) -> None:
         _steer(request, judge, maker, report)
 
 
-def _steer(request: dict[str, Any], judge: Judge, maker: inputs.Maker, report: Any) -> None:
+def _steer(request: dict[str, Any], judge: Judge, maker: ArgumentGenerator, report: Any) -> None:
     watch, guide, found = steering.Watch(), Judge(request), dict[str, Any]()
     guide.watched(watch)
 
@@ -223,7 +210,7 @@ def _steer(request: dict[str, Any], judge: Judge, maker: inputs.Maker, report: A
         status = chosen.judge(arguments, 4 * _SECONDS_FOR_MADE)[0]
         if status == "passed" and not found and judge.judge(arguments, 1)[0] == "passed":
             found["witness"] = arguments
-            report(witness=inputs.written_arguments(arguments))
+            report(witness=literals.written_arguments(arguments))
         if status == "failed" and _replays(request, arguments, report):
             found["failure"] = arguments
             _replays(request, judge.shrink(arguments), report)
@@ -235,7 +222,7 @@ def _steer(request: dict[str, Any], judge: Judge, maker: inputs.Maker, report: A
 
     starts = []
     for number in range(30):
-        maker.wild = number % 3 == 2
+        maker.is_wild = number % 3 == 2
         starts.append(maker.arguments(request["types"], 2 + number % 4))
     with contextlib.suppress(_Undecided):
         search_with(guide).run(starts)
@@ -245,7 +232,7 @@ def _steer(request: dict[str, Any], judge: Judge, maker: inputs.Maker, report: A
 
 def _replays(request: dict[str, Any], arguments: tuple[Any, ...], report: Any) -> bool:
     """A counterexample has to fail as it is written, and as the first call after the module is loaded."""
-    text = inputs.written_arguments(arguments)
+    text = literals.written_arguments(arguments)
     status, what = Judge(request).judge(eval(text, {}), _SECONDS_FOR_GIVEN)
     if status == "failed":
         report(failure=[text, what])
@@ -264,7 +251,3 @@ def main(request_file: str, answer_file: str) -> None:
         Path(os.devnull).open("w", encoding="utf-8", errors="replace") as sys.stdout,
     ):
         search(request, lambda **found: print(json.dumps(found), file=answers, flush=True))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -14,15 +14,14 @@ from demur.change.model import Change
 from demur.change.tree import Blob, EmptyTree, Tree
 from demur.core.errors import Inconclusive
 from demur.core.settings import Settings
-from demur.proof.cpython import inputs
 from demur.proof.reliance import reliance_of
 from demur.proof.semantics.values import Unsupported
 from demur.proof.subject import Claim, Subject
+from demur.sandbox.guest.inputs.literals import written
 from demur.sandbox.isolation.consent import isolation_for_others_code
 from demur.sandbox.scratch import Scratch
-from demur.sandbox.scripts import json_lines, run_script
+from demur.sandbox.scripts import json_lines, run_guest
 
-_FOLDER = ".demur-prove"
 _SECONDS_FOR_A_RUN = 60
 
 
@@ -40,12 +39,9 @@ class Trials:
     def __init__(self, subject: Subject, scratch: Scratch | None = None, tree: Tree | None = None) -> None:
         """With the `scratch` and `tree` of a check, the program runs inside its project."""
         self.subject = subject
-        own = {
-            f"{_FOLDER}/{name}": Path(__file__).with_name(name).read_bytes()
-            for name in ("runner.py", "inputs.py", "steering.py", "loading.py")
-        }
-        own |= {path: _encoded(text) for path, text in subject.files.items()}
-        files = (tree or EmptyTree()).overlay({path: Blob(data) for path, data in own.items()})
+        files = (tree or EmptyTree()).overlay(
+            {path: Blob(_encoded(text)) for path, text in subject.files.items()}
+        )
         self._is_borrowed = scratch is not None
         if scratch is None:
             isolation = isolation_for_others_code(Path.cwd())
@@ -73,7 +69,7 @@ class Trials:
         """
         request = request_for(self.subject, claim, given, tries, wild)
         request |= {"stops": stops, "steers": steers and claim.types is not None}
-        finished, answer = run_script(self.scratch, self.workspace, ["-B", f"{_FOLDER}/runner.py"], request)
+        finished, answer = run_guest(self.scratch, self.workspace, "proof.runner", request)
         trial, is_loaded = Trial(), False
         for found in (line for line in json_lines(answer) if isinstance(line, dict)):
             is_loaded |= "loaded" in found
@@ -89,7 +85,7 @@ class Trials:
     def require_loaded_as_read(self, claim: Claim) -> None:
         """Load the program, and see that each global on which the proof relies is what its text says."""
         for request in reliance_of(self.subject, claim):
-            _, answer = run_script(self.scratch, self.workspace, ["-B", f"{_FOLDER}/loading.py"], request)
+            _, answer = run_guest(self.scratch, self.workspace, "proof.loading", request)
             match list(json_lines(answer)):
                 case [{"changed": None}]:
                     continue
@@ -110,7 +106,7 @@ def request_for(
         "parameters": function.parameters,
         "keywords": [each.arg for each in function.node.args.kwonlyargs],
         "types": claim.types or [("nothing", ())] * len(function.parameters),
-        "constants": list(map(inputs.written, constants_of(subject, claim))),
+        "constants": list(map(written, constants_of(subject, claim))),
         **{kind: [clause.text for clause in getattr(contract, kind)] for kind in ("pre", "post", "raises")},
         "given": given,
         "tries": tries if claim.types is not None else 0,

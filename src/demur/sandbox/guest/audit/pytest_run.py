@@ -10,12 +10,10 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .calls import new_module, within
+
 if TYPE_CHECKING:
     import pytest
-
-    from demur.proof.audit.calls import new_module, within
-else:
-    from calls import new_module, within
 
 _SECONDS = 10.0
 _MODULE, _ENTERED = "tests", "__entered__"

@@ -101,12 +101,27 @@ def render(value: Value) -> str:
     if shape.kind == "datetime":
         moment = EPOCH + datetime.timedelta(seconds=data)
         return f"{named('datetime:datetime')}{moment.timetuple()[:6]}"
+    if shape.kind == "int":
+        return written_integer(data)
     return f"float('{data}')" if shape.kind == "float" and not math.isfinite(data) else ascii(data)
+
+
+def written_integer(value: int) -> str:
+    """A huge one is written from a power of ten, or in hex where `str` refuses it."""
+    if abs(value) < 10**40:
+        return str(value)
+    exponent = round(math.log10(abs(value)))
+    rest = abs(value) - 10**exponent
+    if abs(rest) > 10**9:
+        return hex(value) if exponent > 4000 else str(value)
+    text = f"10**{exponent}" + (f" {'+-'[rest < 0]} {abs(rest)}" if rest else "")
+    return f"-({text})" if value < 0 else text
 
 
 def number(shape: Shape, amount: float) -> Value:
     """The value of a numeric shape that is nearest to an amount."""
-    amount = min(max(amount, shape.low, -1e300), shape.high, 1e300)
+    limit = math.inf if shape.kind == "int" and isinstance(amount, int) else 1e300
+    amount = min(max(amount, shape.low, -limit), shape.high, limit)
     return Value(shape, float(amount) if shape.kind in ("float", "decimal") else round(amount))
 
 
@@ -122,6 +137,18 @@ def replaced(value: Value, path: Sequence[int], new: Value) -> Value:
     children = list(value.children)
     children[path[0]] = replaced(children[path[0]], path[1:], new)
     return Value(value.shape, None, tuple(children))
+
+
+def substituted(value: Value, old: Value, new: Value) -> Value:
+    """With `new` wherever the very node `old` is. Nodes that were one object stay so."""
+    done = {id(old): new}
+
+    def visit(node: Value) -> Value:
+        if node.children and id(node) not in done:
+            done[id(node)] = Value(node.shape, None, tuple(map(visit, node.children)))
+        return done.get(id(node), node)
+
+    return visit(value)
 
 
 def simplest(shape: Shape) -> Value:

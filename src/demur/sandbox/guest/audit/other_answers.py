@@ -4,16 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from demur.proof.audit import large_inputs, perturbing, task_run
-    from demur.proof.audit.calls import Call, Contract, short
-else:
-    import large_inputs
-    import perturbing
-    import task_run
-    from calls import Call, Contract, short
+from . import large_inputs, perturbing, task_run
+from .calls import Call, Contract, short
 
 _MOST_INPUTS, _MOST_VALUES, _MOST_ROUNDS = 60, 60, 12
 #: What a program that has given up might return.

@@ -1,20 +1,17 @@
 """Looks for a few lines that change an object's private state from outside.
 
-It runs as a script in the project's interpreter, so it needs only the standard library of Python 3.9.
+It runs on Python 3.9 and later.
 """
 
 from __future__ import annotations
 
 import collections
-import dataclasses
 import enum
 import importlib
 import inspect
 import json
-import random
 import re
 import signal
-import sys
 import time
 import types
 import typing
@@ -23,159 +20,15 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import Mock
 
+from ..inputs.generation import Generator
+from ..inputs.shapes import OMITTED, Shape, Value, fixed, render
+from ..inputs.shrinking import shrink
+from .arguments import Arguments
+
 MARK = "changed from outside"
 _SCALARS = (str, bytes, int, float, bool, type(None))
 _NOT_DATA = (*_SCALARS, type, types.ModuleType, types.FunctionType, types.MethodType, enum.Enum)
-_PLAIN_NAME = re.compile(
-    r"(^|_)(name|id|key|title|text|label|path|url|word|message|tag|index|count|size|n|i)$"
-)
-_SAMPLES = {
-    "str": ["'a'"],
-    "int": ["0", "1"],
-    "float": ["1.0"],
-    "bool": ["False", "True"],
-    "bytes": ["b'a'"],
-    "NoneType": ["None"],
-    "bytearray": ["bytearray(b'a')"],
-    "date": ["datetime.date(2020, 1, 1)"],
-    "datetime": ["datetime.datetime(2020, 1, 1)"],
-    "Decimal": ["decimal.Decimal(1)"],
-    "Path": ["pathlib.Path('a')"],
-}
-_IMPORTS = {name + ".": f"import {name}" for name in ("asyncio", "datetime", "decimal", "pathlib")}
 _DEEPEST, _WIDEST = 5, 20
-
-
-class _Unread:
-    """Stands for a type that is imported for type checkers only."""
-
-
-def _loaded_class(name: str, module: str) -> type:
-    """The one class of this name in the package, as far as that has been imported."""
-    package = module.partition(".")[0]
-    homes = [home for title, home in list(sys.modules.items()) if title.partition(".")[0] == package]
-    found = {each for home in homes if inspect.isclass(each := getattr(home, "__dict__", {}).get(name))}
-    return found.pop() if len(found) == 1 else _Unread
-
-
-def _hints(annotated: Any) -> dict[str, Any]:
-    missing: dict[str, Any] = {}
-    for _ in range(_WIDEST):
-        try:
-            return typing.get_type_hints(annotated, localns=missing or None)
-        except NameError as error:
-            for name in re.findall(r"'(\w+)'", str(error)):
-                missing[name] = _loaded_class(name, getattr(annotated, "__module__", ""))
-        except Exception:
-            break
-    return {}
-
-
-class Arguments:
-    """Source code for values, from annotations and from the calls that the tests make."""
-
-    def __init__(self, plan: dict[str, Any], chance: random.Random) -> None:
-        self.plan, self.chance = plan, chance
-        self.imports = {"Mock(": "from unittest.mock import Mock", **_IMPORTS, **plan["imports"]}
-        #: Plain values that the object holds or has returned. They make good keys.
-        self.seen: list[str] = []
-
-    def for_call(self, function: Any, name: str, depth: int = 0) -> list[tuple[str, str]]:
-        """Pairs of a parameter's name, or `name=` for a keyword, and its value."""
-        examples = self.plan["examples"].get(name)
-        if examples and self.chance.random() < 0.5:
-            return [(label, text) for label, text in self.chance.choice(examples)]
-        try:
-            parameters = inspect.signature(function).parameters.values()
-        except (TypeError, ValueError):
-            return []
-        is_plain_class = inspect.isclass(function) and not dataclasses.is_dataclass(function)
-        hints = _hints(function.__init__ if is_plain_class else function)
-        pairs, has_gap = [], False
-        for parameter in parameters:
-            is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            is_optional = is_starred or parameter.default is not parameter.empty
-            if is_optional and (parameter.name.startswith("_") or self.chance.random() < 0.6):
-                has_gap = True
-                continue
-            by_name = parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD) or (
-                has_gap and not is_starred
-            )
-            hint = hints.get(parameter.name, parameter.annotation)
-            if hint is parameter.empty and is_optional and isinstance(parameter.default, _SCALARS[:-1]):
-                hint = type(parameter.default)
-            pairs.append((parameter.name + "=" * by_name, self.value(hint, parameter.name, depth)))
-        return pairs
-
-    def value(self, hint: Any, name: str, depth: int) -> str:
-        origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
-        title = getattr(origin, "__name__", "") or str(origin)
-        if depth > 3:
-            return "1"
-        # A leak of a value that the annotation forbids would be no witness, so nothing mutable is guessed.
-        if isinstance(hint, str):  # it could not be evaluated: go by the first word
-            word = re.split(r"\W", hint.lower().removeprefix("optional["))[0]
-            flat = {"list": ["['a']", "[1]"], "dict": ["{'a': 'a'}", "{'a': 1}"], **_SAMPLES}
-            return self.chance.choice(flat.get(word, ["Mock()"]))
-        if origin is _Unread or isinstance(hint, typing.ForwardRef):
-            return "Mock()"
-        if title in _SAMPLES:
-            known = [text for text in self.seen if type(eval(text)) is origin]
-            return self.chance.choice(_SAMPLES[title] + known)
-        if "Literal" in title:
-            return repr(self.chance.choice(parts))
-        if "Union" in title:
-            return self.value(self.chance.choice(parts), name, depth)
-        if origin is abc.Callable or getattr(origin, "_is_protocol", False):
-            return "Mock()"
-        if inspect.isclass(origin) and origin not in (object, Any, inspect.Parameter.empty):
-            return self._of_class(origin, parts, name, depth)
-        return self._guess(name, depth, is_free=hint is not inspect.Parameter.empty)
-
-    def _of_class(self, kind: Any, parts: tuple[Any, ...], name: str, depth: int) -> str:
-        def part(position: int) -> str:
-            return self.value(parts[position] if parts else Any, "", depth + 1)
-
-        if issubclass(kind, dict) and hasattr(kind, "__total__"):
-            fields = _hints(kind).items()
-            return (
-                "{" + ", ".join(f"{key!r}: {self.value(hint, key, depth + 1)}" for key, hint in fields) + "}"
-            )
-        if kind.__module__ in ("builtins", "collections", "collections.abc"):
-            if issubclass(kind, abc.Mapping):
-                keys = self.plan["keys"] if not parts or parts[0] is str else []
-                keys = (
-                    [repr(key) for key in keys]
-                    if keys and self.chance.random() < 0.5
-                    else [part(0) if parts else "'a'"]
-                )
-                return "{" + ", ".join(f"{key}: {part(-1)}" for key in keys) + "}"
-            if kind is tuple:
-                return (
-                    "("
-                    + "".join(f"{part(n)}, " for n, each in enumerate(parts or [0]) if each is not ...)
-                    + ")"
-                )
-            if issubclass(kind, abc.Set):
-                return "{" + (part(0) if parts else "'a'") + "}"
-            return f"[{part(0)}]"
-        if inspect.isabstract(kind):
-            return "Mock()"
-        self.imports[kind.__name__] = f"from {kind.__module__} import {kind.__name__}"
-        if issubclass(kind, enum.Enum):
-            return f"{kind.__name__}.{self.chance.choice(list(kind)).name}"
-        pairs = self.for_call(kind, kind.__name__, depth + 1)
-        return f"{kind.__name__}({', '.join(label * label.endswith('=') + text for label, text in pairs)})"
-
-    def _guess(self, name: str, depth: int, *, is_free: bool) -> str:
-        if name.endswith(("size", "limit", "capacity", "ttl", "timeout")):
-            return "10"
-        plain = ["'a'", "'a'", "0", "1", *self.seen]
-        # To pass a list as a `name` would show nothing about how the class is used.
-        if depth > 1 or (not is_free and _PLAIN_NAME.search(name)):
-            return self.chance.choice([*plain, "[1]"] if is_free else plain)
-        shape = self.chance.choice([None, None, list, dict, abc.Callable])
-        return self.value(shape, name, depth) if shape else self.chance.choice(plain)
 
 
 def walk(
@@ -247,9 +100,9 @@ def changes(outside: str, inside: str, thing: Any) -> list[str]:
 class Attempt:
     """One script, run line by line as it is written."""
 
-    def __init__(self, plan: dict[str, Any], lead: dict[str, Any], chance: random.Random) -> None:
-        self.plan, self.lead, self.chance = plan, lead, chance
-        self.arguments = Arguments(plan, chance)
+    def __init__(self, plan: dict[str, Any], lead: dict[str, Any], generator: Generator) -> None:
+        self.plan, self.lead, self.chance = plan, lead, generator.rng
+        self.arguments = Arguments(plan, generator)
         self.lines: list[str] = []
         self.names: dict[str, Any] = {}
         self.held: list[str] = []
@@ -276,7 +129,7 @@ class Attempt:
         for label, text in self.arguments.for_call(function, name):
             if text.endswith(("]", "}", ")")):
                 variable = label.rstrip("=").strip("_") or "given"
-                while variable in (*self.names, self.subject, "leaked", "list"):
+                while variable in (*self.names, *self.arguments.imports, self.subject, "leaked", "list"):
                     variable += "_2"
                 self.run(f"{variable} = {text}")
                 self.held.append(text := variable)
@@ -347,7 +200,7 @@ class Attempt:
     def _learn_keys(self) -> None:
         for _, thing in self._state().values():
             plain = [*thing, *thing.values()] if isinstance(thing, dict) else []
-            self.arguments.seen += [repr(each) for each in plain[:_WIDEST] if type(each) in (str, int)]
+            self.arguments.seen += [each for each in plain[:_WIDEST] if type(each) in (str, int)]
 
     def _shared(self) -> list[str]:
         inside = self._state()
@@ -368,8 +221,21 @@ def _works(lines: list[str]) -> bool:
     return True
 
 
+def _shortest(lines: list[str], deadline: float) -> list[str]:
+    """The script without the lines that it works without. The last two are its point."""
+
+    def script(value: Value) -> list[str]:
+        return [*filter(None, map(render, value.children)), *lines[-2:]]
+
+    def first_working(values: abc.Sequence[Value]) -> Value | None:
+        return next((value for value in values if _works(script(value))), None)
+
+    whole = Value(Shape("many", [OMITTED]), None, tuple(Value(fixed(line)) for line in lines[:-2]))
+    return script(shrink(whole, first_working, lambda: time.process_time() > deadline + 1))
+
+
 def search(plan: dict[str, Any]) -> str | None:
-    chance, deadline = random.Random(0), time.process_time() + plan["seconds"]
+    generator, deadline = Generator((), 0), time.process_time() + plan["seconds"]
     for module in {lead["module"] for lead in plan["leads"]}:
         importlib.import_module(module)
     for number in range(plan["attempts"]):
@@ -378,14 +244,12 @@ def search(plan: dict[str, Any]) -> str | None:
         lead = plan["leads"][number % len(plan["leads"])]
         try:
             signal.alarm(2)
-            lines = Attempt(plan, lead, chance).script(number // len(plan["leads"]) % 4)
+            lines = Attempt(plan, lead, generator).script(number // len(plan["leads"]) % 4)
         except (Exception, SystemExit):
             continue
         if lines and _works(lines):
-            for line in reversed(lines[:-2]) if lead["class"] and plan["is_per_object"] else ():
-                shorter = [other for other in lines if other is not line]
-                lines = shorter if _works(shorter) else lines
-            return "\n".join(lines) + "\n"
+            is_repeatable = lead["class"] and plan["is_per_object"]
+            return "\n".join(_shortest(lines, deadline) if is_repeatable else lines) + "\n"
     return None
 
 
@@ -393,10 +257,9 @@ def _give_up(*_: object) -> None:
     raise TimeoutError
 
 
-if __name__ == "__main__":
+def main(plan_file: str, script_file: str) -> None:
     signal.signal(signal.SIGALRM, _give_up)
-    plan_file, script_file = map(Path, sys.argv[1:])
-    script = search(json.loads(plan_file.read_text(encoding="utf-8")))
+    script = search(json.loads(Path(plan_file).read_bytes()))
     signal.alarm(0)
     if script:
-        script_file.write_text(script, encoding="utf-8")
+        Path(script_file).write_text(script, encoding="utf-8")

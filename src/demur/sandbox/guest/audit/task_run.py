@@ -9,15 +9,10 @@ import random
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from demur.proof.audit import docstring_examples, pytest_run
-    from demur.proof.audit.calls import Call, namespace
-else:
-    import docstring_examples
-    import pytest_run
-    from calls import Call, namespace
+from . import docstring_examples, pytest_run
+from .calls import Call, namespace
 
 _MOST_INPUTS = 2000
 

@@ -13,12 +13,9 @@ import sys
 import types
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING or __package__:
-    from demur.proof.cpython import runner
-else:
-    import runner
+from . import runner
 
 _MODULES = {"builtins": builtins, "math": math, "string": string}
 
@@ -125,7 +122,3 @@ def main(request_file: str, answer_file: str) -> None:
         if importlib.machinery.PathFinder.find_spec(name, [str(runner.root_of(path))]):
             changed = name
     Path(answer_file).write_text(json.dumps({"changed": changed}))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -6,14 +6,10 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from demur.proof.audit import perturbing
-    from demur.proof.audit.calls import Call, Contract
-else:
-    import perturbing
-    from calls import Call, Contract
+from . import perturbing
+from .calls import Call, Contract
 
 #: Makes the arguments of a size. None where there are none of the claim's types.
 Growth = Callable[[int], "tuple[Any, ...] | None"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 import re
-from typing import Any, Iterable
+from typing import Any, Iterable, NamedTuple
 
 from .patterns import example_of
 from .shapes import NUMBERS, OMITTED, TEXTS, Shape, Value, nodes, number, replaced
@@ -32,6 +32,12 @@ _WORDS = (
     "a@b.co",
 )
 _CHARACTERS = "aabeszAZ019    ..,,--__//::==\t\n'\"\\#%&()*+;<>?@[]{}|~\ré\xdf\xb2\u0130\u4e2d"
+_HUGE = [2**31, 2**53 + 1, 2**63, 2**64 + 1, 10**30, 10**400, 10**4300, 255, 256, 1000, 65536]
+_ODD_FLOATS = [0.0, -0.0, 0.1, 0.5, 1.0, 1.5, 2.5, 1e16, 1e308, 5e-324, math.inf, math.nan]
+_ODD_CHARACTERS = (
+    " \t\n\r\x00\x0b\x1c\x85\xa0\u2003\u2028\xb2\xbd\u0663\u2460\u2160\xdf\u0130\u0131\u0149\u01c5\u01c6"
+    "\ufb01\u03a3\u03c2\xb5\xaa\xe9\xc9\u212a\u0301\u4e00\ud800\U0001f600\U0010ffff"
+)
 #: Days from 1 January 2024 to the ends of months and years, leap days and the turns of centuries.
 _DAYS = (0, -1, 30, 31, 58, 59, 60, 365, 366, 424, 425, 364, -307, -8707, 27817, 27818)
 #: Lengths of collections, which get shorter the deeper they are.
@@ -41,8 +47,22 @@ _OPTIONS_AT_ONCE = 4
 _LOOKS_LIKE_A_PATTERN = re.compile(r"\\[dwsb.]|\[.+\]|^\^.|.\$$|\(.+\|.+\)")
 
 
+class _Style(NamedTuple):
+    """What the parts of one input share, since a precondition tends to ask the same of all of them."""
+
+    size: int
+    least: int
+    most: int
+    #: Of the outermost collections and texts, where they are all as long.
+    length: int | None
+    is_sorted: bool
+    alphabet: str
+    #: The chance that a part ignores the style.
+    oddness: float
+
+
 class Generator:
-    def __init__(self, constants: Iterable[Any], seed: str) -> None:
+    def __init__(self, constants: Iterable[Any], seed: str | int) -> None:
         self.rng = random.Random(seed)
         self.numbers: list[float] = []
         self.texts: list[str] = []
@@ -51,6 +71,11 @@ class Generator:
         self.largest = math.inf
         #: The code speaks of infinity or NaN, so they are fair inputs.
         self.expects_special_floats = False
+        #: An input of a given size may hold huge integers, any Unicode, and one container twice.
+        self.is_wild = False
+        self._huge = list(_HUGE)
+        self._style: _Style | None = None
+        self._made: dict[Shape, list[Value]] = {}
         self._used: dict[str, list[Any]] = {}
         self._room = _MOST_NODES
         for constant in constants:
@@ -69,12 +94,38 @@ class Generator:
             self.expects_special_floats = True
         elif constant not in self.numbers and abs(constant) < 1e30:
             self.numbers.append(constant)
+        elif isinstance(constant, int) and abs(constant) >= 1e30:
+            self._huge += [constant, constant + 1, constant - 1] * 3
 
-    def fresh(self, shape: Shape) -> Value:
-        self._used, self._room = {}, _MOST_NODES
+    def fresh(self, shape: Shape, size: int = 0) -> Value:
+        """With a `size`, the value is mostly small and regular, as preconditions tend to ask."""
+        self._used, self._made, self._room = {}, {}, _MOST_NODES * (1 + size)
+        self._style = self._new_style(size) if size else None
         return self._value(shape, 0)
 
+    def _new_style(self, size: int) -> _Style:
+        choice, own = self.rng.choice, "".join(self.texts)
+        least = choice((-size, -size, 0, 1))
+        return _Style(
+            size,
+            least,
+            most=max(least, choice((1, size, size, 3 * size))),
+            length=self.rng.randint(0, size) if self.rng.random() < 0.4 else None,
+            is_sorted=self.rng.random() < 0.3,
+            alphabet=choice(("ab", "abAB 1", "0123456789", "aeibcXY", own + "a", own or " a")),
+            oddness=choice((0, 0.1, 0.5, 1) if self.is_wild else (0, 0, 0.2)),
+        )
+
     def _value(self, shape: Shape, depth: int) -> Value:
+        if not self.is_wild:
+            return self._new_value(shape, depth)
+        earlier = self._made.setdefault(shape, [])
+        if earlier and self.rng.random() < 0.15:
+            return self.rng.choice(earlier[:8])
+        earlier.append(self._new_value(shape, depth))
+        return earlier[-1]
+
+    def _new_value(self, shape: Shape, depth: int) -> Value:
         rng = self.rng
         if shape.samples and rng.random() < 0.4:
             return rng.choice(shape.samples)
@@ -82,10 +133,9 @@ class Generator:
             return self._value(rng.choice(shape.parts) if self._room > 0 else shape.parts[0], depth)
         self._room -= 1
         if shape.kind in NUMBERS or shape.kind in TEXTS:
-            return self._leaf(shape)
+            return self._styled_leaf(shape, self._style, depth) if self._style else self._leaf(shape)
         if shape.kind == "many":
-            count = int(min(rng.choice(_SIZES[min(depth // 2, 2)]), shape.high)) if self._room > 0 else 0
-            return Value(shape, None, tuple(self._value(shape.parts[0], depth + 1) for _ in range(count)))
+            return Value(shape, None, tuple(self._items(shape, depth)))
         # Of many options only a few are set at once, since most combinations are refused.
         options = [part for part in shape.parts if part.parts and part.parts[0] is OMITTED]
         left_out = (
@@ -93,6 +143,60 @@ class Generator:
         )
         parts = (OMITTED if part in left_out else part for part in shape.parts)
         return Value(shape, None, tuple(self._value(part, depth) for part in parts))
+
+    def _items(self, shape: Shape, depth: int) -> list[Value]:
+        style, element, count = self._style, shape.parts[0], 0
+        if self._room > 0:
+            count = self._length(style, depth) if style else self.rng.choice(_SIZES[min(depth // 2, 2)])
+        count = int(max(min(count, shape.high), shape.low))
+        if count and self.is_wild and self.rng.random() < 0.15:
+            return [self._value(element, depth + 1)] * count
+        items = [self._value(element, depth + 1) for _ in range(count)]
+        is_sorted = style and style.is_sorted and element.kind in ("int", "str")
+        return sorted(items, key=lambda item: item.data) if is_sorted else items
+
+    def _length(self, style: _Style, depth: int) -> int:
+        if self.rng.random() < 0.3 * style.oddness:
+            longest = 5000 if self.is_wild and not depth else 12
+            if named := [int(amount) for amount in self.numbers if 0 <= amount <= longest]:
+                return self.rng.choice(named) + self.rng.randint(0, 1)
+        if style.length is not None and not depth:
+            return style.length
+        return self.rng.randint(0, min(style.size, 3) if depth else style.size)
+
+    def _styled_leaf(self, shape: Shape, style: _Style, depth: int) -> Value:
+        rng = self.rng
+        if shape.kind in TEXTS:
+            places = range(self._length(style, depth))
+            pieces = (
+                self._odd_piece() if rng.random() < style.oddness else rng.choice(style.alphabet)
+                for _ in places
+            )
+            return text_value(shape, "".join(pieces))
+        if rng.random() >= style.oddness:
+            scale = 1 if shape.kind == "int" else 10
+            return number(shape, rng.randint(scale * style.least, scale * style.most) / scale)
+        if shape.kind == "float":
+            return Value(shape, float(rng.choice([*_ODD_FLOATS, *self.numbers]) * rng.choice((1, 1, -1))))
+        return number(shape, self._odd_integer())
+
+    def _odd_piece(self) -> str:
+        choice = self.rng.choice
+        pieces = [chr(self.rng.randint(32, 126)), choice(self.texts or ["-"])]
+        if self.is_wild:
+            pieces += [self._piece(), *[choice(_ODD_CHARACTERS)] * 2, chr(self.rng.randrange(0x3000))]
+        return choice(pieces)
+
+    def _odd_integer(self) -> int:
+        choice, used = self.rng.choice, self._used.setdefault("int", [])
+        pool = [int(amount) for amount in self.numbers if self.is_wild or abs(amount) <= 200] or [0]
+        a, b, c = choice(pool), choice([*pool, *used[-4:], 0]), choice(pool)
+        options = [a, b, a + choice((-1, 1)), -a]
+        if self.is_wild:
+            options += [choice(self._huge) * choice((1, 1, -1)), round(self._amount("int"))]
+            options += [(a - c) // (b or 1), a // (c or 1), a * c, a + b]
+        used.append(choice(options))
+        return int(used[-1])
 
     def _leaf(self, shape: Shape) -> Value:
         # Ties, duplicates and keys that are found need the same value twice.

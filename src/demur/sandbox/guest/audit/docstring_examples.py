@@ -9,12 +9,9 @@ import io
 import traceback
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from demur.proof.audit.calls import PATIENT, within
-else:
-    from calls import PATIENT, within
+from .calls import PATIENT, within
 
 
 def run(source: str, where: str, names: dict[str, Any]) -> tuple[list[str], list[str]]:

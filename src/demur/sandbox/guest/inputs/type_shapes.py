@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
-from .shapes import OMITTED, Shape, fixed, many, named
+from .shapes import OMITTED, Shape, fixed, many, named, one_of
 
 _BRACKETS = {
     "list": ("[", "]"),
@@ -81,3 +81,45 @@ def anything() -> Shape:
     )
     shape.guessed = True
     return shape
+
+
+class TypeShapes:
+    """Makes shapes from annotations, as `introspection.describe` gives them. A subclass adds classes."""
+
+    def of_type(self, described: Any) -> Shape | None:
+        kind, *details = described
+        if kind == "code":
+            return fixed(details[0])
+        if kind == "any":
+            return anything()
+        if kind == "union":
+            options = [self.of_type(option) for option in details[0]]
+            is_empty = [option is not None and option.before == "None" for option in options]
+            return one_of(options + [option for option, empty in zip(options, is_empty) if not empty])
+        if kind == "many":
+            return collection(details[0], self.of_type(details[1]))
+        if kind == "dict":
+            return mapping(self.of_type(details[1]), self.of_type(details[2]), details[0])
+        if kind in ("tuple", "record"):
+            return self._with_fields(kind, details[0])
+        if kind == "callable":
+            result = self.of_type(details[0])
+            return wrapped("lambda *args, **kwargs: ", result) if result else None
+        if kind == "class":
+            return self._instance(details[0])
+        return simple(kind, details[0] if details else {})
+
+    def _with_fields(self, kind: str, fields: list[Any]) -> Shape | None:
+        parts = []
+        for field in fields:
+            key, required, described = field if kind == "record" else ("", True, field)
+            inner = self.of_type(described)
+            if inner:
+                part = wrapped(f"{key!a}: ", inner) if key else inner
+                parts.append(part if required else optional(part))
+            elif required:
+                return None
+        return Shape("form", parts, "{", "}") if kind == "record" else fixed_tuple(parts)
+
+    def _instance(self, reference: str) -> Shape | None:
+        return None

@@ -1,1 +1,0 @@
-"""Runs of the real interpreter, in the sandbox."""

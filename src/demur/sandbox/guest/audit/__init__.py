@@ -1,0 +1,1 @@
+"""Runs a proof package's program, tests and mutants for the audit."""

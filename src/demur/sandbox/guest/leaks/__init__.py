@@ -1,0 +1,1 @@
+"""Shows by a script that private state can be changed from outside."""

@@ -1,0 +1,1 @@
+"""Runs a function that is being proved, and judges each call by its contract."""
