@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from demur import __version__
-from demur.core.errors import Inconclusive, InputError
+from demur.core.errors import InputError, explained
 from demur.report.words import printable
 
 COMMANDS = {
@@ -53,26 +53,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and sys.argv[1:2] and sys.argv[1] in _BRIEF_COMMANDS:
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # to take the trees apart on the way out is a third of a large run
+    _replace_closed_streams()
     try:
         with _stopping_cleanly():
             return _dispatch(sys.argv[1:] if arguments is None else list(arguments))
-    except InputError as error:
-        return _fail(str(error), 2)
-    except Inconclusive as error:
-        return _fail(str(error), 3)
     except KeyboardInterrupt as stop:
         return _fail("stopped.", 128 + getattr(stop, "number", signal.SIGINT))
     except SystemExit as finished:  # argparse, after --help and --version
         return int(finished.code or 0)
     except Exception as error:  # Python's own exit status 1 would read as a rejection
-        if os.environ.get("DEMUR_TRACEBACK"):
+        cause = explained(error)
+        if cause is not error and os.environ.get("DEMUR_TRACEBACK"):
             raise
+        if cause:
+            return _fail(str(cause), 2 if isinstance(cause, InputError) else 3)
         return _fail(
             f"failed unexpectedly: {type(error).__name__}: {error}. DEMUR_TRACEBACK=1 shows where.", 3
         )
 
 
 def _dispatch(arguments: list[str]) -> int:
+    if spoilt := next((argument for argument in arguments if "\0" in argument), None):
+        raise InputError(f"the argument {spoilt[:60]!r} holds a NUL character.")
     parser = _Parser(prog="demur", description="An independent verifier for code that agents write.")
     parser.add_argument("--version", action="version", version=f"demur {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
@@ -86,6 +88,13 @@ def _dispatch(arguments: list[str]) -> int:
             return int(module.run(command.parse_args(arguments[1:])))
     parser.parse_args(arguments)
     raise InputError("name the command first. See `demur --help`.")
+
+
+def _replace_closed_streams() -> None:
+    """A closed stream reads as empty and drops what is written. The exit status carries the verdict."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
 
 
 def _fail(message: str, status: int) -> int:

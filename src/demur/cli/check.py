@@ -10,11 +10,12 @@ from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES, Change
 from demur.cli import options, outputs, terminal
 from demur.core.errors import InputError
+from demur.core.files import read_file
 from demur.core.findings import EXIT_STATUS, Report
 from demur.core.settings import Settings
 from demur.core.settings_file import FORMATS
 from demur.gate import pipeline
-from demur.gate.request import Request, prepare, read_file
+from demur.gate.request import Request, prepare
 from demur.gate.rules import all_rules
 from demur.report import formats
 

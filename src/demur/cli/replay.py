@@ -8,9 +8,9 @@ from pathlib import Path
 
 from demur.change.git import Repository
 from demur.cli import outputs, terminal
+from demur.core.files import read_file
 from demur.gate import receipt
 from demur.gate.replay import Replay, replay
-from demur.gate.request import read_file
 from demur.report import as_json, as_text
 from demur.report.words import printable
 

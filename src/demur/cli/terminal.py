@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from demur.core.errors import InputError
+from demur.core.errors import Inconclusive, InputError
 from demur.report.words import printable
 
 _QUIET_SECONDS = 2.0
@@ -26,8 +26,11 @@ def show(text: str) -> None:
     try:
         sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head` has read enough, and the exit status still carries the verdict
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # `| head` has read enough, and the exit status still carries the verdict.
+        if not isinstance(error, BrokenPipeError):
+            raise Inconclusive(f"cannot write to standard output: {error.strerror}.") from None
 
 
 def save(name: str, text: str) -> None:

@@ -1,5 +1,11 @@
 """The three ways in which demur stops short of an answer."""
 
+import errno
+import os
+
+#: These say that a path is no good, wherever it is first used.
+_OF_A_PATH = (errno.ENOENT, errno.EACCES, errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
+
 
 class DemurError(Exception):
     """The message is for the user: it names the cause and, where there is one, the remedy."""
@@ -19,6 +25,32 @@ class Skipped(DemurError):
 
 class Inconclusive(DemurError):
     """A check should have run and could not."""
+
+
+def explained(error: Exception) -> DemurError | None:
+    """Return the error in the user's words, or None if it is a fault of demur's own."""
+    if isinstance(error, DemurError):
+        return error
+    if isinstance(error, MemoryError):
+        return Inconclusive("there is not enough memory for this input.")
+    if type(error) is RuntimeError and isinstance(error.__context__, OSError):
+        error = error.__context__  # how pathlib reports a loop of links before Python 3.13
+    if not isinstance(error, OSError) or not error.strerror:
+        return None
+    if error.filename is None:
+        if error.errno == errno.ENOENT and _has_no_working_folder():
+            return InputError("the working folder has been deleted. Change to one that exists.")
+        return Inconclusive(f"the system refused a request: {error.strerror}.")
+    kind = InputError if error.errno in _OF_A_PATH else Inconclusive
+    return kind(f"cannot use {str(error.filename)[:300]}: {error.strerror}.")
+
+
+def _has_no_working_folder() -> bool:
+    try:
+        os.getcwd()  # noqa: PTH109
+    except FileNotFoundError:
+        return True
+    return False
 
 
 def require_extra(module: str, extra: str) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 from demur import __version__
 from demur.change.model import Change
 from demur.change.patch.paths import path_fault
-from demur.change.tree import Blob, SubmoduleEdits
+from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Blob, SubmoduleEdits
 from demur.core import installation, settings_file
 from demur.core.errors import InputError
 from demur.core.findings import Check, Report
@@ -109,12 +109,14 @@ def settings_digest(table: dict[str, Any], attachments: dict[str, str]) -> str:
 def files_of(document: dict[str, Any], name: str) -> dict[str, Blob | None]:
     try:
         return _unpacked_files(document["patch"]["files"] or {}, name)
-    except (ValueError, TypeError, KeyError, AttributeError, zlib.error):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, zlib.error):
         raise InputError(f"{name} is damaged: the files under `patch.files` cannot be unpacked.") from None
 
 
 def _unpacked_files(files: dict[str, Any], name: str) -> dict[str, Blob | None]:
     def blob(packed: dict[str, Any]) -> Blob:
+        if packed["mode"] not in (FILE, EXECUTABLE, SYMLINK, SUBMODULE):
+            raise ValueError
         edits = packed.get("edits")
         inner = edits and SubmoduleEdits(str(edits["commit"]), _unpacked_files(edits["files"], name))
         return Blob(_unpacked(packed["data"]), packed["mode"], inner or None)

@@ -14,7 +14,7 @@ from demur.change.intake import read_change
 from demur.change.model import Change
 from demur.change.tree import Blob, Tree
 from demur.core import settings_file
-from demur.core.errors import InputError
+from demur.core.files import read_file, with_home
 from demur.core.settings import Settings
 from demur.core.settings_file import SETTINGS_FILES
 from demur.gate.proposed_settings import MAX_SETTINGS_BYTES, edited_files, table_of
@@ -97,7 +97,7 @@ def _change_and_settings(repository: Repository, request: Request) -> tuple[Chan
         notes += _outside_the_change(repository, change)
     change.notes = [*change.notes, *notes]
     if settings.python and os.sep in settings.python and repository.root:
-        settings = replace(settings, python=str(repository.root / Path(settings.python).expanduser()))
+        settings = replace(settings, python=str(repository.root / with_home(settings.python)))
     return change, request.applied_to(settings)
 
 
@@ -135,17 +135,6 @@ def _own_files(request: Request, settings: Settings) -> list[Path]:
     if request.config and request.config.name not in SETTINGS_FILES:
         names.append(request.config)
     return [Path(name) for name in names if name]
-
-
-def read_file(path: Path, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    if len(data) > limit:
-        raise InputError(f"{path} is larger than {limit // 1_000_000} MB, the most that demur reads of it.")
-    return data
 
 
 def settings_from(path: Path) -> Settings:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from demur.core.errors import DemurError
+from demur.core.errors import explained
 from demur.core.findings import Report
 from demur.hosts.clients import Answer
 from demur.report import as_text
@@ -60,7 +60,7 @@ def gaps_in(report: Report) -> str:
 
 
 def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, DemurError) else f"{type(error).__name__}: {error}"
+    return str(explained(error) or f"{type(error).__name__}: {error}")
 
 
 def joined(answers: Mapping[Path, Answer], *, names_places: bool) -> Answer:

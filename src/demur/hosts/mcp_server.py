@@ -18,7 +18,7 @@ from mcp.types import ListRootsRequest, ListRootsResult, ToolAnnotations
 from demur import __version__
 from demur.change.git import Repository
 from demur.core.budget import Deadline
-from demur.core.errors import DemurError, InputError
+from demur.core.errors import InputError, explained
 from demur.core.findings import Report
 from demur.core.settings import Intent
 from demur.engines.claims.run import check_claims
@@ -178,7 +178,9 @@ async def _cancellable(work: Callable[[], T]) -> T:
     try:
         with deadline:
             return await asyncio.to_thread(work)
-    except DemurError as error:  # the SDK hides the message of any other error from the agent
-        raise ToolError(str(error)) from None
+    except Exception as error:
+        if cause := explained(error):  # the SDK hides the message of any but a ToolError from the agent
+            raise ToolError(str(cause)) from None
+        raise
     finally:
         deadline.cancel()

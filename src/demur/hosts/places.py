@@ -12,6 +12,7 @@ from demur.change.checkouts import checkouts_of, shared_folder, top_of
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.core.errors import DemurError, InputError
+from demur.core.files import with_home
 from demur.hosts.clients import Event
 from demur.hosts.memory import recall
 from demur.hosts.tool_calls import Call, calls_in
@@ -51,7 +52,7 @@ def _edited_from_afar(event: Event, folders: Sequence[Path], known: Sequence[Pat
 
     def top_for(path: Path) -> Path | None:
         with contextlib.suppress(OSError, RuntimeError, ValueError):  # most words are no paths
-            place = folders[0] / path.expanduser()
+            place = folders[0] / with_home(path)
             return top_of_folder(place if place.is_dir() else place.parent)
         return None
 

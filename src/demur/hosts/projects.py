@@ -12,6 +12,7 @@ from demur.change.checkouts import checkouts_of, shared_folder, top_of
 from demur.change.git import Repository
 from demur.change.intake import read_change
 from demur.core.errors import InputError
+from demur.core.files import with_home
 from demur.core.settings import Settings
 from demur.gate.request import settings_from, settings_in
 
@@ -41,7 +42,7 @@ class Projects:
         homes = list(dict.fromkeys(filter(None, map(_repository_at, folders))))
         checkouts = list(dict.fromkeys([*homes, *(each for home in homes for each in checkouts_of(home))]))
         if directory:
-            place = ((homes or folders)[0] / Path(directory).expanduser()).resolve()
+            place = ((homes or folders)[0] / with_home(directory)).resolve()
             top = _repository_at(place) if place.exists() else None
             if top is None:
                 raise InputError(f"{place} is not in a git repository. Give the folder that you work in.")

@@ -61,6 +61,7 @@ def load(folder: Path, program: str | None = None) -> Subject:
     table = read_manifest(folder)
     table.refuse_other_keys("language", "program", "sha256", "operators", "examples", "audit")
     table.choice("language", ("python",), "python")
+    table.table("audit")
     name = table.text("program", "program.py")
     if program is None:
         if "sha256" in table and not (folder / name).exists():

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from demur.change.checkouts import checkouts_of, main_checkout
 from demur.core.errors import Inconclusive, InputError
+from demur.core.files import with_home
 from demur.sandbox.process import Processes
 
 VENV_NAMES = (".venv", "venv", "env", ".env")
@@ -78,7 +79,7 @@ def find_interpreter(
 
 
 def _named(wanted: str, root: Path | None, processes: Processes) -> Interpreter:
-    path = Path(wanted).expanduser()
+    path = with_home(wanted)
     places = [path.absolute(), *([root / path] if root else [])]
     if root and (main := main_checkout(root)):
         places += [main / place.relative_to(root) for place in places if place.is_relative_to(root)]

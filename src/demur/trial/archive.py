@@ -16,6 +16,7 @@ from typing import Any
 
 from demur.change.tree import EmptyTree, Tree
 from demur.core.errors import InputError
+from demur.core.files import read_file
 from demur.core.tables import require_version
 from demur.gate.receipt import digest_of
 from demur.sandbox import files
@@ -25,6 +26,7 @@ from demur.trial.outcomes import EXCLUDED
 
 REGISTRATION, CELL, MEASURES = "demur.trial.registration/1", "demur.trial.cell/1", "demur.trial.measures/1"
 REPLACEMENT = "--replacement"
+_MAX_DOCUMENT_BYTES = 500_000_000
 
 
 def sha256(data: bytes) -> str:
@@ -38,8 +40,8 @@ def _sealed(schema: str, document: Mapping[str, Any]) -> bytes:
 
 def _opened(file: Path, schema: str) -> dict[str, Any]:
     try:
-        document = dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):
+        document = dict(json.loads(read_file(file, _MAX_DOCUMENT_BYTES)))
+    except (InputError, ValueError, TypeError, RecursionError):
         raise _altered(file) from None
     kind, _, version = str(document.get("schema")).partition("/")
     if not schema.startswith(f"{kind}/"):

@@ -12,9 +12,9 @@ from typing import Any
 
 from demur.change.git import Repository
 from demur.core.errors import InputError
+from demur.core.files import read_file, with_home
 from demur.core.tables import Table, hint, parse_toml
 from demur.core.text import decode_text
-from demur.gate.request import read_file
 from demur.trial import designs
 from demur.trial.redaction import SECRET_NAME
 from demur.trial.study import (
@@ -62,6 +62,8 @@ def table_in(path: Path) -> dict[str, Any]:
     table = parse_toml(decode_text(read_file(path, _MAX_BYTES)), path)
     try:
         json.dumps(table)
+    except RecursionError:
+        raise InputError(f"{path} has tables that are nested too deeply.") from None
     except TypeError:
         raise InputError(f"{path} holds a bare date or time. Put it in quotes.") from None
     subjects = table.get("subject")
@@ -76,7 +78,7 @@ def table_in(path: Path) -> dict[str, Any]:
 def _anchor_paths(subject: dict[str, Any], folder: Path) -> None:
     for key in ("repository", "hidden", "solution", "python"):
         if isinstance(value := subject.get(key), str) and (key != "python" or os.sep in value):
-            subject[key] = os.path.normpath(folder / Path(value).expanduser())
+            subject[key] = os.path.normpath(folder / with_home(value))
 
 
 def _pin_commits(subject: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from demur.change.tree import EmptyTree, Tree
 from demur.change.worktree import read_work_tree
 from demur.core import settings_file
 from demur.core.errors import InputError
+from demur.core.files import read_file, with_home
 from demur.core.settings import Settings
 from demur.core.text import decode_text
 from demur.engines.claims import declared
@@ -54,10 +55,14 @@ def check_claims(
         tree = _work_tree(repository)
         code = Codebase(Project(tree, Roles(tree)))
         home = next((name for name in _SETTINGS_FILES if name in tree), None)
+        if home and tree.size(home) > _MAX_BYTES:
+            raise InputError(
+                f"{home} is larger than {_MAX_BYTES // 1_000_000} MB, the most that demur reads of it."
+            )
         if text is not None:
             source, text = "the text", _decoded(text.encode(errors="replace"), "the text")
         elif file is not None:
-            source, text = str(file), _read(file)
+            source, text = str(file), _decoded(read_file(file, _MAX_BYTES), str(file))
         else:
             source, text = home or "the settings", decode_text(tree.read(home)) if home else ""
         if source.endswith(".toml") or (
@@ -94,15 +99,6 @@ def _work_tree(repository: Repository) -> Tree:
     return read_work_tree(repository, repository.root, committed)[0] if repository.root else committed
 
 
-def _read(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}.") from None
-    return _decoded(data, str(file))
-
-
 def _decoded(data: bytes, source: str) -> str:
     if len(data) > _MAX_BYTES:
         raise InputError(
@@ -120,5 +116,5 @@ def _settings(tree: Tree, home: str | None, root: Path | None, python: str | Non
     chosen = {key: value for key, value in table.items() if key in _RUNNING_KEYS}
     settings = settings_file.updated(Settings(), chosen, home or "", ())
     if root and settings.python and os.sep in settings.python:
-        settings = replace(settings, python=str(root / Path(settings.python).expanduser()))
+        settings = replace(settings, python=str(root / with_home(settings.python)))
     return replace(settings, python=python or settings.python)

@@ -15,8 +15,8 @@ from demur.change.git import Repository
 from demur.change.model import MAX_PATCH_BYTES
 from demur.change.own_output import holds_own_output, identity_of, redirections
 from demur.core.errors import InputError
+from demur.core.files import read_file
 from demur.core.text import decode_text
-from demur.gate.request import read_file
 
 _MAX_TABLE_BYTES = 2_000_000_000
 _ONLY_PATCHES = (".patch", ".diff", ".eml", ".mbox")

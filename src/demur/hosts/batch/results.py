@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from demur.change.git import Repository
-from demur.core.errors import DemurError, InputError
+from demur.core.errors import InputError, explained
 from demur.core.tables import require_version
 from demur.gate import pipeline
 from demur.gate.request import Request, prepare
@@ -22,6 +22,7 @@ from demur.report.as_json import as_object
 
 _FORMAT, _VERSION = "demur.batch", 1
 SCHEMA = f"{_FORMAT}/{_VERSION}"
+_MAX_LINE_BYTES = 200_000_000
 _OPENING = json.dumps({"schema": SCHEMA})[:-1].encode()
 _REST_ON_A_COMMAND = ("failing-tests", "lint-not-fixed")
 #: What demur and the system say of a process that was stopped, or that ran out of something.
@@ -60,9 +61,7 @@ def run(job: Job) -> str:
         with Repository.open(item.folder) as repository:
             report = pipeline.check(*prepare(repository, request))
     except Exception as error:  # one bad item must not end the batch
-        return failure(
-            job, str(error) if isinstance(error, DemurError) else f"{type(error).__name__}: {error}"
-        )
+        return failure(job, str(explained(error) or f"{type(error).__name__}: {error}"))
     return _line(job, report.verdict, None, as_object(report))
 
 
@@ -117,12 +116,13 @@ def journal(path: Path) -> Iterator[tuple[dict[str, Row], Callable[[str], None]]
         file.seek(0)
         rows: dict[str, Row] = {}
         whole, line = 0, b"\n"
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_BYTES), b""), 1):
             try:
                 if text := line.removeprefix(b"\xef\xbb\xbf").strip():
                     rows.update([_stored(text, f"{path}:{number}")])
-            except (ValueError, KeyError, TypeError):
-                if line.endswith(b"\n") or not _OPENING.startswith(line[: len(_OPENING)]):
+            except (ValueError, KeyError, TypeError, RecursionError):
+                is_whole = line.endswith(b"\n") or len(line) == _MAX_LINE_BYTES
+                if is_whole or not _OPENING.startswith(line[: len(_OPENING)]):
                     raise InputError(f"{path}:{number} is no result of a batch. Name another file.") from None
                 file.truncate(whole)  # a kill cut it short
                 break

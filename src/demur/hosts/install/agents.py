@@ -77,7 +77,7 @@ def mcp_edit(root: Path, client: str, launcher: Launcher) -> Edit:
         written = _as_table(old)
         edit.new = edit.old.replace(written, table) if old else edit.old + "\n" * bool(edit.old) + table
         tomllib.loads(edit.new)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise edit.refusal(f"is not TOML that a table can be added to ({error})") from None
     return edit
 

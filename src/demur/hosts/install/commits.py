@@ -106,6 +106,6 @@ def _with_local_hook(edit: Edit, command: str) -> str:
             text = text[:end] + textwrap.indent(block, indent[1] if indent else "") + text[end:]
         if yaml.safe_load(text) == {**before, "repos": [*(before.get("repos") or []), entry]}:
             return text
-    except (yaml.YAMLError, TypeError, AttributeError):
+    except (yaml.YAMLError, RecursionError, TypeError, AttributeError):
         pass
     raise edit.refusal("has no plain list of `repos` to add to", f"Add a local hook that runs `{command}`")

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from demur.core.errors import InputError
+from demur.core.files import read_file
 from demur.core.text import decode_exactly, unicode_encoding
 from demur.report.words import printable
+
+_MAX_BYTES = 5_000_000
 
 
 @dataclass
@@ -23,9 +26,11 @@ class Edit:
 
     def __post_init__(self) -> None:
         try:
-            data = self.path.read_bytes() if os.path.lexists(self.path) else b""
+            data = read_file(self.path, _MAX_BYTES) if os.path.lexists(self.path) else b""
             text = decode_exactly(data)
-        except (OSError, UnicodeDecodeError) as error:
+        except InputError as error:
+            raise InputError(f"{error} Nothing was changed.") from None
+        except UnicodeDecodeError as error:
             raise InputError(f"cannot read {self.path}: {error}. Nothing was changed.") from None
         self._encoding = unicode_encoding(data)
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""

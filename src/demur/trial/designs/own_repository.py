@@ -11,8 +11,8 @@ from demur.change.git import Repository
 from demur.change.patch import apply_patch
 from demur.change.tree import Blob, EmptyTree, Tree
 from demur.core.errors import InputError
+from demur.core.files import read_file
 from demur.frameworks.commands import steers_tests
-from demur.gate.request import read_file
 from demur.model.roles import Roles
 from demur.sandbox.process import Finished
 from demur.trial import trees
