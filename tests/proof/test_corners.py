@@ -212,6 +212,7 @@ def test_a_listed_exception_that_is_never_imported_refutes_nothing(session):
         import json
         def f(x: str):
             '''
+            pre: len(x) < 100
             post: True
 
             Raises:
