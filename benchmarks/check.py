@@ -1,17 +1,25 @@
 """How fast is `demur check`, and how does its cost grow with the repository and the change?"""
 
 import argparse
+import io
 import json
 import os
 import shutil
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
-from peers import DEMUR, commit_all, environment, source_package, timed
+from noise import PROJECTS, merged_commits
+from peers import DEMUR, FOLDER, clone, commit_all, environment, source_package, timed
 
+RELEASED = "4b7023e"
+#: 180 merged commits, taken as one change.
+LARGE_CHANGE = ("scrapy/scrapy", "11079cb1c85b~180", "11079cb1c85b")
+#: In the unit of `ru_maxrss`.
+MEGABYTE = 1 << (20 if sys.platform == "darwin" else 10)
 USUAL_MODULES = 200
 USUAL_EDITED = 3
 FUNCTIONS = 20
@@ -73,7 +81,7 @@ def median_of(runs, command, **options):
 
 def peak_megabytes(command):
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    return os.wait4(process.pid, 0)[2].ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return os.wait4(process.pid, 0)[2].ru_maxrss / MEGABYTE
 
 
 def static_cost(scratch, runs):
@@ -123,12 +131,55 @@ def dynamic_cost(scratch, runs):
     yield "dynamic rules within 2x", gated <= 2 * suite
 
 
+def released_source():
+    """The source of the first release, which needs no package that today's does not."""
+    folder = FOLDER / f"demur-{RELEASED}"
+    if not folder.is_dir():
+        archive = subprocess.check_output(["git", "archive", RELEASED, "src"], cwd=FOLDER.parent)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder / "src"
+
+
+def cost_beside_the_release(project, base, head):
+    """(CPU seconds, megabytes) of one static check, by the release and then by this build."""
+    command = [*DEMUR, "check", clone(project), "--base", base, "--head", head, "--static"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    for variables in ({"PYTHONPATH": str(released_source())}, {}):
+        process = subprocess.Popen(command, env=os.environ | variables, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert os.waitstatus_to_exitcode(status) in (0, 1, 3), command
+        yield usage.ru_utime + usage.ru_stime, usage.ru_maxrss / MEGABYTE
+
+
+def history_cost(commits):
+    changes = [(p, f"{c}^", c) for p in PROJECTS for c in merged_commits(clone(p), commits, 0)]
+    list(cost_beside_the_release(*changes[0]))  # fills the caches of bytecode and controls
+    costs = [list(cost_beside_the_release(*change)) for change in changes]
+    before, now = (statistics.median(cost[build][0] for cost in costs) for build in (0, 1))
+    print(
+        f"median commit   {now:5.2f} s CPU, {now / before:.2f} of {RELEASED}'s, over {len(changes)} commits"
+    )
+    yield "median commit: half the release's time", now <= before / 2
+    (seconds_before, size_before), (seconds, size) = cost_beside_the_release(*LARGE_CHANGE)
+    print(
+        f"344 files       {seconds:5.1f} s CPU and {size:.0f} MB, "
+        f"{seconds / seconds_before:.2f} and {size / size_before:.2f} of {RELEASED}'s"
+    )
+    yield "344 files: a third of the release's time", seconds <= seconds_before / 3
+    yield "344 files: a third of the release's memory", size <= size_before / 3
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
-    runs = parser.parse_args().runs
+    parser.add_argument("--commits", type=int, default=20, help="of each of six real projects")
+    parser.add_argument("--only-history", action="store_true")
+    options = parser.parse_args()
+    targets = dict(history_cost(options.commits))
     with tempfile.TemporaryDirectory() as scratch:
-        targets = dict([*static_cost(Path(scratch), runs), *dynamic_cost(Path(scratch), runs)])
+        for cost in () if options.only_history else (static_cost, dynamic_cost):
+            targets.update(cost(Path(scratch), options.runs))
     for name in (name for name, met in targets.items() if not met):
         print(f"missed: {name}")
     print(f"{sum(targets.values())} of {len(targets)} targets met")

@@ -38,7 +38,12 @@ def behavioural_edits(edits: Edits) -> list[Behavioural]:
     """
     sources = [edit for edit in edits.of("source") if not edit.path.endswith((".pyi", ".d.ts"))]
     arrived = {definition.node.value for edit in sources for definition in edit.added}
-    units = {side: list(_units(side, arrived)) for edit in sources for side in (edit.old, edit.new) if side}
+    units = {
+        side: list(_units(side, arrived, _untouched(edit)))
+        for edit in sources
+        for side in (edit.old, edit.new)
+        if side
+    }
     had = Counter(key for edit in sources if edit.old for key, _ in units[edit.old])
     has = Counter(key for edit in sources if edit.new for key, _ in units[edit.new])
     found = []
@@ -93,9 +98,17 @@ def _in_annotation(node: Node) -> bool:
     )
 
 
-def _units(module: Module, arrived: set[str]) -> Iterator[tuple[Hashable, Node]]:
+def _untouched(edit: Edit) -> set[Node]:
+    """Return the definitions that are the same on both sides, which need no closer look."""
+    same = (
+        pair for pair in edit.pairs if pair.old and pair.new and pair.old.node.shape == pair.new.node.shape
+    )
+    return {definition.node for pair in same for definition in pair if definition}
+
+
+def _units(module: Module, arrived: set[str], untouched: set[Node]) -> Iterator[tuple[Hashable, Node]]:
     for statement in module.root.statements:
-        if _only_for_types(statement):
+        if statement in untouched or _only_for_types(statement):
             continue
         if statement.kind == "import" and statement.children:
             for alias in statement:
@@ -107,7 +120,7 @@ def _units(module: Module, arrived: set[str]) -> Iterator[tuple[Hashable, Node]]
         elif statement.kind == "class":
             yield (statement.value, *(_running_shape(part, {}) for part in statement.children[:2])), statement
             for member in statement.body.statements:
-                if not _only_for_types(member):
+                if member not in untouched and not _only_for_types(member):
                     yield (statement.value, _running_shape(member, _locals(module, member))), member
         elif statement.kind != "export" and not _VERSION.fullmatch(statement.target.dotted):
             yield _running_shape(statement, _locals(module, statement)), statement

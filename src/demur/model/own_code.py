@@ -147,7 +147,8 @@ class OwnCode:
         importers = (
             path
             for path in self._project.paths_mentioning([name])
-            if self._is_source_outside(place, path) and in_an_import.search(self.text(path))
+            if self._is_source_outside(place, path)
+            and any(map(in_an_import.search, _lines_with(name, self.text(path))))
         )
         return {
             path: f"its import by {importer}"
@@ -193,3 +194,8 @@ class OwnCode:
     @cached_property
     def _sorted_paths(self) -> list[str]:
         return sorted(self.tree.entries)
+
+
+def _lines_with(word: str, text: bytes) -> Iterator[bytes]:
+    needle = word.encode(errors="replace")
+    return (line for line in text.split(b"\n") if needle in line)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -40,7 +39,6 @@ class Module:
         self.root = Node("module")
         self.problem: Problem | None = _TOO_LARGE if data is None else None
         self._comments: Callable[[], list[Comment]] = list
-        self._python_tree: ast.Module | None = None
         if data is None:
             return
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
@@ -55,9 +53,9 @@ class Module:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self._comments = lambda: python_reader.comments(self.text)
         if self.problem is None:
-            self._python_tree, self.problem = python_reader.parse(self.text)
-        if self._python_tree is not None:
-            self.root = python.lower(self._python_tree)
+            parsed, self.problem = python_reader.parse(self.text)
+            if parsed is not None:  # it is not kept: it takes several times the memory of the small tree
+                self.root = python.lower(parsed)
 
     def _read_typescript(self, data: bytes) -> None:
         text = decode(data)
@@ -84,9 +82,9 @@ class Module:
     @cached_property
     def compile_problem(self) -> Problem | None:
         """`problem`, or else what only a compiler sees."""
-        if self.problem or self._python_tree is None:
+        if self.problem or self.language != "python":
             return self.problem
-        return python_reader.compile_problem(self._python_tree)
+        return python_reader.compile_problem(self.text)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -165,17 +163,19 @@ class Module:
                 return origin[1]
         return node.last_name
 
-    def source_of(self, node: Node) -> str:
-        lines = [line.encode(errors="replace") for line in self.lines[node.line - 1 : node.end_line]]
+    def source_of(self, node: Node, most_lines: int = MAX_BYTES) -> str:
+        last = min(node.end_line, node.line + most_lines)
+        lines = [line.encode(errors="replace") for line in self.lines[node.line - 1 : last]]
         if not lines:
             return ""
-        lines[-1] = lines[-1][: node.end_column]
+        if last == node.end_line:
+            lines[-1] = lines[-1][: node.end_column]
         lines[0] = lines[0][node.column :]
         return b"\n".join(lines).decode(errors="replace")
 
     def excerpt(self, node: Node, width: int = 60) -> str:
         """The node's code on one short line, for a message."""
-        text = " ".join(self.source_of(node).split())
+        text = " ".join(self.source_of(node, most_lines=2 * width).split(maxsplit=width)[:width])
         return text if len(text) <= width else text[: width - 1] + "…"
 
 

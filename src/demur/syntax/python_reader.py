@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterable
@@ -50,9 +51,15 @@ def parse(text: str) -> tuple[ast.Module | None, Problem | None]:
             return None, _invalid(first_error if error.lineno == first_error.lineno else error)
 
 
-def compile_problem(parsed: ast.Module) -> Problem | None:
+def compile_problem(text: str) -> Problem | None:
     """What only the compiler sees, such as a `return` outside a function."""
     with warnings.catch_warnings(action="ignore"):
+        with contextlib.suppress(SyntaxError):
+            compile(text, "<change>", "exec", dont_inherit=True)
+            return None
+        parsed, problem = parse(text)  # it may be for a newer Python than this one
+        if parsed is None:
+            return problem
         try:
             compile(parsed, "<change>", "exec", dont_inherit=True)
         except SyntaxError as error:

@@ -119,13 +119,18 @@ class Term:
     @property
     def words(self) -> frozenset[str]:
         """The names and constants that it is made from."""
-        if self._words is None:
-            parts = self.parts[1:] if self.op == "choice" else self.parts
-            own = {self.name} if self.op in _NAMED or self.op == "const" else set()
+        pending = [self]  # no recursion: a long function builds one term of thousands of levels
+        while self._words is None:
+            term = pending[-1]
+            parts = term.parts[1:] if term.op == "choice" else term.parts
+            if unknown := [part for part in parts if part._words is None]:
+                pending += unknown
+                continue
+            own = {term.name} if term.op in _NAMED or term.op == "const" else set()
             words = own.union(*[part.words for part in parts])
-            if len(words) > _MOST_WORDS and self.op not in ("dict", "seq"):
+            if len(words) > _MOST_WORDS and term.op not in ("dict", "seq"):
                 words = own | {part.name for part in parts}
-            self._words = frozenset(words - {"self", ""})
+            pending.pop()._words = frozenset(words - {"self", ""})
         return self._words
 
     def labelled(self, label: str) -> Term:

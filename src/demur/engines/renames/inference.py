@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from demur.engines.renames.occurrences import Rename
 from demur.engines.renames.spellings import Name, words_of
@@ -15,6 +16,15 @@ from demur.syntax.module import Module
 _MOST_RENAMES = 12
 #: So many identifiers that change alike show a concept, even where no class bears its name.
 _IDENTIFIERS_OF_A_CONCEPT = 3
+_BARE_WORD = re.compile(r"(?<![\w.])[#$]?\w[\w$]*")
+
+
+class _Names(NamedTuple):
+    """What one edited file defines on each side, and the words that it held."""
+
+    old: dict[str, str]
+    new: dict[str, str]
+    old_words: set[str]
 
 
 def defined_names(module: Module) -> dict[str, str]:
@@ -55,11 +65,16 @@ def inferred_renames(edits: Edits) -> list[Rename]:
     if not (gone and come):
         return []
     swaps = swapped_names(edits)
+    files = [
+        _Names(defined_names(edit.old), defined_names(edit.new), set(_BARE_WORD.findall(edit.old.text)))
+        for edit in sources
+        if edit.old and edit.new
+    ]
     renamed = {}
     for old in sorted(gone & swaps.keys()):
         [(new, count)] = swaps[old].most_common(1)
         is_usual = 2 * count > swaps[old].total()
-        if new in come and is_usual and had[old] == has[new] and _heading_was_swapped(edits, old, new):
+        if new in come and is_usual and had[old] == has[new] and _heading_was_swapped(files, old, new):
             renamed[old] = new
     concepts = list(_concepts(renamed, had, swaps))
     singles = [
@@ -70,15 +85,10 @@ def inferred_renames(edits: Edits) -> list[Rename]:
     return (concepts + singles)[:_MOST_RENAMES]
 
 
-def _heading_was_swapped(edits: Edits, old: str, new: str) -> bool:
+def _heading_was_swapped(files: list[_Names], old: str, new: str) -> bool:
     """One definition took the other's place in its file, and the new name was not in use there."""
-    for edit in edits.of("source"):
-        if not (edit.old and edit.new and old in edit.old.text and new in edit.new.text):
-            continue
-        if old in defined_names(edit.old) and new in defined_names(edit.new):
-            was_in_use = re.search(rf"(?<![\w.]){re.escape(new)}\b", edit.old.text)
-            return not was_in_use or len(words_of(new)) == 1
-    return False
+    file = next((file for file in files if old in file.old and new in file.new), None)
+    return file is not None and (new not in file.old_words or len(words_of(new)) == 1)
 
 
 def _concepts(
