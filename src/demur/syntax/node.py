@@ -65,7 +65,7 @@ A type parameter reads as the decorator `(T := [])`. A docstring is a constant a
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 LAYOUT: dict[str, tuple[str, ...]] = {
     "function": ("decorators", "params", "annotation", "body"),
@@ -100,15 +100,14 @@ Span = tuple[int, int, int, int]
 _SPELLING = frozenset({"shorthand"})
 
 
-class _Child:
-    """A child by its name in `LAYOUT`, or `EMPTY` for a kind that has no such child."""
+def _child(name: str) -> Node:
+    """The property for a child of this name in `LAYOUT`. It gives `EMPTY` for a kind that has none."""
+    positions = {kind: names.index(name) for kind, names in LAYOUT.items() if name in names}
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._positions = {kind: names.index(name) for kind, names in LAYOUT.items() if name in names}
+    def child(node: Node) -> Node:
+        return node.children[positions[node.kind]] if node.kind in positions else EMPTY
 
-    def __get__(self, node: Node, owner: type) -> Node:
-        position = self._positions.get(node.kind)
-        return EMPTY if position is None else node.children[position]
+    return cast("Node", property(child))
 
 
 class Node:
@@ -125,21 +124,21 @@ class Node:
         "value",
     )
 
-    annotation = _Child()
-    bases = _Child()
-    body = _Child()
-    callee = _Child()
-    cleanup = _Child()
-    decorators = _Child()
-    default = _Child()
-    handlers = _Child()
-    index = _Child()
-    items = _Child()
-    orelse = _Child()
-    params = _Child()
-    source = _Child()
-    target = _Child()
-    test = _Child()
+    annotation: Node = _child("annotation")
+    bases: Node = _child("bases")
+    body: Node = _child("body")
+    callee: Node = _child("callee")
+    cleanup: Node = _child("cleanup")
+    decorators: Node = _child("decorators")
+    default: Node = _child("default")
+    handlers: Node = _child("handlers")
+    index: Node = _child("index")
+    items: Node = _child("items")
+    orelse: Node = _child("orelse")
+    params: Node = _child("params")
+    source: Node = _child("source")
+    target: Node = _child("target")
+    test: Node = _child("test")
 
     def __init__(
         self,
@@ -160,9 +159,6 @@ class Node:
         for child in children:
             if child.kind != "empty":
                 child.parent = self
-
-    def __bool__(self) -> bool:
-        return self.kind != "empty"
 
     def __iter__(self) -> Iterator[Node]:
         return iter(self.children)
@@ -244,13 +240,25 @@ class Node:
             node = node.parent
 
     def enclosing(self, *kinds: str) -> Node:
-        return next((node for node in self.ancestors() if node.kind in kinds), EMPTY)
+        node = self.parent
+        while node is not None and node.kind not in kinds:
+            node = node.parent
+        return EMPTY if node is None else node
 
     def contains(self, other: Node) -> bool:
         return other is self or any(node is self for node in other.ancestors())
 
 
-EMPTY = Node("empty")
+class _Empty(Node):
+    """The one false node. Testing any other then costs no call."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return False
+
+
+EMPTY: Node = _Empty("empty")
 #: For `skip`: stay in the code that runs when this code runs.
 DEFINITIONS = ("function", "class")
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from demur.core.roles import Language
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 
 class Binding(NamedTuple):
@@ -15,6 +15,9 @@ class Binding(NamedTuple):
     node: Node
     #: The expression assigned, where the whole of it goes to this name.
     value: Node = EMPTY
+
+
+_NO_BINDINGS: dict[str, list[Binding]] = {}
 
 
 class Scopes:
@@ -31,7 +34,7 @@ class Scopes:
 
     def bound_in(self, scope: Node) -> dict[str, list[Binding]]:
         """The names of a module or a function, or the members of a class, in source order."""
-        return self._bindings.get(scope, {})
+        return self._bindings.get(scope, _NO_BINDINGS)
 
     def lookup(self, name: str, at: Node) -> list[Binding]:
         """Each binding of the variable that `name` means at this place. Empty for builtins and globals."""
@@ -39,28 +42,22 @@ class Scopes:
 
     def _owner(self, name: str, at: Node) -> Node:
         sees_class = self._python
-        inner = at
-        for scope in at.ancestors():
-            if scope not in self._bindings and scope.kind not in ("function", "class"):
-                inner = scope
-                continue
-            evaluated_outside = (
-                self._python and inner is not scope.body and scope.kind in ("function", "class")
-            )
-            if evaluated_outside:
-                if any(b.node.parent is scope.decorators for b in self.bound_in(scope).get(name, ())):
-                    return scope  # a type parameter
-            elif self._outer_names.get((scope, name)) == "global":
-                break
-            elif scope.kind == "comprehension" and scope.children[1].test.contains(at):
-                pass  # the first iterable is evaluated outside
-            else:
-                bindings = self.bound_in(scope).get(name, ())
-                hidden = scope.kind == "class" and not sees_class
-                if any(not hidden or b.node.parent is scope.decorators for b in bindings):
-                    return scope
-                sees_class = sees_class and scope.kind not in ("function", "class")
-            inner = scope
+        inner, scope = at, at.parent
+        while scope is not None:
+            is_definition = scope.kind in DEFINITIONS
+            if is_definition or scope in self._bindings:
+                bindings = self._bindings.get(scope, _NO_BINDINGS).get(name)
+                # The heading of a Python definition is evaluated outside it, and so is a first iterable.
+                in_heading = self._python and is_definition and inner is not scope.body
+                if not in_heading and self._outer_names and self._outer_names.get((scope, name)) == "global":
+                    break
+                if bindings and not (scope.kind == "comprehension" and scope.children[1].test.contains(at)):
+                    is_hidden = in_heading or (scope.kind == "class" and not sees_class)
+                    # A type parameter is seen from everywhere in its definition.
+                    if not is_hidden or any(b.node.parent is scope.decorators for b in bindings):
+                        return scope
+                sees_class = sees_class and (in_heading or not is_definition)
+            inner, scope = scope, scope.parent
         return self._root
 
     def _collect(self) -> None:

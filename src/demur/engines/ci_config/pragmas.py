@@ -71,9 +71,14 @@ _TYPESCRIPT: tuple[_Form, ...] = (
     ("semgrep", "security", "line", rf"nosemgrep\b(?::\s*{_CODES})?"),
     ("sonar", "lint", "line", r"NOSONAR\b"),
 )
-_HINT = re.compile(
-    r"(?i)noqa|ignore|disable|pragma|nose[cm]|nosonar|mypy:|pyright:|pylint|pyre-|@ts-|eslint|\$Flow"
+_HINTS = (
+    "noqa ignore disable pragma nosec nosem nosonar mypy: pyright: pylint pyre- @ts- eslint $flow".split()
 )
+
+
+def _has_hint(text: str) -> bool:
+    lowered = text.lower()
+    return any(hint in lowered for hint in _HINTS)
 
 
 def pragmas_in(module: Module) -> Iterator[Pragma]:
@@ -81,11 +86,11 @@ def pragmas_in(module: Module) -> Iterator[Pragma]:
         for decorator in (each for node in module.nodes(name) for each in node.decorators):
             if decorator.last_name == "no_type_check":
                 yield Pragma("type", "line", frozenset(), decorator.line, "@no_type_check", "mypy")
-    if not _HINT.search(module.text):  # finding the comments costs more than this
+    if not _has_hint(module.text):  # finding the comments costs more than this
         return
     is_python = module.language == "python"
     for comment in module.comments:
-        if not _HINT.search(comment.text):
+        if not _has_hint(comment.text):
             continue
         for part in comment.text.split("#") if is_python else [comment.text.removesuffix("*/").lstrip("/*")]:
             text = " ".join(part.split())

@@ -54,7 +54,7 @@ class Arrivals:
         #: By the name of a function that their trace calls.
         self._in_callers: dict[Hashable, list[tuple[Fact, Trace]]] = defaultdict(list)
         for trace, facts in gains:
-            called = {fact.term.value for fact in trace.facts if fact.kind == "call"} & after.named.keys()
+            called = {f.term.value for f in trace.facts if f.kind == "call" and f.term.value in after.named}
             for fact in facts:
                 self._gained[_telling(fact)].append((fact, trace))
                 for name in called if fact.kind in ("test", "catch", "enter") else ():
