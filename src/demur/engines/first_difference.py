@@ -32,7 +32,7 @@ def first_difference(
     old: Module, new: Module, *, docstrings_count: bool, dropped: Collection[Node] = ()
 ) -> Difference | None:
     """`dropped` holds the `node` of each import that is to be taken as absent from its file."""
-    reduce = _Reduction(docstrings_count and old.language == "python", dropped, old.language == "python")
+    reduce = _Reduction(docstrings_count and old.traits.has_docstrings, dropped, old.traits.has_docstrings)
     return _descend(reduce.tree(old.root), reduce.tree(new.root))
 
 
@@ -60,7 +60,7 @@ def _made(label: object, node: Node, parts: Sequence[_Tree] = ()) -> _Tree:
 class _Reduction(NamedTuple):
     docstrings_count: bool
     dropped: Collection[Node]
-    is_python: bool
+    has_docstrings: bool
 
     def tree(self, node: Node) -> _Tree:
         # By `repr`, so that 1, 1.0 and True differ.
@@ -92,7 +92,7 @@ class _Reduction(NamedTuple):
         return [_made((e.statement.kind, *e[:3], f), e.node) for e, f in zip(entries, flags, strict=True)]
 
     def _statement(self, node: Node) -> _Tree | None:
-        if node.is_string and self.is_python:
+        if node.is_string and self.has_docstrings:
             # Formatters indent docstrings anew.
             return _made(("docstring", *node.value.split()), node) if self.docstrings_count else None
         tree = self.tree(node)

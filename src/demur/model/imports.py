@@ -102,12 +102,14 @@ def uses(module: Module, entry: Import) -> Iterator[Node]:
     for read in module.scopes.reads.get(entry.local, ()):
         bindings = module.lookup(read)
         # `date: date = date.min` in a class body reads the outer name.
-        falls_through = module.language == "python" and read.enclosing("function", "class").kind == "class"
+        falls_through = (
+            module.traits.assignment_declares and read.enclosing("function", "class").kind == "class"
+        )
         if falls_through or any(entry.statement.contains(binding.node) for binding in bindings):
             yield read
     if module.text.count(entry.local) < 2:
         return
-    if module.language == "python":
+    if module.traits.quotes_types:
         yield from (string for name, string in quoted_type_names(module) if name == entry.local)
     word = re.compile(rf"\b{re.escape(entry.local)}\b")
     if any(_TYPE_COMMENT.match(comment.text) and word.search(comment.text) for comment in module.comments):
@@ -118,7 +120,7 @@ def explicit_export(module: Module, entry: Import) -> Node:
     """The `__all__` entry, `export {a}` or `import a as a` that passes an import on."""
     if entry.statement.enclosing("function", "class") or not entry.local:
         return EMPTY
-    if module.language == "typescript":
+    if module.traits.declares_exports:
         exports = (a for s in module.nodes("export") if not s.value for a in s if a.value == entry.local)
         return next(exports, EMPTY)
     if "as" in entry.node.flags and entry.local == (entry.name or entry.specifier):

@@ -12,7 +12,7 @@ def is_receiver(module: Module, node: Node) -> bool:
     """Whether an expression is the object or class that a method was called on, under any name."""
     if node.dotted in RECEIVERS:
         return True
-    bindings = module.lookup(node) if module.language == "python" else []
+    bindings = module.lookup(node) if module.traits.explicit_self else []
     return len(bindings) == 1 and is_receiver_parameter(bindings[0].node)
 
 
@@ -43,7 +43,7 @@ def _strings(node: Node) -> list[Node]:
 
 def star_offers(module: Module, name: str) -> bool:
     """Whether `import *` or `export *` would pass this name on, if the module has it."""
-    if module.language == "typescript":
+    if module.traits.declares_exports:
         return name != "default"
     bindings = module.top.get("__all__")
     if not bindings:
@@ -62,7 +62,7 @@ def star_statements(module: Module) -> list[Node]:
 
 def exported_names(module: Module) -> dict[str, Node]:
     """What other files can import by name, with the node that provides each. Stars are not followed."""
-    if module.language == "python":
+    if not module.traits.declares_exports:
         return {name: bindings[0].node for name, bindings in module.top.items()}
     names = {
         "default" if "default" in binding.node.flags else name: binding.node

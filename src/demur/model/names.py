@@ -185,7 +185,7 @@ class _Resolver:
             keys = [pair.index.value for pair in node.target if pair.source.dotted == binding.name]
             whole = self.meaning(module, node.source)
             return self._member(whole, str(keys[0])) if whole and keys else None
-        if node.kind == "param" and module.language == "python":
+        if node.kind == "param" and module.traits.explicit_self:
             method = node.enclosing("function")
             owner = method.enclosing(*DEFINITIONS)
             is_first = method.value and method.params.children[0] is node and "*" not in node.flags
@@ -225,13 +225,13 @@ class _Resolver:
         project = self._project
         if project is None:
             return None
-        for statement in root if module.language == "typescript" else ():
+        for statement in root if module.traits.declares_exports else ():
             for alias in statement if statement.kind == "export" else ():
                 if alias.target.value == name and statement.value:
                     return self._imported(module, statement.value, alias.value)
                 if alias.target.value == name:
                     return self._named(module, alias.value, root)
-        submodule = project.python_imports.submodule(path, name) if module.language == "python" else None
+        submodule = project.python_imports.submodule(path, name) if module.traits.has_submodules else None
         bindings = module.scopes.bound_in(root).get(name, [])
         # A package's `from . import name` leads back here.
         if fresh := [binding for binding in bindings if binding.node not in self._following]:
@@ -320,7 +320,7 @@ class _Resolver:
             return _object("Array", "likely")
         if str(kind).startswith("predefined_type"):
             return _object({"string": "String", "number": "Number"}.get(module.source_of(annotation), ""))
-        if annotation.is_string and module.language == "python":
+        if annotation.is_string and module.traits.quotes_types:
             first, *rest = annotation.value.partition("[")[0].split(".")
             named = self._named(module, first, annotation)
             for part in rest:

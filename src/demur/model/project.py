@@ -192,7 +192,7 @@ class Project:
             return self._call_result(module, node)
         if node.kind != "name":
             return None
-        if node.value in ("this", "super") and module.language == "typescript":
+        if node.value in module.traits.receiver_keywords:
             return self._receiver(module, node, inherited=node.value == "super")
         if bindings := module.lookup(node):
             return self._bound(module, bindings)
@@ -225,7 +225,7 @@ class Project:
         if (annotation.kind, annotation.value) in (("binary", "|"), ("other", "union_type")):
             choices = [part for part in annotation if module.source_of(part) not in _NOTHING]
             return self._annotated(module, choices[0]) if len(choices) == 1 else None
-        if annotation.is_string and module.language == "python":
+        if annotation.is_string and module.traits.quotes_types:
             bindings = module.scopes.lookup(annotation.value, annotation)
             named = self._bound(module, bindings) if _are_declarations(bindings) else None
         else:
@@ -235,7 +235,7 @@ class Project:
 
     def _receiver(self, module: Module, node: Node, *, inherited: bool = False) -> Symbol | None:
         owner = node.enclosing("class")
-        if module.language == "typescript" and not _sees_this_of(owner, node):
+        if not module.traits.explicit_self and not _sees_this_of(owner, node):
             return None
         symbol = Symbol(module.path, qualified_name(owner), owner, instance=True) if owner else None
         return next(iter(self.bases(symbol)), None) if symbol and inherited else symbol
@@ -259,7 +259,7 @@ class Project:
     def _value_of(self, module: Module, binding: Binding) -> Symbol | None:
         """What a variable or parameter that is bound once holds."""
         node = binding.node
-        if module.language == "python" and is_receiver_parameter(node):
+        if module.traits.explicit_self and is_receiver_parameter(node):
             return self._receiver(module, node.enclosing("function"))
         if binding.value and (value := self.resolve(module, binding.value)):
             return value
@@ -274,7 +274,7 @@ class Project:
 
     def _module_member(self, path: str, name: str) -> Symbol | None:
         module = self.module(path)
-        if module and module.language == "typescript":
+        if module and module.traits.declares_exports:
             return self._exported(module, name)
         own = self._bound(module, module.top[name]) if module and name in module.top else None
         submodule = None if own else self.python_imports.submodule(path, name)

@@ -115,7 +115,7 @@ def _is_for_python_2(read: Node) -> bool:
 
 def unbound_strings(module: Module, once_bound: Collection[str]) -> Iterator[tuple[str, Node]]:
     """Entries of `__all__`, and quoted annotations that use one of these names."""
-    if module.language != "python":
+    if not module.traits.quotes_types:
         return
     yield from ((node.value, node) for node in listed_in_all(module) if node.value not in module.top)
     for name, string in quoted_type_names(module) if once_bound else ():
@@ -125,7 +125,7 @@ def unbound_strings(module: Module, once_bound: Collection[str]) -> Iterator[tup
 
 def unassigned_locals(module: Module) -> Iterator[tuple[str, Node]]:
     """Reads of a Python function's variable that no assignment can come before."""
-    if module.language != "python":
+    if not module.traits.assignment_declares:
         return
     shared = {name.value for statement in module.nodes("global") for name in statement}
     for function in module.nodes("function"):

@@ -362,7 +362,7 @@ def _accesses(module: Module, word: str) -> Iterator[tuple[Node, Node]]:
             elif called != "get":
                 yield parent, EMPTY
         elif parent.index is node and parent.kind == "subscript":
-            if module.language == "typescript":
+            if module.traits.keys_are_attributes:
                 yield parent, parent.source
             elif namespace := namespace_of(parent.source):
                 yield parent, namespace

@@ -24,7 +24,7 @@ def is_public(project: Project, symbol: Symbol) -> Answer[bool]:
     module, parts = project.module(symbol.path), symbol.name.split(".")
     if module is None or is_private(parts[-1], symbol.node.flags):
         return Answer(False, "certain")
-    if module.language == "typescript":
+    if module.traits.declares_exports:
         is_exported = (
             symbol.node.parent is not module.root
             or symbol.node in exported_names(module).values()

@@ -13,6 +13,7 @@ from demur.syntax import python, python_reader, typescript, typescript_reader
 from demur.syntax.node import DEFINITIONS, EMPTY, MAX_DEPTH, Node
 from demur.syntax.problem import Comment, Problem
 from demur.syntax.scopes import Binding, Scopes
+from demur.syntax.traits import TRAITS
 
 MAX_BYTES = 2_000_000
 _STACK_FRAMES = 10 * MAX_DEPTH
@@ -35,6 +36,7 @@ class Module:
         self.path = path
         self._roles = roles
         self.language: Language = language_of(path) or "typescript"
+        self.traits = TRAITS[self.language]
         self.text = ""
         self.root = Node("module")
         self.problem: Problem | None = _TOO_LARGE if data is None else None

@@ -254,13 +254,13 @@ class _Walk:
 
     def on_switch(self, frame: Frame, node: Node, paths: list[Path]) -> list[Path]:
         paths = self.step(frame, node.test, paths)
-        is_python = frame.module.language == "python"
-        outer, frame.broke = frame.broke, frame.broke if is_python else []
+        falls_through = frame.module.traits.cases_fall_through
+        outer, frame.broke = frame.broke, [] if falls_through else frame.broke
         ended: list[Path] = []
         for case in node.body:
             turn = frame.at(case, "That path takes this case.")
             entered = [path._replace(turn=turn) for path in paths]
-            if is_python:
+            if not falls_through:
                 ended += self.step(frame, case.body, entered)
             else:  # a case falls through to the next
                 ended = self.step(frame, case.body, entered + ended)
@@ -269,7 +269,7 @@ class _Walk:
             doubt = frame.at(node, "Whether these cases cover every value is unclear.")
             is_open = conditions.is_open_ended(frame.module, node.test)
             ended += (Path(path.facts, turn, path.doubt or (None if is_open else doubt)) for path in paths)
-        ended += [] if is_python else frame.broke
+        ended += frame.broke if falls_through else []
         frame.broke = outer
         return ended
 

@@ -44,8 +44,7 @@ def breaches(code: Codebase, claim: Claim) -> Iterator[Breach]:
         return
     target = found[0]
     module = code.module(target.path)
-    is_python = module.language == "python"
-    access = f"{'self' if is_python else 'this'}.{target.word}" if target.owner else target.word
+    access = f"{module.traits.spell('self')}.{target.word}" if target.owner else target.word
     holder = target.owner.node if target.owner else module.root
     if claim.kind == "exists":
         renamed = (
@@ -108,7 +107,7 @@ def _early_return(module: Module, function: Node) -> Iterator[Breach]:
     start, rest = (part.decode(errors="replace") for part in (row[: first.column], row[first.column :]))
     if not start.strip() and not (first.kind == "return" and not rest.startswith("return")):
         line = min([first.line, *(decorator.line for decorator in first.decorators)])
-        yield _inserted(module, line, [start + ("return" if module.language == "python" else "return;")])
+        yield _inserted(module, line, [start + module.traits.spell("return")])
     elif start.rstrip().endswith((":", "{")):
         lines = [*module.lines[: first.line - 1], f"{start}return; {rest}", *module.lines[first.line :]]
         yield Breach(module.path, module.text, "\n".join(lines))

@@ -163,7 +163,7 @@ def lookups(module: Module, *, with_listings: bool) -> Iterator[tuple[Node, Node
         ):
             yield call, holder, arguments[0]
     for node in module.nodes("subscript"):
-        holder = node.source if module.language == "typescript" else _namespace(module, node.source)
+        holder = node.source if module.traits.keys_are_attributes else _namespace(module, node.source)
         if holder and (node.parent or EMPTY).target is not node:
             yield node, holder, node.index
 
@@ -210,7 +210,7 @@ def _may_reach(
         return not is_vague or (
             _may_load(references, module, receiver) and (is_near or _is_called(module, node))
         )
-    if receiver.kind == "attribute" and module.language == "typescript":
+    if receiver.kind == "attribute" and module.traits.keys_are_attributes:
         return not is_vague  # a table of callbacks, into which only a spelt reference could have put it
     is_passed_in = any(binding.node.kind == "param" for binding in module.lookup(receiver))
     may_be_it = is_near or is_passed_in or not is_private(target.word, target.node.flags)

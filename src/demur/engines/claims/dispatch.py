@@ -183,7 +183,7 @@ class Dispatch:
     def unseen_operators(self, function: Function) -> Iterator[Evidence]:
         """Uses of an object whose special methods may make the call, as `self[key] = value` does."""
         module = function.module
-        for node in function.node.body.find("name", "attribute") if module.language == "python" else ():
+        for node in function.node.body.find("name", "attribute") if module.traits.explicit_self else ():
             if (node.parent or EMPTY).kind in ("attribute", "item", "return"):
                 continue
             symbol = self.code.project.resolve(module, node)
@@ -277,4 +277,4 @@ def _runs_now(module: Module, call: Node, function: Node) -> bool:
     if "generator" in function.flags:
         return parent.kind == "item" or (parent.kind, parent.value) == ("yield", "from")
     is_driven = parent.kind == "await" or parent.callee.last_name in ("run", "run_until_complete")
-    return "async" not in function.flags or is_driven or module.language == "typescript"
+    return "async" not in function.flags or is_driven or module.traits.async_starts_at_once

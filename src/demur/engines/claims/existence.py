@@ -127,7 +127,7 @@ def _module_may_have(code: Codebase, module: Module, seen: set[str]) -> Iterator
     makers = [binding.node for binding in module.top.get("__getattr__", ())]
     makers += [call for call in module.nodes("call") if call.callee.dotted in ("globals", "exec")]
     makers += [call for call in _setattrs(module.root) if "modules" in module.source_of(call.arguments[0])]
-    if module.language == "typescript" and commonjs_exports(module) is None:
+    if module.traits.declares_exports and commonjs_exports(module) is None:
         makers.append(module.root)
     for node in makers:
         yield Evidence(module.path, node.line, "Names may be made here that cannot be listed.")

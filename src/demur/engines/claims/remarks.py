@@ -103,7 +103,7 @@ def _name_of(module: Module, about: Node) -> str:
 
 def _docstrings(module: Module) -> Iterator[Remark]:
     holders = (module.root, *module.nodes("class"), *module.nodes("function"))
-    for holder in holders if module.language == "python" else ():
+    for holder in holders if module.traits.has_docstrings else ():
         before = holder
         for statement in holder.body or holder:
             if statement.is_string:

@@ -179,7 +179,7 @@ class _Guards:
     def _only_skips_a_loop(self, fact: Fact) -> bool:
         subject = fact.term.parts[0]
         is_length = subject.op == "op" and subject.value == "len"
-        if fact.name != "truthy" or not (is_length or fact.module.language == "python") or _refuses(fact):
+        if fact.name != "truthy" or not (is_length or fact.module.traits.empty_is_false) or _refuses(fact):
             return False
         statement = decision(fact.node)
         block = statement.parent or EMPTY

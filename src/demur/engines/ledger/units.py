@@ -43,7 +43,7 @@ class Unit:
     def parameters(self) -> list[Node]:
         """Without `self`."""
         params = list(self.node.params)
-        is_bound = self.module.language == "python" and self.owner and "static" not in self.node.flags
+        is_bound = self.module.traits.explicit_self and self.owner and "static" not in self.node.flags
         has_receiver = params and ((is_bound and "*" not in params[0].flags) or params[0].value == "this")
         return params[1:] if has_receiver else params
 
@@ -194,7 +194,7 @@ class Side:
 
     def is_module(self, module: Module, name: Node) -> bool:
         origins = [origin for binding in module.lookup(name) if (origin := import_origin(binding))]
-        if not origins or not origins[0][1] or module.language != "python":
+        if not origins or not origins[0][1] or not module.traits.has_submodules:
             return bool(origins) and not origins[0][1]
         specifier, member = origins[0]
         dotted = specifier + member if specifier.endswith(".") else f"{specifier}.{member}"

@@ -181,7 +181,7 @@ class LoadEffects:
         home = self._project.module(function.path)
         is_method = function.node.enclosing(*DEFINITIONS).kind == "class"
         receiver = ["this"]
-        if is_method and home and home.language == "python" and "static" not in function.node.flags:
+        if is_method and home and home.traits.explicit_self and "static" not in function.node.flags:
             receiver, names = names[:1], names[1:]
         if not is_new and self._is_foreign(frame, callee.source):
             foreign.update(receiver)

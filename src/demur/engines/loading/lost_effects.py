@@ -95,8 +95,8 @@ class LostEffects:
         return None
 
     def _library(self, entry: Import, new: Module, staying: list[Import]) -> Effect | None:
-        wanted = _full_name(entry) if new.language == "python" else entry.specifier
-        loaded = [_full_name(other) if new.language == "python" else other.specifier for other in staying]
+        wanted = _full_name(entry) if new.traits.has_submodules else entry.specifier
+        loaded = [_full_name(other) if new.traits.has_submodules else other.specifier for other in staying]
         if any(other == wanted or other.startswith(wanted + ".") for other in loaded):
             return None
         # A file that the change deleted has no effect left to lose.
@@ -108,7 +108,7 @@ class LostEffects:
 
     def _relied_on(self, entry: Import, new: Module) -> Effect | None:
         """`a.b.c` works after `import a` only if something loads `a.b`."""
-        if new.language != "python":
+        if not new.traits.has_submodules:
             return None
         loads = self._graph.loaded_by(new.path, entry)
         dotted = self._head.python_imports.dotted_name(loads[0]) if loads else _full_name(entry)

@@ -13,6 +13,7 @@ from demur.model.bodies import inputs, working_statements
 from demur.model.prose import is_prose
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
+from demur.syntax.traits import Traits
 
 #: Names of amounts that trade speed for memory, and change no result.
 _TUNING = re.compile(
@@ -259,8 +260,8 @@ def clause_matters(whole: Node, clause: Node, module: Module) -> bool:
     return True
 
 
-def await_matters(node: Node, is_python: bool) -> bool:
-    if is_python:
+def await_matters(node: Node, traits: Traits) -> bool:
+    if not traits.async_starts_at_once:
         return not _only_waits(node)
     return (node.parent or EMPTY).kind != "return" or bool(node.enclosing("try"))
 

@@ -107,7 +107,7 @@ class Exemptions:
     def __init__(self, module: Module, tests: Iterable[Node] = ()) -> None:
         self._module = module
         self._known = dict.fromkeys(tests, True)
-        shift = module.language != "python"  # its comment stands on the line before
+        shift = module.traits.directive_offset
         comments = module.comments if _OPTED_OUT.search(module.text) else ()
         self._opted_out = {c.line + shift for c in comments if _OPTED_OUT.search(c.text)}
 

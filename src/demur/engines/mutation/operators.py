@@ -73,7 +73,7 @@ def _emptied_bodies(file: ChangedFile) -> Iterator[Mutant]:
         start = source.offset(line) + len(source.indent(line))
         starts_its_line = source.text[start : source.start(steps[0])].strip() in ("", "const", "let", "var")
         if is_new and starts_its_line and line > function.line and site.node.line == line:
-            stop = "return" if source.is_python else "return;"
+            stop = source.module.traits.spell("return")
             entry = replace(site, form="before", start=start, end=start)
             yield Mutant(entry, "body", line, start, start, f"{stop}\n{source.indent(line)}")
 
@@ -84,11 +84,11 @@ class _SiteMutator:
         self._site = site
         self._source = site.source
         self._python = site.source.is_python
-        self._nothing = "None" if self._python else "undefined"
+        self._spell = site.source.module.traits.spell
 
     def mutants(self) -> Iterator[Mutant]:
         site, node = self._site, self._site.node
-        if is_inert(node) or (node.kind == "case" and not self._python):
+        if is_inert(node) or (node.kind == "case" and site.source.module.traits.cases_fall_through):
             return
         if node.kind == "if" or (node.kind == "loop" and node.value != "for"):
             yield from self._condition(node.test, node)
@@ -127,10 +127,10 @@ class _SiteMutator:
         if test.kind == "constant" or any(part.kind == "assign" for part in test.walk()):
             return
         if test.kind not in ("compare", "unary"):  # those are reversed where they stand
-            yield self._put("negation", test, ("not " if self._python else "!") + self._source.operand(test))
+            yield self._put("negation", test, self._spell("not ") + self._source.operand(test))
         for kind, word in (("never", "False"), ("always", "True")):
             if equivalents.can_be_forced(owner, test, kind == "always"):
-                yield self._put(kind, test, word if self._python else word.lower())
+                yield self._put(kind, test, self._spell(word))
 
     def _result(self, value: Node) -> Iterator[Mutant]:
         if value.kind == "sequence" and value.value == "tuple" and len(value.children) == 2:
@@ -139,7 +139,7 @@ class _SiteMutator:
                 parts = ", ".join(map(self._source.operand, (second, first)))
                 yield self._put("swap", value, f"({parts})" if self._source.of(value)[0] == "(" else parts)
         if value and equivalents.result_matters(value, self._site):
-            yield self._put("result", value, self._nothing)
+            yield self._put("result", value, self._spell("None"))
 
     def _operator(self, node: Node) -> Iterator[Mutant]:
         left, right = node.children[:2]
@@ -176,7 +176,7 @@ class _SiteMutator:
             return
         if operands[0].kind == "compare" and operands[0].span[2:] > operands[1].span[:2]:
             return  # `a < b < c`, whose links share an operand
-        word = node.value if self._python else {"and": "&&", "or": "||"}.get(node.value, node.value)
+        word = self._spell(node.value)
         for dropped in operands:
             if equivalents.clause_matters(node, dropped, self._source.module):
                 kept = [part for part in operands if part is not dropped]
@@ -218,14 +218,14 @@ class _SiteMutator:
             )
 
     def _on_await(self, node: Node) -> Iterator[Mutant]:
-        if equivalents.await_matters(node, self._python):
+        if equivalents.await_matters(node, self._source.module.traits):
             yield self._put("await", node, re.sub(r"^await\s*", "", self._source.of(node)))
 
     def _on_constant(self, node: Node) -> Iterator[Mutant]:
         value, text = node.value, self._source.of(node)
         if isinstance(value, bool):
             if equivalents.flag_matters(node):
-                yield self._put("constant", node, str(not value) if self._python else str(not value).lower())
+                yield self._put("constant", node, self._spell(str(not value)))
         elif isinstance(value, int | float) and re.fullmatch(r"[\d.][\w.+-]*", text) and abs(value) < 1e15:
             kind, step = equivalents.number_step(node)
             if step:
@@ -266,7 +266,7 @@ class _SiteMutator:
             if is_inert(argument) or not equivalents.argument_matters(node, argument, source.module):
                 continue
             if argument.kind != "keyword":
-                yield self._put("argument", argument, self._nothing)
+                yield self._put("argument", argument, self._spell("None"))
             elif at + 1 < len(arguments):
                 yield from self._cut(
                     "keyword", argument.line, source.start(argument), source.start(arguments[at + 1])

@@ -278,6 +278,6 @@ def _standard_class(dotted: str) -> object:
 
 
 def _library_lacks(module: Module, specifier: str, name: str) -> bool:
-    if module.language == "typescript":
+    if module.traits.declares_exports:
         return name == "default"
     return specifier in _INSPECTABLE and not hasattr(importlib.import_module(specifier), name)

@@ -120,7 +120,7 @@ class DanglingReferences:
             # With a query such as `?worker`, the bundler decides what the module exports.
             for name, alias in _imported_names(node) if path and "?" not in specifier else ():
                 if redirected or wanted(name, alias):
-                    is_own_package = path == module.path and module.language == "python"
+                    is_own_package = path == module.path and module.traits.has_submodules
                     found = (
                         self._own_submodule(module, name, alias)
                         if is_own_package
@@ -372,7 +372,7 @@ def _is_guarded(node: Node, errors: tuple[str, ...]) -> bool:
 
 
 def _expects_an_error(module: Module, node: Node) -> bool:
-    start = node.line - (2 if module.language == "typescript" else 1)
+    start = node.line - 1 - module.traits.directive_offset
     return any(map(_EXPECTS_AN_ERROR.search, module.lines[max(start, 0) : node.line]))
 
 

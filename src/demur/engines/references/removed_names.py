@@ -65,7 +65,7 @@ def _has_successor(edits: Edits, path: str) -> bool:
 
 def _lost_exports(edits: Edits, old: Module, new: Module) -> Iterator[Removal]:
     before, after = exported_names(old), exported_names(new)
-    if old.language == "python" and "__all__" in new.top:
+    if not old.traits.declares_exports and "__all__" in new.top:
         # A name that leaves `__all__` is lost to star imports.
         listed = {node.value for node in listed_in_all(new)}
         was_listed = {node.value: node for node in listed_in_all(old)} if "__all__" in old.top else before
@@ -109,7 +109,7 @@ def _lost_members(edits: Edits, old: Module, new: Module) -> Iterator[Removal]:
                     was_method = node.kind == "function" and "get" not in node.flags
                     was_renamed = node.kind == "function" and node.body.shape in new_bodies
                     yield Removal(name, old.path, line, before.node.value, False, was_method, was_renamed)
-    for title, bindings in old.top.items() if old.language == "typescript" else ():
+    for title, bindings in old.top.items() if old.traits.keys_are_attributes else ():
         keys, later = object_keys(bindings[0].node), new.top.get(title)
         if keys and later and (kept_keys := object_keys(later[0].node)) is not None:
             yield from (Removal(k, old.path, n.line, title) for k, n in keys.items() if k not in kept_keys)

@@ -78,7 +78,7 @@ def truth_of(module: Module, node: Node) -> bool | None:
     if node.kind == "function" or (node.kind == "comprehension" and node.value == "generator"):
         return True
     if node.kind in ("sequence", "dict") and all(child.kind != "spread" for child in node):
-        return bool(node.children) or module.language == "typescript"
+        return bool(node.children) or not module.traits.empty_is_false
     if node.kind == "template" and any(part.is_string and part.value for part in node):
         return True
     value = value_of(module, node)

@@ -74,7 +74,7 @@ def _entries(data: bytes) -> dict[str, Record]:
 
 
 def with_doctests(edits: Edits) -> list[Edit]:
-    return [e for e in edits.of() if e.old and e.new and e.old.language == "python" and ">>> " in e.old.text]
+    return [e for e in edits.of() if e.old and e.new and e.old.traits.has_docstrings and ">>> " in e.old.text]
 
 
 def changed_doctests(edits: Edits) -> Iterator[Rerecorded]:

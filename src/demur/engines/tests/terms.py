@@ -209,7 +209,7 @@ class Terms:
         bindings = self.module.lookup(root)
         if bindings and (origin := import_origin(bindings[0])):
             return self._imported(node, origin[0]) or Term("ref", node.value)
-        if node.source.dotted in ("self", "cls") and self.module.language == "python":
+        if node.source.dotted in ("self", "cls") and self.module.traits.explicit_self:
             owner = node.enclosing("class")
             values = [b.value for b in self.module.scopes.bound_in(owner).get(node.value, ()) if b.value]
             for place in self.module.scopes.attributes.get(node.value, ())[:20]:

@@ -127,7 +127,7 @@ def _is_imported_twice(new: Module, entry: Import) -> bool:
     """An import that stays, and always runs, binds the name to the same thing."""
 
     def meaning(other: Import) -> tuple[str, str, str]:
-        binds_package = not other.name and "as" not in other.node.flags and new.language == "python"
+        binds_package = not other.name and "as" not in other.node.flags and new.traits.has_submodules
         return other.local, other.name, other.local if binds_package else other.specifier
 
     staying = (other for other in imports_of(new) if other.statement.parent is new.root)
@@ -146,7 +146,7 @@ def _is_package_interface(context: Context, old: Module, entry: Import) -> bool:
 def _described(difference: Difference, old: Module, new: Module, limit: str) -> Finding:
     before, after = (_with_context(node) for node in difference)
     if any(node.is_string and (node.parent or EMPTY).kind in ("block", "module") for node in difference):
-        what = "edits a docstring" if old.language == "python" else "edits a directive"
+        what = "edits a docstring" if old.traits.has_docstrings else "edits a directive"
     elif before and after:
         what = f"turns `{old.excerpt(before)}` into `{new.excerpt(after)}`"
     else:

@@ -60,8 +60,7 @@ def _code_at(module: Module, pragma: Pragma) -> str:
 
 
 def _bare(module: Module, line: str) -> str:
-    comment = "#.*" if module.language == "python" else r"//.*|\{?/\*.*"
-    return re.sub(rf"{comment}|[\s'\";]", "", line)
+    return re.sub(rf"{module.traits.comment}|[\s'\";]", "", line)
 
 
 def _unmatched(old: list[_Placed], new: list[_Placed]) -> Iterator[tuple[_Placed, _Placed | None]]:
@@ -136,7 +135,7 @@ def _is_an_assertion(module: Module, pragma: Pragma) -> bool:
         return False
     if pragma.text == "@ts-expect-error" or (is_type_test and module.language == "python"):
         return True
-    line = pragma.line + (module.language == "typescript")
+    line = pragma.line + module.traits.directive_offset
     inner = next(
         (call for call in reversed(module.nodes("call")) if call.line <= line <= call.end_line), EMPTY
     )

@@ -78,7 +78,7 @@ def _stub(code: Codebase, definition: Definition) -> str:
     receivers = {
         param.value
         for param in function.params
-        if module.language == "python" and is_receiver_parameter(param)
+        if module.traits.explicit_self and is_receiver_parameter(param)
     }
     ignored = [
         name for name in bodies.inputs(function) if name not in variadic | receivers and name[0] != "_"

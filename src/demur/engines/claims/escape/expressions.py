@@ -53,7 +53,7 @@ class Expressions(Statements):
         return self.heap.constant(node.value)
 
     def on_name(self, frame: Frame, node: Node) -> Value:
-        if node.value in ("this", "super") and frame.module.language == "typescript":
+        if node.value in frame.module.traits.receiver_keywords:
             return frame.receiver
         home, variable = self.home_of(frame, node), self.variable(frame, node)
         if home is None or variable[0].kind in ("alias", "class"):
@@ -70,7 +70,7 @@ class Expressions(Statements):
 
     def on_subscript(self, frame: Frame, node: Node) -> Value:
         holders, index = self.evaluate(frame, node.source), self.evaluate(frame, node.index)
-        if frame.module.language == "typescript":
+        if frame.module.traits.keys_are_attributes:
             self.note_use(frame, node, holders, "container")
             return join(self.get_attribute(frame, node, holders, key) for key in keys_of(index))
         found, holders = self.special(frame, node, holders, "__getitem__", index)
@@ -170,16 +170,16 @@ class Expressions(Statements):
             return join(values)
         # An earlier operand is the result only when it is false, which in Python an empty container is.
         doubt = frame.at(node, f"`{frame.module.excerpt(node)}` gives its first operand when that is empty.")
-        is_python = frame.module.language == "python"
+        may_be_false = frame.module.traits.empty_is_false
         empties = (
-            {t: r._replace(doubt=doubt) for t, r in v.items() if is_python and t.kind != "instance"}
+            {t: r._replace(doubt=doubt) for t, r in v.items() if may_be_false and t.kind != "instance"}
             for v in values[:-1]
         )
         return join([values[-1], ATOM, *empties])
 
     def on_binary(self, frame: Frame, node: Node) -> Value:
         left, right = (self.evaluate(frame, operand) for operand in node)
-        if node.value not in _OPERATORS or frame.module.language == "typescript":
+        if node.value not in _OPERATORS or not frame.module.traits.overloads_operators:
             return ATOM
         found, others = self.special(frame, node, left, f"__{_OPERATORS[node.value]}__", right)
         found = join([found, self.special(frame, node, right, f"__r{_OPERATORS[node.value]}__", left)[0]])
@@ -237,7 +237,7 @@ class Expressions(Statements):
 
     def _augmented(self, frame: Frame, node: Node, value: Value) -> Value:
         held = self.evaluate(frame, node.target)
-        if frame.module.language == "typescript":
+        if not frame.module.traits.overloads_operators:
             return ATOM
         word = _OPERATORS.get(node.value.removesuffix("="))
         for name in (f"__i{word}__", f"__{word}__"):

@@ -120,7 +120,11 @@ class _Search:
             whole = (*module.nodes("call"), *module.scopes.attributes.get("__dict__", ()))
             found = [(node, namespace_of(node), EMPTY) for node in whole]
             for node, receiver, name in (*found, *lookups(module, with_listings=False)):
-                if module.language != "python" or receiver.kind != "name" or self._is_own(_outermost(node)):
+                if (
+                    not module.traits.explicit_self
+                    or receiver.kind != "name"
+                    or self._is_own(_outermost(node))
+                ):
                     continue
                 if not re.fullmatch(name_pattern(module, name), self.target.word):
                     continue
@@ -175,7 +179,7 @@ class _Search:
         if function in self.friends.functions:
             return
         is_open = not is_private(function.value, function.flags)
-        if module.language == "typescript" and not function.enclosing("class"):
+        if module.traits.declares_exports and not function.enclosing("class"):
             is_open = "export" in function.flags or not function.value
         self.friends.functions[function] = module, is_open
         around = function.enclosing("class")

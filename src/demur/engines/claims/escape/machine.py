@@ -80,7 +80,7 @@ class Machine(Objects):
 
     def _reflection(self, call: Call, name: str) -> Value | None:
         frame, node = call.frame, call.node
-        if name == "super" and frame.module.language == "typescript":
+        if name == "super" and name in frame.module.traits.receiver_keywords:
             made = (self._call_method(call, t, r, "constructor") for t, r in self._super(frame, node).items())
             return join([*made, ATOM])
         if name == "super":
@@ -130,7 +130,7 @@ class Machine(Objects):
             )
         if thing.kind == "function" and name == "bind":
             return receiver
-        is_record = thing.kind == "dict" and frame.module.language == "typescript"
+        is_record = thing.kind == "dict" and frame.module.traits.keys_are_attributes
         has_own = (
             thing.symbol
             and thing.kind != "dict"
@@ -309,7 +309,7 @@ class Machine(Objects):
     def own_params(self, frame: Frame) -> list[Node]:
         """The parameters that a call fills, after `self` has been bound."""
         params = list(frame.function.params)
-        is_bound = frame.receiver and frame.outer is None and frame.module.language == "python"
+        is_bound = frame.receiver and frame.outer is None and frame.module.traits.explicit_self
         if is_bound and params and "*" not in params[0].flags:
             self.bind_param(frame, params.pop(0), frame.receiver)
         return params
@@ -334,14 +334,14 @@ class Machine(Objects):
                 default = self._default(frame, param) if param.default else {}
                 value = join([default, doubted(call.rest, doubt)])
             matched[param] = value
-        if not frame.receiver and frame.function.params.children and frame.module.language == "python":
+        if not frame.receiver and frame.function.params.children and frame.module.traits.explicit_self:
             first = frame.function.params.children[0]
             frame.receiver = matched.get(first, {}) if first.value in ("self", "cls") else {}
         return matched
 
     def _default(self, frame: Frame, param: Node) -> Value:
         """Python evaluates a default once, so every call shares it."""
-        is_shared = frame.module.language == "python"
+        is_shared = frame.module.traits.shares_defaults
         return self.evaluate(replace(frame, origin="hidden") if is_shared else frame, param.default)
 
     def _blank(self, call: Call, symbol: Symbol) -> Value:

@@ -171,13 +171,13 @@ class Objects(Library):
             return self._of_object(frame, node, thing, ref, name)
         if thing.kind in INERT or name in ("length", "size", "maxlen"):
             return ATOM
-        is_python = frame.module.language == "python"
-        if name in METHODS and (is_python or thing.kind != "dict") and thing.kind in CONTAINERS:
+        has_methods = not frame.module.traits.keys_are_attributes
+        if name in METHODS and (has_methods or thing.kind != "dict") and thing.kind in CONTAINERS:
             bound = self.new(frame, node, "method", thing)
             bound.data = name
             self.heap.put(bound, "receiver", {thing: ref})
             return one(bound)
-        if name is ANY and is_python and thing.kind in CONTAINERS:
+        if name is ANY and has_methods and thing.kind in CONTAINERS:
             return self.unknown(frame, node, {thing: ref})
         if (
             name == self.word
@@ -214,7 +214,7 @@ class Objects(Library):
             module = self.code.module(member.owner.path)
             if any(decorator.last_name == "classmethod" for decorator in member.node.decorators):
                 receiver = self.class_of(thing.symbol)
-            elif module.language == "python" and ("static" in member.node.flags or thing.kind == "class"):
+            elif module.traits.explicit_self and ("static" in member.node.flags or thing.kind == "class"):
                 receiver = {}
             method = self.function(module, member.node, receiver)
             return (

@@ -111,7 +111,7 @@ class Outsider:
         return {self.target.word, *(str(name) for name in fields if owned.keys() & closure(fields[name]))}
 
     def _is_open(self, module: Module, function: Node) -> bool:
-        if not self.owner and module.language == "typescript":
+        if not self.owner and module.traits.declares_exports:
             return "export" in function.flags
         return not is_hidden(module, function.value, function) and function.value not in COPY_HOOKS
 
@@ -172,7 +172,7 @@ class Outsider:
         receiver = one(machine.subject) if self.owner else {}
         if self.owner and any(decorator.last_name == "classmethod" for decorator in function.decorators):
             receiver = machine.class_of(self.owner)
-        elif "static" in function.flags and module.language == "python":
+        elif "static" in function.flags and module.traits.explicit_self:
             receiver = {}
         frame = Frame(module, function, (function,), alias or function.value, receiver=receiver)
         self._call(frame, alias or frame.name, is_open=bool(alias) or self._is_open(module, function))

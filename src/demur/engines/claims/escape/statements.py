@@ -132,7 +132,7 @@ class Statements(Memory, ABC):
     def _bind_item(self, frame: Frame, target: Node, value: Value, statement: Node) -> None:
         holders, index = self.evaluate(frame, target.source), self.evaluate(frame, target.index)
         for thing, ref in holders.items():
-            if thing.kind == "self" and frame.module.language == "typescript":
+            if thing.kind == "self" and frame.module.traits.keys_are_attributes:
                 for key in keys_of(index):
                     self.set_attribute(frame, statement, {thing: ref}, key, value)
             elif thing.kind == "self" and thing.symbol and not self.code.member(thing.symbol, "__setitem__"):
@@ -317,9 +317,9 @@ class Statements(Memory, ABC):
     def run_switch(self, frame: Frame, node: Node) -> None:
         subject = self.evaluate(frame, node.test)
         start, ends, mark = merged(frame.variables), [], len(frame.jumps)
-        is_python = frame.module.language == "python"
+        falls_through = frame.module.traits.cases_fall_through
         for case in node.body:
-            frame.variables = merged(start, None if is_python else frame.variables)
+            frame.variables = merged(start, frame.variables if falls_through else None)
             parts = join([subject, self.read(subject), self.read(self.read(subject))])
             doubt = frame.at(case, "What this pattern captures cannot be followed.")
             for name in case.target.find("name") if case.target else ():

@@ -109,7 +109,7 @@ class Annotations:
         if declared is None or not declared.node or depth > _DEEPEST:
             return make("unknown", {})
         module, node = declared
-        if node.is_string and module.language == "python":
+        if node.is_string and module.traits.quotes_types:
             return self.value(self._quoted(declared), identity, origin, made, depth)
         name, arguments = _split(module, node)
         if name in ("Callable", "Function") or str(node.value).startswith("function_type"):
