@@ -281,3 +281,96 @@ def test_an_argument_that_is_equal_to_its_old_self_may_still_have_changed(
     session, parameter, statement, holds
 ):
     assert is_proved(session, parameter, "post[x]: True", statement) == holds
+
+
+def holds_of_last(session, text):
+    """By the prover alone, for the module's last contract."""
+    subject = api.from_text(textwrap.dedent(text))
+    verdict = session.check(subject, subject.claims[-1])
+    return verdict is not None and verdict.holds
+
+
+@pytest.mark.parametrize(
+    ("expression", "ends"),
+    [
+        ("any(map(g, [1, 2]))", True),
+        ("{1}.isdisjoint(g(v) for v in [1, 2])", True),
+        ("min((g(v) for v in [1, 2]), key=lambda v: v // 0)", True),
+        ("sum(g(v) for v in {2, 0})", True),
+        ("sum([g(v) for v in {2, 0} if v < 3])", True),
+        ("{v and g(v) or [] for v in [0, 2]}", True),
+        ("max([1, 0, 2, 3, 4, 5, 6], key=lambda v: g(v) if v else None)", True),
+        ("any(map(recurs, [1, 2]))", True),
+        ("list(map(recurs, [1, 2]))", False),
+        ("list(map(g, [2, 1]))", False),
+        ("sum(g(v) for v in [2, 1])", False),
+    ],
+)
+def test_a_call_that_never_ends_excuses_nothing_if_python_stops_before_it(session, expression, ends):
+    text = f"""
+        def g(v: int) -> int:
+            while v == 2:
+                pass
+            return 1 // v
+        def recurs(v: int) -> int:
+            'post: v != 2 and __return__ == v'
+            return recurs(v) if v == 2 else v
+        def f(x: int):
+            'post: False'
+            return {expression}
+        """
+    assert holds_of_last(session, text) != ends
+
+
+@pytest.mark.parametrize(
+    ("call", "holds"),
+    [
+        ("same(e, e, 0)", False),
+        ("same(rows[0], rows[-1], 0)", False),
+        ("passes_on(e, e, 0)", False),
+        ("among([e], e, 0)", False),
+        ("same(e, [], 0)", True),
+    ],
+)
+def test_a_caller_can_pass_one_empty_list_as_two_types(session, call, holds):
+    text = f"""
+        def same(p: list[int], q: list[str], n: int) -> bool:
+            'post: not __return__'
+            return same([], [], n - 1) if n > 0 else p is q
+        def passes_on(p: list[int], q: list[str], n: int) -> bool:
+            'post: not __return__'
+            return passes_on([], [], n - 1) if n > 0 else same(p, q, 0)
+        def among(p: list[list[str]], q: list[int], n: int) -> bool:
+            'post: not __return__'
+            return among([], [], n - 1) if n > 0 else len(p) > 0 and p[0] is q
+        def f(x: int):
+            'post: not __return__'
+            e, rows = [], [[]] * (abs(x) + 1)
+            return {call}
+        """
+    assert holds_of_last(session, text) == holds
+
+
+def test_a_recursive_call_can_pass_one_empty_list_as_two_types(session):
+    text = """
+        def f(x: int, p: list[int], q: list[str]) -> bool:
+            'post: not __return__'
+            e = []
+            return f(0, e, e) if x else p is q
+        """
+    assert not holds_of_last(session, text)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "is_assumed"),
+    [
+        ("p: list[int] | None, q: list[str]", True),
+        ("p: tuple[list[int], int], q: list[str]", True),
+        ("p: list[int], q: list[int]", False),
+        ("p: list[list[int]]", False),
+    ],
+)
+def test_a_proof_says_that_it_takes_containers_of_different_types_to_be_two(session, parameters, is_assumed):
+    (result,) = session.prove(api.from_text(f"def f({parameters}): 'post: __return__ is None'"))
+    assert result.status == "proved"
+    assert any("one empty container" in each for each in result.assumptions) == is_assumed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -42,6 +43,8 @@ class Effects:
     shares: bool = False
     #: The result has a shape, and the arguments keep theirs.
     is_modelled: bool = True
+    #: The call or its contract changes an argument, or asks whether it and another container are one.
+    sees_identity: bool = False
 
 
 def generic_arguments(goal: Goal) -> list[Value]:
@@ -94,6 +97,10 @@ def summarise(
     m.require_effects(f"a call of {name}(), which is not known to be pure and to end,")
     if not fits(goal.shapes, args) or not effects.is_modelled:
         raise Unsupported(f"calling {name}() with, or for, values of other types than it is annotated with")
+    m.before_possible_divergence()
+    if effects.sees_identity:
+        _require_types_apart(goal, args)
+        m.identified |= {box.born for arg in args for box in v.boxes_in(arg)}
     if not m.branch(precondition(m, goal, args)):
         if goal.is_lemma:
             return t.TRUE
@@ -117,6 +124,16 @@ def summarise(
 
 class Unmet(Unsupported):
     """A call outside the precondition of a function that is known only by its contract."""
+
+
+def _require_types_apart(goal: Goal, args: list[Value]) -> None:
+    """A proof assumes that containers of different types are not one, which an empty one can be."""
+    for (shape, arg), (other_shape, other) in itertools.permutations(zip(goal.shapes, args, strict=True), 2):
+        for box in v.boxes_in(other):
+            may_be_one = isinstance(arg, Box) and (arg is box or (arg.frozen and box.frozen))
+            is_covered = box is other and shape == other_shape
+            if may_be_one and not is_covered and v.kind_of(arg) == v.kind_of(box):
+                raise Unsupported(f"passing {goal.function.name}() what may be one container as two types")
 
 
 def _forget(m: Interpreter, goal: Goal, args: list[Value]) -> None:

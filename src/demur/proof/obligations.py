@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from demur.proof.contracts import Clause
@@ -72,8 +72,6 @@ class Exploration:
     method: Method
     effects: Effects = field(default_factory=Effects)
     obligations: list[Obligation] = field(default_factory=list)
-    #: Some path changes an argument, or asks whether two containers are one.
-    sees_identity: bool = False
     #: The paths depend on the order of a set, or on a call that is not known to be a function or to end.
     is_determined: bool = True
     calls_end: bool = True
@@ -95,7 +93,7 @@ def explore(
         found = Exploration(goal, method, effects, is_complete=arguments is None and not paths)
         for sharing in _ways_to_share(goal.shapes):
             _follow_paths(found, effects, summaries, arguments or generic_arguments(goal), sharing, paths)
-            if not found.sees_identity:
+            if not found.effects.sees_identity:
                 break
         if found.effects == effects or not any(each.kind == "recursion" for each in found.obligations):
             return found
@@ -250,7 +248,8 @@ class _Path(Induction):
                 obligation.goal, obligation.names = holds, names
                 self.facts.add(holds)  # it is proved first, so later clauses may lean on it
         finally:
-            self.found.sees_identity |= any(box.born in self.identified for box in boxes)
+            if any(box.born in self.identified for box in boxes):
+                self.found.effects = replace(self.found.effects, sees_identity=True)
 
     def _holds(self, clause: Clause, names: dict[str, Value]) -> Term:
         merged = clause_value(self, self.goal, clause, names)
@@ -285,6 +284,7 @@ class _Path(Induction):
             or any(box.frozen or box.stored for box in boxes)
             or any(box.frozen or box in boxes for box in v.boxes_in(result)),
             known.is_modelled and keep_shapes,
+            known.sees_identity,
         )
 
     def call_function(self, function: Function, args: Sequence[Value], keywords: dict[str, Value]) -> Value:

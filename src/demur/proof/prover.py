@@ -22,7 +22,7 @@ from demur.proof.results import ALWAYS_ASSUMED, LOADS_ALIKE, Result, stack_assum
 from demur.proof.search import certificates, hints, models, variants
 from demur.proof.semantics import shapes
 from demur.proof.semantics.scopes import Function
-from demur.proof.semantics.values import Unsupported
+from demur.proof.semantics.values import MUTABLE, Unsupported
 from demur.proof.solver import Status
 from demur.proof.solvers import SECOND_OPINION, Solvers
 from demur.proof.subject import Claim, Subject, built_in, recursion_behind
@@ -248,7 +248,8 @@ class _Settlement:
         result.recursive = recursion_behind(goal.function)
         result.assumptions += [stack_assumption(result.recursive)] if result.recursive else []
         result.assumptions += [LOADS_ALIKE] if reliance_of(self.prover.subject, self.claim) else []
-        if sum(shape.kind in ("list", "set", "dict") for shape in set(goal.shapes)) > 1:
+        containers = [{part for part in shape.walk() if part.kind in MUTABLE} for shape in goal.shapes]
+        if sum(map(bool, containers)) > 1 and len(set().union(*containers)) > 1:
             result.assumptions.append("Arguments of different types are not one empty container.")
         proofs = [verdict, *[each.verdict for each in used if each.verdict]]
         if any(question.by_lean for each in proofs for question in each.settled):

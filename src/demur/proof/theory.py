@@ -285,7 +285,9 @@ class Theory:
         )
         if not goal.is_lemma:
             is_function &= (
-                found.is_determined and not found.sees_identity and found.effects.result != shapes.NOTHING
+                found.is_determined
+                and not found.effects.sees_identity
+                and found.effects.result != shapes.NOTHING
             )
         if not verdict.holds or not (is_function or addition.is_in_program):
             self.failures[function] = verdict

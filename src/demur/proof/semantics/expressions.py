@@ -166,7 +166,8 @@ class Expressions(Machine):
 
     def imported(self, node: ast.Import | ast.ImportFrom) -> dict[str, Value]:
         names = imports_of(node)
-        if len(names) < len(node.names):
+        is_unknown = isinstance(node, ast.Import) and any(each.name not in _MODULES for each in node.names)
+        if is_unknown or len(names) < len(node.names):
             raise Unsupported(f"`{ast.unparse(node)[:60]}`")
         return {
             name: _imported(builtin.name.removeprefix("import "), self.frame.module)
@@ -297,14 +298,19 @@ class Expressions(Machine):
         produce: Callable[[list[Value]], Seq],
         others: Callable[[], _Arguments] = lambda: ([], {}),
     ) -> Seq:
-        """The elements that a builtin takes one by one. An exception counts only if it gets that far."""
-        seen: list[Value] = []
+        """The elements that a builtin takes one by one. What gives none counts only if it gets that far."""
+        seen, frame = list[Value](), self.frame
+
+        def require_reached(what: str) -> None:
+            if not consumers.takes_all(name, seen, *self.within(frame, others)):
+                raise Unsupported(f"{what} in an iterator that {name}() may not finish")
+
         try:
-            return produce(seen)
+            with self.ahead_of_python(lambda: require_reached("a call that may not end")):
+                return produce(seen)
         except v.Raised as raised:
-            if consumers.takes_all(name, seen, *others()):
-                raise
-            raise Unsupported(f"{raised.kind.__name__} in an iterator that {name}() may not finish") from None
+            require_reached(raised.kind.__name__)
+            raise
 
     def _on_JoinedStr(self, node: ast.JoinedStr) -> Value:
         return functools.reduce(
@@ -312,11 +318,14 @@ class Expressions(Machine):
         )
 
     def _fields(self, template: Template) -> list[Value]:
-        """Unlike an f-string, a template evaluates all of its arguments before it writes any."""
-        values = [self.evaluate(node) for node, _ in template.fields]
-        for value, (_, kinds) in zip(values, template.fields, strict=True):
+        """A template evaluates all of its arguments before it writes any, unless it is an f-string."""
+        values = []
+        for node, kinds in template.fields:
+            values.append(value := self.evaluate(node))
             if v.kind_of(value) not in kinds:
                 raise Unsupported(f"formatting a {v.kind_of(value)} with this template")
+            if template.is_f_string:
+                self.require(is_printable(value), ValueError)
         return values
 
     def _filled(self, template: Template) -> Value:

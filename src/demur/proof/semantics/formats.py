@@ -23,6 +23,8 @@ class Template(NamedTuple):
     texts: list[str]
     #: Each argument, with the types that its placeholder takes.
     fields: list[tuple[ast.expr, tuple[str, ...]]]
+    #: CPython compiles one with only `%s` to an f-string.
+    is_f_string: bool
 
 
 def template_of(node: ast.expr) -> Template | None:
@@ -37,7 +39,8 @@ def template_of(node: ast.expr) -> Template | None:
     pieces = re.split(pattern, template)
     if len(pieces) != 2 * len(args) + 1 or set(special) & set("".join(pieces[::2])):
         return None
-    return Template(pieces[::2], [(arg, _KINDS[mark]) for arg, mark in zip(args, pieces[1::2], strict=True)])
+    fields = [(arg, _KINDS[mark]) for arg, mark in zip(args, pieces[1::2], strict=True)]
+    return Template(pieces[::2], fields, len(args) > 1 and set(pieces[1::2]) == {"%s"})
 
 
 def is_printable(value: Value) -> Term:

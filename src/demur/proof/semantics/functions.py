@@ -129,7 +129,8 @@ def _extreme(
         _ordered(seq)  # or else its order decides which elements are compared
     if seq.items is None or (len(seq.items) > _FEW and not m.is_concrete):
         try:
-            keys = seq if key is v.NONE else mapping(m, seq, key_of)
+            with m.ahead_of_python(lambda: _ordered(v.listed("list", seen))):
+                keys = seq if key is v.NONE else mapping(m, seq, key_of)
         except v.Raised:
             _ordered(v.listed("list", seen))
             raise

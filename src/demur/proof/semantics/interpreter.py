@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -306,11 +307,13 @@ class Interpreter(Iteration):
             try:
                 self.block(node.body)
             except Raised as raised:
-                self._handle(node.handlers, raised)
+                with self._handling(raised):
+                    self._handle(node.handlers, raised)
             else:
                 self.block(node.orelse)
         except Raised as raised:
-            self._while_handling(raised, node.finalbody)
+            with self._handling(raised):
+                self.block(node.finalbody)
             raise
         except (_Return, _Break, _Continue) as leaving:
             if isinstance(leaving, _Return) and isinstance(leaving.value, Box):
@@ -325,15 +328,16 @@ class Interpreter(Iteration):
                 names = self.frame.names
                 names |= {handler.name: Const(Thrown(raised.kind))} if handler.name else {}
                 try:
-                    return self._while_handling(raised, handler.body)
+                    return self.block(handler.body)
                 finally:
                     names |= {handler.name: v.UNBOUND} if handler.name else {}
         raise raised
 
-    def _while_handling(self, raised: Raised, statements: list[ast.stmt]) -> None:
+    @contextlib.contextmanager
+    def _handling(self, raised: Raised) -> Iterator[None]:
         self.handling.append(raised)
         try:
-            self.block(statements)
+            yield
         finally:
             self.handling.pop()
 

@@ -196,8 +196,14 @@ class Iteration(Expressions):
             return expand(first, self._scope(node), 0)
         # Its consumer works between the elements, or a set gives them in another order.
         watched = self.watch()
+
+        def require_known_order() -> None:
+            if "set" in walked:
+                raise Unsupported("a call that may not end, while iterating over a set")
+
         try:
-            result = expand(first, self._scope(node), 0)
+            with self.ahead_of_python(require_known_order):
+                result = expand(first, self._scope(node), 0)
         except v.Raised as raised:
             require_unchanged(watched)
             if first.view().kind == "set" or (not ordered and len(node.generators) > 1):

@@ -86,6 +86,7 @@ class Induction(Interpreter):
         if is_short or self.unrolling or self.protected >= 0:
             return super().loop(node, source)
         assert self.frame.function
+        self.before_possible_divergence()
         place = self.taken, len(self.passed)
         loop = self.loops.setdefault(place, Loop(node, self.frame.function, place))
         head = _Head(self, loop)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,6 +65,8 @@ class Machine(ABC):
         self.identified: set[int] = set()
         #: Nothing on the path depends on the order of a set, or on a call that may.
         self.is_determined = True
+        #: Each refuses the path unless Python is known to get as far as what is being evaluated.
+        self._reach_checks: list[Callable[[], object]] = []
 
     @abstractmethod
     def call(self, function: Value, args: Sequence[Value]) -> Value: ...
@@ -96,6 +99,20 @@ class Machine(ABC):
     def require_effects(self, what: str) -> None:
         if self.protected >= 0:
             raise Impure(f"{what} inside a comprehension, a contract or a specification function")
+
+    @contextlib.contextmanager
+    def ahead_of_python(self, require_reached: Callable[[], object]) -> Iterator[None]:
+        """For evaluating at once what Python evaluates bit by bit, and so may never get to."""
+        self._reach_checks.append(require_reached)
+        try:
+            yield
+        finally:
+            self._reach_checks.pop()
+
+    def before_possible_divergence(self) -> None:
+        """A path that never ends meets any contract, so Python has to take it too."""
+        for require_reached in self._reach_checks:
+            require_reached()
 
     def arbitrary(self, shape: shapes.Shape, name: str) -> Value:
         self.serial += 1
