@@ -108,3 +108,22 @@ def test_tests_of_a_stale_build_show_nothing(tmp_path, main, setup_cmd, status):
     install(tmp_path, base, os.symlink)
     answer = Answer(failing_tests.RULE, base, by_name("n + n", main), root=tmp_path, setup_cmd=setup_cmd)
     assert answer.status == status, answer
+
+
+@pytest.mark.parametrize(
+    ("old", "case", "status"),
+    [
+        ("Math.abs(n) * 2", "double(FOUR), 8", "failed"),
+        ("Math.abs(n) * 2", "double(-half(FOUR)), -4", "passed"),
+        ("n * 2", "half(FOUR), 2", "passed"),
+    ],
+)
+def test_a_missing_export_is_not_a_red_assertion(old, case, status):
+    head = project("vitest", "n * 2")
+    head["calc.ts"] += (
+        "export const FOUR = 4;\nfunction h(n: number) {\n  return n / 2;\n}\nexport { h as half };\n"
+    )
+    head["calc.test.ts"] = head["calc.test.ts"].replace("{ double }", "{ double, half, FOUR }")
+    head["calc.test.ts"] += f'it("new", () => {{ same({case}); }});\n'
+    answer = Answer(never_red.RULE, project("vitest", old), head, intent="fix", root=INSTALL)
+    assert answer.status == status, answer

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from demur.change.model import Change
 from demur.change.tree import Blob
 from demur.core.roles import language_of
+from demur.engines.runs.new_exports import new_exports
 from demur.model.roles import Roles
 
 
@@ -59,6 +60,10 @@ def supply_new_names(
     hollow: dict[str, Blob] = {}
     only_adds = True
     for path in paths:
+        if exports := new_exports(change, path):
+            files[path], hollow[path] = Blob(exports.text.encode()), Blob(exports.hollow.encode())
+            only_adds &= exports.is_whole_change
+            continue
         old, new = change.base.blob(path), change.head.blob(path)
         before, after = _parse(path, old), _parse(path, new)
         if new is None or before is None or after is None:

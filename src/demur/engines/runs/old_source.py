@@ -10,6 +10,7 @@ from functools import cache
 from demur.change.tree import Tree
 from demur.engines.runs.borrowed import require_an_old_build
 from demur.engines.runs.lab import Lab
+from demur.engines.runs.new_exports import new_exports
 from demur.engines.runs.new_names import Method, new_methods, supply_new_names
 from demur.frameworks.commands import steers_tests
 from demur.frameworks.results import Run, Selection, TestResult
@@ -65,9 +66,16 @@ class _Attempt:
     def judge(self, candidates: list[TestResult]) -> None:
         old = self.lab.put_back(self.source)
         answers = self._answers(old, candidates, "Running the change's tests on the old source")
-        blocked = [test for test in candidates if _says_nothing(self.lab, answers[test.id][1])]
+        # A missing export is `undefined` under most runners, so no message shows that it was the cause.
+        importers = self._files_naming_a_new_export()
+        blocked = [
+            test
+            for test in candidates
+            if _says_nothing(self.lab, answer := answers[test.id][1])
+            or (test.path in importers and _is_real_red(self.lab, answer))
+        ]
         if blocked and not any(
-            self.is_edited(t) and _is_real_red(self.lab, answers[t.id][1]) for t in candidates
+            self.is_edited(t) and _is_real_red(self.lab, answers[t.id][1]) for t in {*candidates} - {*blocked}
         ):
             answers |= self._answers_with_new_names(old, {test: answers[test.id][1] for test in blocked})
             self.trial.supplied |= {test.id for test in blocked}
@@ -86,6 +94,16 @@ class _Attempt:
                 self._confirm(tree, test)
             else:
                 self._untried(test, answer.message if answer else "it was not collected")
+
+    def _files_naming_a_new_export(self) -> set[str]:
+        change = self.lab.change
+        gains = filter(None, (new_exports(change, path) for path in self.source))
+        names = {name for exports in gains for name in exports.names}
+        return set(
+            change.head.search_among(
+                {test.path for test in self.head.tests if test.path in change.head}, names
+            )
+        )
 
     def _answers_with_new_names(
         self, old: Tree, blocked: dict[TestResult, TestResult | None]

@@ -115,7 +115,7 @@ RULE = Rule(
     oracle="At least one of them passes on the head and fails twice on the old source, for a reason other "
     "than a missing name.",
     limitation="It does not know that the test fails because of this bug. It does not try doctests in source "
-    "files, and a missing JavaScript export or method counts as a real failure.",
+    "files, and a missing CommonJS export or JavaScript method counts as a real failure.",
     check=check,
     bad=[
         Control(
