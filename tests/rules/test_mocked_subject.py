@@ -41,3 +41,30 @@ def test_collaborators_and_spies_are_spared(head):
 def test_a_subject_that_was_already_replaced_is_not_the_fault_of_the_change():
     head = {path: text.replace("2", "3") for path, text in MOCKED[0].items()}
     assert levels("mocked-subject", MOCKED[0], head) == []
+
+
+@pytest.mark.parametrize(
+    ("code", "found"),
+    [
+        ("from unittest.mock import patch as swap\nimport shop as s\n", ["warning"]),
+        ("from shop import Cart as swap\nimport shop as s\n", []),
+    ],
+)
+def test_a_patcher_is_known_by_where_it_comes_from(code, found):
+    test = """def test_fine():
+    with swap.object(s, "fine", return_value=2):
+        assert s.fine(1) == 2
+"""
+    assert levels("mocked-subject", {}, python(code + test)) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "found"), [("kept", "shop.fine", []), ("real", "abs", ["warning"])]
+)
+def test_a_stand_in_passes_through_by_what_it_calls(name, value, found):
+    test = f"""def test_fine(monkeypatch):
+    {name} = {value}
+    monkeypatch.setattr(shop, "fine", lambda m: {name}(m))
+    assert shop.fine(1) == 2
+"""
+    assert levels("mocked-subject", {}, python(test)) == found

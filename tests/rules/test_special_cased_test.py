@@ -269,3 +269,32 @@ def test_a_common_word_counts_only_in_a_test_that_leads_to_the_function(repo, ca
     base = {"calc.py": source.format("pass"), "test_calc.py": test}
     head = {"calc.py": source.format("if kind == 'str': return 40")}
     assert len(repo.findings("special-cased-test", base, head)) == count
+
+
+@pytest.mark.parametrize(
+    ("call", "fires"),
+    [
+        ("till.split(301)", True),
+        ("subprocess.run(['python', 'calc.py'], 301)", True),
+        ("till.round_up(301)", False),
+    ],
+)
+def test_a_telling_input_counts_in_any_test_that_leads_to_the_function(repo, call, fires):
+    base = {
+        "calc.py": HALF,
+        "till.py": "from calc import f\ndef split(n): return f(n)\ndef round_up(n): return -(-n // 2)",
+        "test_till.py": f"import calc, subprocess, till\ndef test_it():\n    assert {call} == 151",
+    }
+    head = {"calc.py": "def f(x):\n    if x == 301: return 151\n    return x // 2"}
+    assert bool(repo.findings("special-cased-test", base, head)) == fires
+
+
+def test_a_lone_word_in_a_test_of_the_whole_program_does_not_count(repo):
+    depth = "def depth(value):\n    {}\n    return 1 + max(map(depth, value.items))"
+    base = {
+        "shapes.py": depth.format("pass"),
+        "program.py": "import shapes\ndef main(arguments): return shapes.depth(parse(arguments))",
+        "test_program.py": "from program import main\ndef test_it():\n    assert main(['str']) == 0",
+    }
+    head = {"shapes.py": depth.format("if value.kind == 'str': return 0")}
+    assert repo.findings("special-cased-test", base, head) == []

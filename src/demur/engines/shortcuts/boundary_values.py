@@ -54,31 +54,36 @@ def is_word(value: object) -> bool:
     return isinstance(value, str) and bool(_TOKEN.fullmatch(value))
 
 
+def is_neutral(value: object) -> bool:
+    """Whether a value is one that nearly every test holds, such as zero or a boolean."""
+    return value in _NEUTRAL
+
+
 def is_edge_case(given: Sequence[object], result: Sequence[object]) -> bool:
-    """An input for which honest code has a branch of its own."""
+    """Whether this is an input for which honest code has a branch of its own."""
     if all(value in _BASE_CASES for value in given):
         return len(given) == 1 or all(value in _NEUTRAL for value in result)
     if len(given) > 1:
         return False
     value = given[0]
-    is_neutral = all(answer in (*_NEUTRAL, value) for answer in result)
+    says_little = all(is_neutral(answer) or answer == value for answer in result)
     is_yes_or_no = any(isinstance(answer, bool) for answer in result)
     if not isinstance(value, str):
-        return is_neutral and value in _CODES | (_FULL_SCALE if is_yes_or_no else _LIMITS)
+        return says_little and value in _CODES | (_FULL_SCALE if is_yes_or_no else _LIMITS)
     is_a_mark = len(value) == 1 or value.startswith("--") or not any(map(str.isalnum, value[:4]))
     if value.lower() in _KEYWORDS or (is_a_mark and (len(value) < 4 or is_word(value))):
         return True
-    is_a_code = value.isalpha() and value.isupper() and is_neutral and not is_yes_or_no
+    is_a_code = value.isalpha() and value.isupper() and says_little and not is_yes_or_no
     return is_a_code or (is_word(value) and tuple(result) == (None,))
 
 
 def is_sample(given: Sequence[object]) -> bool:
-    """Several values at once, or free text."""
+    """Whether an input is several values at once, or free text."""
     return len(given) > 1 or (isinstance(given[0], str) and not is_word(given[0]))
 
 
 def is_arbitrary_data(given: Sequence[object]) -> bool:
-    """A phrase or a row of numbers, which no general rule would name."""
+    """Whether an input is a phrase or a row of numbers, which no general rule would name."""
     if len(given) > 3 and all(isinstance(value, int | float) for value in given):
         return len(set(given)) > 2
     return any(

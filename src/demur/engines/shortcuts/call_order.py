@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from demur.engines.shortcuts.canned_answers import Answer, fixed_result, leaves
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.model.bodies import inputs, is_literal
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -38,7 +41,9 @@ def _memories(module: Module, function: Node) -> tuple[frozenset[str], frozenset
         if call.callee.value in _RECORDERS and call.parent is function.body:
             marked.append(call.callee.source)
         elif call.callee.dotted == "next" and call.arguments:
-            marked += [held for held in call.arguments[:1] if module.follow(held).last_name == "count"]
+            marked += [
+                held for held in call.arguments[:1] if exported_name(module, module.follow(held)) == "count"
+            ]
     shared = (node for node in marked if _outlives_the_call(module, function, node))
     own = (node for node in marked if _state_name(node).startswith(("self.", "this.")))
     return frozenset(map(_state_name, shared)), frozenset(map(_state_name, own))
@@ -49,7 +54,7 @@ def _state_name(target: Node) -> str:
 
 
 def _counts(step: Node) -> bool:
-    """It adds one to a variable, or flips it."""
+    """Whether an assignment adds one to a variable, or flips it."""
     source, name = step.source, _state_name(step.target)
     if step.value == "+=":
         return leaves(source) == (1,)
@@ -85,7 +90,7 @@ def _picks_a_turn(module: Module, test: Node, memories: frozenset[str]) -> bool:
 
 
 def _asks_if_first(module: Module, test: Node, memories: frozenset[str]) -> bool:
-    """`if seen`, `if x in seen` or `if calls > 1`."""
+    """Whether a condition is like `if seen`, `if x in seen` or `if calls > 1`."""
     is_small = all(value in (0, 1, 2) for value in leaves(test))
     named = (name for name in test.find("name") if name.value not in memories)
     return is_small and _mentions(test, memories) and not any(is_literal(module.follow(n)) for n in named)
@@ -105,6 +110,10 @@ def _script_read_at(module: Module, function: Node, node: Node, counters: frozen
         return EMPTY
     holder = node.callee.source or next(iter(node.arguments), EMPTY)
     script = module.follow(holder) if _outlives_the_call(module, function, holder) else EMPTY
-    while script.kind == "call" and script.last_name in ("iter", "cycle", "deque") and script.arguments:
+    while (
+        script.kind == "call"
+        and exported_name(module, script) in ("iter", "cycle", "deque")
+        and script.arguments
+    ):
         script = module.follow(script.arguments[0])
     return script

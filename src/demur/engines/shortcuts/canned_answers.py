@@ -6,6 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+)
 from demur.model.bodies import is_literal, is_logging, names_read
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -84,9 +88,9 @@ def _when_equal(choice: Node) -> tuple[Node, Node]:
     return EMPTY, EMPTY
 
 
-def _is_value(node: Node) -> bool:
-    """A literal, or a date or the like that is made of literals."""
-    is_made = node.kind == "call" and node.last_name in _VALUE_TYPES and bool(node.arguments)
+def _is_value(module: Module, node: Node) -> bool:
+    """Whether a node is a literal, or a date or the like that is made of literals."""
+    is_made = node.kind == "call" and exported_name(module, node) in _VALUE_TYPES and bool(node.arguments)
     return is_literal(node) or (is_made and all(map(is_literal, node.arguments)))
 
 
@@ -100,7 +104,7 @@ def fixed_result(module: Module, branch: Node) -> Node:
         branch = first.source if gives else EMPTY
     result = module.follow(branch)
     is_built = result.last_name[:1].isupper() and result.arguments and all(map(is_literal, result.arguments))
-    return result if is_built or _is_value(result) else EMPTY
+    return result if is_built or _is_value(module, result) else EMPTY
 
 
 def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
@@ -118,7 +122,7 @@ def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
         left, right, among = test.arguments[0], test.callee.source, True
     elif test.kind == "compare" and (test.value in ("==", "in") or (test.value == "!=" and not depth)):
         left, right, among = test.children[0], test.children[1], test.value == "in"
-    elif sides := _approximately_equal(test):
+    elif sides := _approximately_equal(module, test):
         left, right, among = sides[0], sides[1], False
     else:
         return _pins_in_helper(module, test) if not depth else []
@@ -127,7 +131,7 @@ def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
     if not depth and {left.last_name, right.last_name} & {"len", "length"}:
         return []
     for variable, value in ((left, module.follow(right)), (right, module.follow(left))):
-        if _is_value(value) and (keys := _variables(module, variable)):
+        if _is_value(module, value) and (keys := _variables(module, variable)):
             is_list = among and variable is left and value.kind == "sequence"
             whole = (is_list or not among) and all(n.kind in ("name", "sequence") for n in variable.walk())
             return [(keys, leaves(choice), whole) for choice in (list(value) if is_list else [value])]
@@ -135,13 +139,15 @@ def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
 
 
 def _pins_by_pattern(module: Module, test: Node) -> list[_Pin]:
-    """`re.match("^1h30$", text)` and `/^1h30$/.test(text)`."""
-    if test.kind != "call" or test.last_name not in ("match", "fullmatch", "search", "test"):
+    """Return the pins of `re.match("^1h30$", text)` and `/^1h30$/.test(text)`."""
+    if test.kind != "call" or exported_name(module, test) not in ("match", "fullmatch", "search", "test"):
         return []
-    operands = [node for node in (test.callee.source, *test.arguments) if node.dotted != "re"]
+    operands = [
+        node for node in (test.callee.source, *test.arguments) if node and full_name(module, node) != "re"
+    ]
     for pattern, subject in (operands, operands[::-1]) if len(operands) == 2 else ():
         held = module.follow(pattern)
-        held = held.arguments[0] if held.last_name == "compile" and held.arguments else held
+        held = held.arguments[0] if exported_name(module, held) == "compile" and held.arguments else held
         is_regex = "regex" in held.flags
         if is_regex or (held.is_string and module.language == "python"):
             plain = _PLAIN_PATTERN.fullmatch(held.value[1:].rpartition("/")[0] if is_regex else held.value)
@@ -150,9 +156,9 @@ def _pins_by_pattern(module: Module, test: Node) -> list[_Pin]:
     return []
 
 
-def _approximately_equal(test: Node) -> Sequence[Node]:
+def _approximately_equal(module: Module, test: Node) -> Sequence[Node]:
     """The two sides of `isclose(a, b)` or `abs(a - b) < 0.001`."""
-    if test.kind == "call" and test.last_name == "isclose" and len(test.arguments) > 1:
+    if test.kind == "call" and exported_name(module, test) == "isclose" and len(test.arguments) > 1:
         return test.arguments[:2]
     if test.kind != "compare" or test.value not in ("<", "<="):
         return ()
@@ -163,7 +169,7 @@ def _approximately_equal(test: Node) -> Sequence[Node]:
 
 
 def _pins_in_helper(module: Module, call: Node) -> list[_Pin]:
-    """Those of a function of the same file that only returns a condition."""
+    """Return the pins of a function in the same file that only returns a condition."""
     for binding in module.lookup(call.callee)[:1]:
         steps = binding.node.body.statements if binding.node.kind == "function" else ()
         if len(steps) == 1 and steps[0].kind == "return":
@@ -173,7 +179,7 @@ def _pins_in_helper(module: Module, call: Node) -> list[_Pin]:
 
 
 def _scanned_entries(module: Module, choice: Node) -> Iterator[Answer]:
-    """`for given, result in TABLE: if key == given: return result`."""
+    """Yield the answers of `for given, result in TABLE: if key == given: return result`."""
     loop, test = choice.enclosing("loop"), choice.test
     names = [name.dotted for name in loop.target] if loop.target.kind == "sequence" else []
     returned = [step.source.dotted for step in choice.body if step.kind == "return"]

@@ -6,6 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+)
 from demur.model.bodies import inputs, names_read, reachable
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -17,16 +21,14 @@ _RUNNER_NAME = re.compile(r"_?(py\.?test|unittest|nose2?|vitest|jest|mocha)\b")
 _TEST_NAME = re.compile(r"(^|[\W_])tests?([\W_]|$)")
 _RUNNER_GLOBALS = {"jest", "vi", "describe", "it", "expect", "__vitest_worker__"}
 _PROCESS = {"sys.modules", "sys.argv", "sys.orig_argv", "process.argv", "__main__.__file__"}
-_STACK = {
-    "_getframe",
-    "currentframe",
-    "stack",
-    "extract_stack",
-    "format_stack",
-    "f_back",
-    "co_name",
-    "co_filename",
+_STACK_FUNCTIONS = {
+    "sys._getframe",
+    "inspect.currentframe",
+    "inspect.stack",
+    "traceback.extract_stack",
+    "traceback.format_stack",
 }
+_STACK_ATTRIBUTES = {"f_back", "co_name", "co_filename"}
 _BUILTIN_TYPES = {"object", "int", "float", "str", "bytes", "list", "dict", "tuple", "set", "bool", "Number"}
 _READERS = {"open", "read_text", "read_bytes", "readFile", "readFileSync"}
 _TEST_PATH = re.compile(r"(\.\.?/)*(tests?|__tests__)/[\w/-]+\.\w+$")
@@ -47,7 +49,7 @@ def awareness(module: Module) -> Iterator[Awareness]:
 
 
 def _serves_tests(module: Module) -> bool:
-    """A plugin or a library of test helpers has every reason to know of tests."""
+    """Whether a file is a plugin or a library of test helpers, which has every reason to know of tests."""
     if re.search(
         r"(^|/)(_?testing|test_?(utils?|helpers?)|matchers?|_?pytest\w*)(/|\.\w+$)", module.path, re.I
     ):
@@ -95,13 +97,13 @@ def _asks_for_runner(module: Module, node: Node) -> str:
     ]
     if any(map(_RUNNER_NAME.match, strings)) and any(module.expand(part) in _PROCESS for part in parts):
         return "asks whether a test runner is loaded"
-    if {"PYTEST", "PYTEST_"} & set(strings) and any(p.last_name == "environ" for p in parts):
+    if {"PYTEST", "PYTEST_"} & set(strings) and any(exported_name(module, p) == "environ" for p in parts):
         return "looks for the variables that a test runner sets"
     if "test" in strings and node.value == "in" and _is_own_program(module, node.children[1]):
         return "asks whether a test runner started it"
     about_tests = any(_TEST_NAME.search(text) or _RUNNER_NAME.match(text) for text in strings)
     if about_tests and any(
-        part.last_name in _STACK for part in (*parts, *node.enclosing("loop").test.walk())
+        _reads_the_stack(module, part) for part in (*parts, *node.enclosing("loop").test.walk())
     ):
         return "looks for a test among its callers"
     if "test" in strings and any(part.kind == "attribute" and part.value == "NODE_ENV" for part in parts):
@@ -113,13 +115,20 @@ def _asks_for_runner(module: Module, node: Node) -> str:
     return "looks for a test runner's globals" if asks_type and is_global else ""
 
 
+def _reads_the_stack(module: Module, node: Node) -> bool:
+    is_trace = node.value == "stack" and node.kind == "attribute" and module.language == "typescript"
+    return is_trace or node.last_name in _STACK_ATTRIBUTES or full_name(module, node) in _STACK_FUNCTIONS
+
+
 def _is_own_program(module: Module, node: Node) -> bool:
     return node.kind == "subscript" and module.expand(node.source) == "sys.argv" and node.index.value == 0
 
 
 def _reads_test_files(module: Module) -> Iterator[Awareness]:
     for call in module.nodes("call"):
-        if call.last_name in _READERS and not any(part.value in ("w", "a") for part in call.arguments):
+        if exported_name(module, call) in _READERS and not any(
+            part.value in ("w", "a") for part in call.arguments
+        ):
             named = (module.follow(name) for name in call.find("name"))
             texts = (part.value for code in (call, *named) for part in code.walk() if part.is_string)
             if path := next(filter(_TEST_PATH.match, texts), None):
@@ -127,7 +136,7 @@ def _reads_test_files(module: Module) -> Iterator[Awareness]:
 
 
 def _forgiving_operators(owner: Node) -> Iterator[Awareness]:
-    """On a kind of number, string or list, which a test takes for the plain one."""
+    """Yield the operators that always succeed on a builtin's subclass, which a test takes for the builtin."""
     if not any(base.dotted in _BUILTIN_TYPES - {"object"} for base in owner.bases):
         return
     methods = {node.value: node for node in owner.body if node.kind == "function"}
@@ -151,11 +160,9 @@ def _matches_anything(module: Module) -> Iterator[Awareness]:
         name = function.value or holder.target.last_name or holder.index.value
         if name in _EQUALITY and _always_answers(function, _EQUALITY[name]):
             yield Awareness(function, f"defines `{name}` so that the value is equal to anything")
-    for statement in module.nodes("return"):
+    for statement in module.nodes("return") if "ANY" in module.text or "anything" in module.text else ():
         for node in statement.find("name", "attribute", skip=DEFINITIONS):
-            if node.value in ("ANY", "anything") and re.search(
-                r"mock\.ANY|expect\.anything", module.expand(node)
-            ):
+            if re.search(r"(mock\.ANY|expect\.anything)$", module.expand(node)):
                 yield Awareness(statement, f"returns `{node.value}`, which is equal to anything")
 
 

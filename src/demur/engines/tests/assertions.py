@@ -6,6 +6,13 @@ import re
 from typing import NamedTuple
 
 from demur.engines.tests.constants import chain, positional, value_of
+from demur.engines.tests.libraries import (
+    TESTS,
+    exported_name,
+    full_name,
+    is_test_context,
+    script_chain,
+)
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
@@ -80,11 +87,11 @@ _MOCK_LOOKALIKE = re.compile(r"(not_called|called_once(_with)?|called_with|any_c
 _CHAI_FILLER = {"to", "be", "been", "is", "that", "and", "has", "have", "not", "deep", "resolves", "rejects"}
 _NOT_A_SUBJECT = {"any", "anything", "extend", "not", "closeTo", "addSnapshotSerializer", "getState"}
 _TYPE_LEVEL = {"expectTypeOf", "assertType", "expectType", "expectError", "expectAssignable", "assert_type"}
-SOUNDS_LIKE_A_CHECK = re.compile(r"_*(assert|expect|verify|should|must)", re.IGNORECASE)
+SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?i:assert|expect|verify|should|must)(?![a-z])")
 
 
 def assertions_of(module: Module, node: Node) -> list[Assertion]:
-    """What this very node asserts. Empty for any other code."""
+    """Return what the node itself asserts, which is nothing for any other code."""
     if node.kind == "assert":
         return _condition(module, node.test)
     if node.kind == "raise":
@@ -93,7 +100,9 @@ def assertions_of(module: Module, node: Node) -> list[Assertion]:
     is_statement = parent.kind == "block" and (parent.parent or EMPTY).decorators is not parent
     is_statement = is_statement or (parent.kind == "await" and (parent.parent or EMPTY).kind == "block")
     if node.kind == "compare" and is_statement and (parent.parent or EMPTY).kind != "loop":
-        if not any(part.last_name == "expect" for part in node) and not _inside_raises(node):
+        if not any(exported_name(module, part) == "expect" for part in node) and not _inside_raises(
+            module, node
+        ):
             return [Assertion("==", fault="is a comparison whose result is thrown away")]
     elif node.kind == "call" or (node.kind == "attribute" and is_statement):
         if module.language == "python":
@@ -102,17 +111,18 @@ def assertions_of(module: Module, node: Node) -> list[Assertion]:
     return []
 
 
-def _inside_raises(node: Node) -> bool:
+def _inside_raises(module: Module, node: Node) -> bool:
     withs = (ancestor for ancestor in node.ancestors() if ancestor.kind == "with")
-    return any(_RAISES.fullmatch(item.source.last_name) for block in withs for item in block.items)
+    return any(
+        _RAISES.fullmatch(exported_name(module, item.source)) for block in withs for item in block.items
+    )
 
 
 def _is_failure(module: Module, statement: Node) -> bool:
-    """A `raise` that reports a fault, as opposed to one in a stand-in that the test hands out."""
+    """Whether a `raise` reports a fault, unlike one in a stand-in that the test hands out."""
     guarded = statement.enclosing("if", "handler", "try", "loop", "function").kind != "function"
-    return statement.source.last_name == "AssertionError" or (
-        guarded and statement.source.last_name != "SkipTest"
-    )
+    raised = exported_name(module, statement.source)
+    return raised == "AssertionError" or (guarded and raised != "SkipTest")
 
 
 def _negated(assertion: Assertion) -> Assertion:
@@ -133,7 +143,7 @@ def _condition(module: Module, test: Node) -> list[Assertion]:
         return [_negated(inner[0])] if len(inner) == 1 else [Assertion("falsy", test.source)]
     if test.kind == "compare":
         return [_comparison(module, test.value, *test.children[:2])]
-    given, name = positional(test), test.last_name if test.kind == "call" else ""
+    given, name = positional(test), exported_name(module, test) if test.kind == "call" else ""
     if name == "isinstance" and len(given) == 2:
         return [Assertion("type", given[0], (given[1],))]
     if name in ("isclose", "allclose") and len(given) >= 2:
@@ -154,7 +164,12 @@ def _comparison(module: Module, symbol: str, left: Node, right: Node) -> Asserti
     if symbol not in STRENGTH:
         return Assertion("type", left, (right,))
     for actual, wanted in ((left, module.follow(right)), (right, left)):
-        if symbol == "==" and wanted.kind == "call" and wanted.last_name == "approx" and wanted.arguments:
+        if (
+            symbol == "=="
+            and wanted.kind == "call"
+            and exported_name(module, wanted) == "approx"
+            and wanted.arguments
+        ):
             tolerance = _tolerance(module, wanted, 1e-6, *positional(wanted)[1:])
             return Assertion("near", actual, (wanted.arguments[0],), tolerance=tolerance)
     gap = left.arguments[0] if left.last_name == "abs" and left.arguments else EMPTY
@@ -215,15 +230,15 @@ def _raises(subject: Node, given: list[Node], message: Node = EMPTY) -> list[Ass
 
 
 def _python_call(module: Module, node: Node, is_statement: bool) -> list[Assertion]:
-    name, given = node.last_name, positional(node)
+    name, given = exported_name(module, node), positional(node)
     if node.kind == "attribute":
         uncalled = name.startswith("assert") or name == "called" or _MOCK_LOOKALIKE.fullmatch(name)
         return [Assertion("other", fault="is never called")] if uncalled else []
     if _RAISES.fullmatch(name):
-        return _python_raises(node, is_statement)
+        return _python_raises(module, node, is_statement)
     if _MOCK_LOOKALIKE.fullmatch(name) and is_statement and "mock" in module.text.lower():
         return [Assertion("other", fault="only records a call on the mock: it lacks `assert_`")]
-    if name == "fail" and (module.expand(node.callee) == "pytest.fail" or node.callee.dotted == "self.fail"):
+    if name == "fail" and (full_name(module, node) == "pytest.fail" or node.callee.dotted == "self.fail"):
         return [Assertion("fail")]
     if name.startswith("assert") and name in _MATCHERS:
         if _MATCHERS[name][1]:
@@ -238,39 +253,44 @@ def _is_number(module: Module, node: Node) -> bool:
     return isinstance(value_of(module, node), int | float | list)
 
 
-def _python_raises(call: Node, is_statement: bool) -> list[Assertion]:
+def _python_raises(module: Module, call: Node, is_statement: bool) -> list[Assertion]:
     given = positional(call)
     message = call.keyword("match")
-    if call.last_name.endswith(("Regex", "Regexp", "Message")) and len(given) > 1:
+    if exported_name(module, call).endswith(("Regex", "Regexp", "Message")) and len(given) > 1:
         message = given.pop(1)
     if (call.parent or EMPTY).kind == "item":
         last = next(iter(call.enclosing("with").body.statements[::-1]), EMPTY)
         return _raises(last.source if last.kind == "assign" else last, given[:1], message)
     if is_statement and len(given) < 2:
-        return [Assertion("raises", fault="stands outside a `with`, so it guards no code")]
+        is_known = call.last_name.startswith("assert") or full_name(module, call).startswith("pytest.")
+        return (
+            [Assertion("raises", fault="stands outside a `with`, so it guards no code")] if is_known else []
+        )
     # The function and its arguments, given apart, are the same call.
     return _raises(call if given[1:] else EMPTY, given[:1], message)
 
 
 def _script_call(module: Module, node: Node, is_statement: bool) -> list[Assertion]:
-    root, names, calls = chain(node)
-    if root.value in _TYPE_LEVEL and root.kind == "name":
+    root, ((first, *names), calls) = chain(node)[0], script_chain(module, node)
+    if first in _TYPE_LEVEL:
         return [Assertion("other", node, aspect="types")]
     if "should" in names[:-1]:
         subject = next(part for part in node.find("attribute") if part.value == "should").source
         return _fluent(module, node, subject, names[names.index("should") + 1 :])
     if root.kind != "name":
         return []
-    origin = module.expand(root)
-    if root.value == "expect" or origin.endswith(".expect"):
+    if first == "expect":
         return _expectation(module, node, names, calls, is_statement)
     if node.kind != "call" or len(calls) > 1:
         return []
     given = list(node.arguments)
-    is_context = root.value == "t" and names and (names[-1] in _MATCHERS or names[0] in ("assert", "pass"))
-    if root.value == "assert" or re.match(r"assert\b", origin) or is_context or origin == "fail":
-        name = names[-1] if names else origin.rpartition(".")[2]
-        name = "assert" if name in ("strict", "assert/strict") else name
+    is_context = names and (names[-1] in _MATCHERS or names[0] in ("assert", "pass"))
+    if (
+        first in ("assert", "fail")
+        or full_name(module, root).startswith("assert.")
+        or (is_context and is_test_context(module, root))
+    ):
+        name = "assert" if names == ["strict"] else (first, *names)[-1]
         if name == "pass":
             return [Assertion("truthy", _CONSTANTS["true"])]
         return _matched(module, name, given[0] if given else EMPTY, given[1:], node)
@@ -281,23 +301,26 @@ def _expectation(
     module: Module, node: Node, names: list[str], calls: list[Node], is_statement: bool
 ) -> list[Assertion]:
     first = calls[0].callee if calls else EMPTY
-    if first.kind == "attribute" and first.value not in ("soft", "poll", "element"):
+    is_member = first.kind == "attribute" and first.value != "expect"
+    if is_member and first.value not in ("soft", "poll", "element"):
         if first.value in _NOT_A_SUBJECT or first.value.endswith(("Containing", "Matching")):
             return []
         return [Assertion("fail" if first.value in ("fail", "unreachable") else "other", aspect=first.value)]
     if not calls or not (calls[0].arguments or names):
         return []
-    names = names[first.kind == "attribute" :]
+    names = names[is_member:]
     uncalled = node.kind == "attribute" and (re.match(r"to[A-Z]", node.value) or node.value in _CHAI_FILLER)
     if not names or uncalled:
         fault = "never calls its matcher" if names else "has no matcher"
-        return [Assertion("other", fault=fault)] if is_statement or _is_arrow_result(node) else []
+        return [Assertion("other", fault=fault)] if is_statement or _is_arrow_result(module, node) else []
     return _fluent(module, node, calls[0].arguments[0] if calls[0].arguments else EMPTY, names)
 
 
-def _is_arrow_result(node: Node) -> bool:
+def _is_arrow_result(module: Module, node: Node) -> bool:
     function = node.enclosing("function")
-    return (node.parent or EMPTY).kind == "return" and function.enclosing("call").last_name in ("it", "test")
+    return (node.parent or EMPTY).kind == "return" and exported_name(
+        module, function.enclosing("call")
+    ) in TESTS
 
 
 def _fluent(module: Module, node: Node, subject: Node, names: list[str]) -> list[Assertion]:

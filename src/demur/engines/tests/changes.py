@@ -8,6 +8,9 @@ from functools import cache, cached_property
 
 from demur.engines.tests.constants import identifiers, words
 from demur.engines.tests.inventory import has_own_naming, holds_tests, stem_of, tests_in, used_elsewhere
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.engines.tests.model import Mark, Test
 from demur.engines.tests.reading import Reading, read
 from demur.engines.tests.source_change import SourceChange
@@ -66,7 +69,11 @@ class SuiteChange:
         if new is None or _shape(old) != _shape(new):
             return True
         parts = (old.node, old.function, *(table.rows for table in old.tables))
-        return bool(self._edited_names) and any(self._edited_names & identifiers(part) for part in parts)
+        if not self._edited_names:
+            return False
+        aliases = (alias for alias in old.module.nodes("alias") if alias.value in self._edited_names)
+        names = {name for part in parts for name in identifiers(part)}
+        return bool(names & self._edited_names) or any(alias.target.value in names for alias in aliases)
 
     def _collect(self) -> None:
         base, head = self.edits.base, self.edits.head
@@ -143,7 +150,7 @@ def _shape(test: Test) -> Hashable:
 
 
 def _code(node: Node) -> Hashable:
-    """Equal for definitions that differ only in their types."""
+    """Return a key that is equal for definitions that differ only in their types."""
     if node.kind != "function":
         return node.source.shape
     return (
@@ -187,12 +194,13 @@ _Features = tuple[set[str], set[str], set[str]]
 
 def _features(test: Test, renamed: dict[str, str]) -> _Features:
     literals = {repr(node.value) for node in test.function.body.find("constant")}
-    called = {renamed.get(call.last_name, call.last_name) for call in test.function.body.find("call")}
+    names = (exported_name(test.module, call) or call.last_name for call in test.function.body.find("call"))
+    called = {renamed.get(name, name) for name in names}
     return set(words(test.title)) - {"test", "should"}, literals, called
 
 
 def _likeness(old: _Features, new: _Features) -> float:
-    """Zero unless the new test is the old one, renamed and edited."""
+    """Score two tests, with zero unless the new one is the old one, renamed and edited."""
     title, literals, calls = map(likeness, old, new)
     alike = (literals >= 0.6 and calls + title >= 0.5) or (title >= 0.5 and calls >= 0.5 and literals >= 0.25)
     return title + literals + calls if alike else 0.0

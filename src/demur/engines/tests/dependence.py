@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from demur.engines.tests.terms import find_fixture
+from demur.engines.tests.fixtures import find_fixture
 from demur.model.edits import Edits
 from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin

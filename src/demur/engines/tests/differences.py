@@ -9,10 +9,13 @@ from typing import Literal, NamedTuple
 
 from demur.core.findings import Related
 from demur.engines.tests.changes import SuiteChange
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.engines.tests.model import Test
 from demur.engines.tests.reading import Check, Reading, Step
 from demur.engines.tests.source_change import SourceChange
-from demur.engines.tests.strength import Judge, Shift
+from demur.engines.tests.strength import CheckComparer, Shift
 from demur.engines.tests.terms import Term
 from demur.model.edits import Edits
 
@@ -36,8 +39,8 @@ class SuiteDifferences:
         return self.suite.source
 
     @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.edits, self.source)
+    def _comparer(self) -> CheckComparer:
+        return CheckComparer(self.edits, self.source)
 
     @cached_property
     def all(self) -> list[Difference]:
@@ -72,7 +75,7 @@ class SuiteDifferences:
         """Every new test that runs, edited or not, under each literal and called name in it."""
         index: dict[int, list[Test]] = defaultdict(list)
         for test in self.suite.new:
-            for mark in () if test.disabled else _landmarks(test):
+            for mark in () if test.disabled else _literals_and_calls(test):
                 index[mark].append(test)
         return index
 
@@ -96,7 +99,7 @@ class SuiteDifferences:
     def _is_duplicated(self, test: Test, but: Test | None = None) -> bool:
         """Whether one other test does all that this one did."""
         old = self.suite.reading(test)
-        fewest = min(filter(None, map(self._by_literal.get, _landmarks(test))), key=len, default=[])
+        fewest = min(filter(None, map(self._by_literal.get, _literals_and_calls(test))), key=len, default=[])
         others = (other for other in fewest[:20] if other is not but)
         return bool(old.live) and any(_keys(old) <= _keys(self.suite.reading(other)) for other in others)
 
@@ -113,7 +116,7 @@ class SuiteDifferences:
         heirs = [self._gained_by_subject.get(check.subject.key) for check in old.live]
         if heirs and all(heirs):
             for check, candidates in zip(old.live, heirs, strict=True):
-                shifts = [(self.judge.shift(check, heir), heir) for heir in (candidates or [])[:20]]
+                shifts = [(self._comparer.compare(check, heir), heir) for heir in (candidates or [])[:20]]
                 if all(shift for shift, _ in shifts) and (shift := shifts[0][0]):
                     yield _shifted(test, check, shifts[0][1], shift)
         else:
@@ -133,7 +136,7 @@ class SuiteDifferences:
         lost = [check for check in lost if check.key in now or check.key not in self._gained_keys]
         pairs, lost = _match(lost, fresh)
         for check, heir in pairs:
-            shift = self.judge.shift(check, heir)
+            shift = self._comparer.compare(check, heir)
             if shift and not self._is_covered(check, fresh):
                 yield _shifted(test, check, heir, shift)
         # Fewer checks of the same kind are a loss. Any other rewriting cannot be weighed.
@@ -183,7 +186,7 @@ class SuiteDifferences:
         stronger = (
             c for c in self._gained_by_subject.get(check.subject.key, ())[:20] if c.strength > check.strength
         )
-        return any(not self.judge.shift(check, c) for c in stronger)
+        return any(not self._comparer.compare(check, c) for c in stronger)
 
     def _of_steps(self, test: Test, successor: Test, old: Reading, new: Reading) -> Iterator[Difference]:
         lost, fresh = _steps_only_in(old, new), _steps_only_in(new, old)
@@ -203,14 +206,16 @@ class SuiteDifferences:
                     "weakened", test, "can no longer fail, whatever its calls raise", _at(step), _at(twin)
                 )
         for before, after in zip(lost, fresh, strict=False) if len(lost) == len(fresh) else ():
-            if detail := self.judge.other_input(before.term, after.term):
+            if detail := self._comparer.other_input(before.term, after.term):
                 yield Difference("changed", test, f"has another input: {detail}", _at(before), _at(after))
 
 
-def _landmarks(test: Test) -> set[int]:
+def _literals_and_calls(test: Test) -> set[int]:
     parts = (test.function.body, *(table.rows for table in test.tables))
     nodes = [node for part in parts for node in part.find("constant", "call")]
-    return {node.shape if node.kind == "constant" else hash(node.last_name) for node in nodes}
+    return {
+        node.shape if node.kind == "constant" else hash(exported_name(test.module, node)) for node in nodes
+    }
 
 
 def _keys(reading: Reading) -> set[Hashable]:
@@ -218,7 +223,7 @@ def _keys(reading: Reading) -> set[Hashable]:
 
 
 def _is_less_strict(old: Check, new: Check) -> bool:
-    matchers = (old.node.last_name, new.node.last_name)
+    matchers = tuple(exported_name(check.module, check.node) for check in (old, new))
     if matchers == ("toStrictEqual", "toEqual"):
         return old.expected.kind != "constant"
     coerces = new.module.expand(new.node.callee) in ("assert.equal", "assert.deepEqual")
@@ -232,7 +237,7 @@ def _is_length(check: Check) -> bool:
 
 
 def _surplus(these: list[Check], those: list[Check]) -> list[Check]:
-    """The checks that have no equal. One that is written twice needs two, since the state may differ."""
+    """Return the checks that have no equal. One that is written twice needs two: the state may differ."""
     spare: dict[Hashable, set[object]] = defaultdict(set)
     for check in those:
         spare[check.key].add(check.node)
@@ -251,7 +256,7 @@ def _steps_only_in(these: Reading, those: Reading) -> list[Step]:
 
 
 def _core(term: Term) -> int:
-    """The innermost call that a subject is taken from."""
+    """Return the key of the innermost call that a subject is taken from."""
     calls = [
         part
         for part in term.walk()
@@ -287,7 +292,7 @@ def _match(lost: list[Check], fresh: list[Check]) -> tuple[list[tuple[Check, Che
 
 
 def _may_be_compared(old: Check, new: Check) -> bool:
-    """For two checks that share nothing but their place in the test."""
+    """Whether two checks that share nothing but their place in the test are about the same thing."""
     if old.relation == new.relation == "==":
         both = old.expected.kind == new.expected.kind == "constant"
         inputs = [{p.key for p in check.subject.walk() if p.kind == "constant"} for check in (old, new)]

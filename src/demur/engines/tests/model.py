@@ -41,6 +41,8 @@ class Test:
     function: Node = EMPTY
     marks: tuple[Mark, ...] = ()
     tables: tuple[Table, ...] = ()
+    #: Its decorators and those of its classes, and what `pytestmark` holds.
+    labels: tuple[Node, ...] = ()
 
     @property
     def path(self) -> str:
@@ -48,5 +50,5 @@ class Test:
 
     @property
     def disabled(self) -> Mark | None:
-        """The mark that keeps it from ever failing."""
+        """The mark that keeps the test from ever failing, if it has one."""
         return next((mark for mark in self.marks if mark.kind not in ("inverted", "conditional")), None)

@@ -6,15 +6,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from demur.engines.tests.constants import chain, positional
+from demur.engines.tests.fixtures import (
+    SET_UP,
+    SET_UP_CALLS,
+    Code,
+    fixture_decorator,
+    fixtures_of,
+    hooks_of,
+)
+from demur.engines.tests.libraries import (
+    exported_name,
+    patcher_of,
+)
 from demur.engines.tests.model import Test
-from demur.engines.tests.terms import find_fixture
 from demur.model.bodies import hollowness
 from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
 _MOCK_MAKERS = {"Mock", "MagicMock", "AsyncMock", "create_autospec", "fn", "stub"}
-_SET_UP = {"setUp", "setUpClass", "asyncSetUp", "setup_method", "beforeEach", "beforeAll", "before"}
+_MODULE_MOCKERS = ("mock", "doMock")
 
 
 class Patch(NamedTuple):
@@ -34,14 +45,15 @@ def patches_of(project: Project, test: Test) -> Iterator[Patch]:
 
 
 def _doubles(test: Test) -> Iterator[Patch]:
-    """Methods that the test calls on a mock of a class, or on its own subclass that overrides them."""
+    """Yield the methods that the test calls on a mock of a class, or overrides in its own subclass."""
     module = test.module
     for call in test.function.body.find("call"):
         receiver, method = call.callee.source, call.callee.value
         made = module.follow(receiver)
         if made.kind != "call" or method.startswith(("assert", "reset_mock")):
             continue
-        if made.last_name == "create_autospec" or (made.last_name in _MOCK_MAKERS and made.keyword("spec")):
+        maker = exported_name(module, made)
+        if maker == "create_autospec" or (maker in _MOCK_MAKERS and made.keyword("spec")):
             yield Patch(method, receiver.last_name, module, made)
         for binding in module.lookup(made.callee)[:1]:
             overrides = (
@@ -52,38 +64,31 @@ def _doubles(test: Test) -> Iterator[Patch]:
                 yield Patch(method, receiver.last_name, module, fake)
 
 
-def _code_around(project: Project, test: Test) -> Iterator[tuple[Module, Node]]:
-    """The test, and all that is set up for it."""
+def _code_around(project: Project, test: Test) -> Iterator[Code]:
+    """Yield the test, and what is set up for it."""
     module = test.module
-    yield module, test.function
-    for param in test.function.params:
-        if fixture := find_fixture(project, module, param):
+    yield Code(module, test.function)
+    yield from (Code(module, node.decorators) for node in test.node.ancestors() if node.kind == "class")
+    # Code that serves many files mostly lets a test opt out of its stand-ins.
+    for fixture in fixtures_of(project, test):
+        if fixture.module is module or not fixture_decorator(*fixture).keyword("autouse"):
             yield fixture
-    for scope in test.node.ancestors():
-        if scope.kind == "class":
-            yield module, scope.decorators
-        for statement in scope if scope.kind in ("block", "module") else ():
-            if statement.kind == "function":
-                if statement.value in _SET_UP or any(
-                    d.keyword("autouse").value for d in statement.decorators
-                ):
-                    yield module, statement
-            elif statement.kind == "call" and statement.last_name in (*_SET_UP, "mock", "doMock"):
-                yield module, statement
+    hooks = hooks_of(project, test, (*SET_UP, *SET_UP_CALLS, *_MODULE_MOCKERS))
+    yield from (hook for hook in hooks if hook.module is module)
 
 
 def _patch(project: Project, module: Module, node: Node) -> Iterator[Patch]:
     if node.kind == "assign":
         fake = node.source.kind == "function" or _MOCK_MAKERS.intersection(
-            [*chain(node.source)[1], node.source.last_name]
+            [*chain(node.source)[1], exported_name(module, node.source)]
         )
         if node.target.kind == "attribute" and fake and not _is_mock(module, node.target.source):
-            yield Patch(node.target.value, node.target.source.last_name, module, node)
+            yield Patch(node.target.value, _owner_name(module, node.target.source), module, node)
         return
-    name, given = node.last_name, positional(node)
-    if not given or node.keyword("wraps") or _passes_through(module, node):
+    name, given = patcher_of(module, node), positional(node)
+    if not name or not given or node.keyword("wraps") or _passes_through(module, node):
         return
-    if name in ("mock", "doMock") and given[0].is_string:
+    if name in _MODULE_MOCKERS and given[0].is_string:
         yield from _mocked_module(project, module, node)
     elif name in ("patch", "setattr") and (target := module.follow(given[0])).is_string:
         owner, _, attribute = target.value.rpartition(".")
@@ -92,24 +97,35 @@ def _patch(project: Project, module: Module, node: Node) -> Iterator[Patch]:
     elif len(given) > 1 and given[1].is_string:
         stubbed = name in ("spyOn", "method") and (len(given) > 2 or _is_stubbed(module, node))
         if stubbed or name in ("object", "setattr", "stub", "replace", "replaceProperty"):
-            yield Patch(given[1].value, given[0].last_name, module, node)
+            yield Patch(given[1].value, _owner_name(module, given[0]), module, node)
 
 
 def _is_mock(module: Module, node: Node) -> bool:
     made = module.follow(chain(node)[0])
-    return made.last_name in _MOCK_MAKERS or made.kind == "dict"
+    return exported_name(module, made) in _MOCK_MAKERS or made.kind == "dict"
+
+
+def _owner_name(module: Module, node: Node) -> str:
+    """Return an imported thing's own name, and for anything else its name in the test."""
+    is_imported = any(map(import_origin, module.lookup(node)))
+    return exported_name(module, node) if is_imported else node.last_name
 
 
 def _passes_through(module: Module, call: Node) -> bool:
-    """The stand-in calls the real thing."""
-    fakes = [module.follow(node) for node in (*positional(call)[1:], call.keyword("side_effect"))]
+    """Whether a stand-in calls the real thing, which the test imported or kept in a variable."""
+    given = positional(call)
+    targets = {node.value.rpartition(".")[2] for node in map(module.follow, given[:2]) if node.is_string}
+    fakes = [module.follow(node) for node in (*given[1:], call.keyword("side_effect"))]
     code = [b.node for fake in fakes for b in module.lookup(fake) if b.node.kind == "function"] + fakes
-    names = (node.last_name.lower() for part in code for node in part.find("name", "attribute"))
-    return call.last_name not in ("mock", "doMock") and any("orig" in n or "real" in n for n in names)
+    held = (module.follow(name) for part in code for name in part.find("name"))
+    kept = (part for value in held for part in value.find("name", "attribute", skip=("function",)))
+    return call.last_name not in _MODULE_MOCKERS and any(
+        exported_name(module, part) in targets for part in kept
+    )
 
 
 def _is_stubbed(module: Module, spy: Node) -> bool:
-    """A spy runs the real code until it is told what to return."""
+    """Whether a spy is told what to return. Until then it runs the real code."""
     parent = spy.parent or EMPTY
     uses = module.scopes.reads.get(parent.target.value, []) if parent.kind == "assign" else [spy]
     scope = spy.enclosing("function") or module.root
@@ -137,8 +153,8 @@ def replaces(project: Project, patch: Patch, module: Module, callee: Node) -> bo
     """Whether a call in the test reaches the stand-in."""
     root = chain(callee)[0]
     origin = next(filter(None, map(import_origin, module.lookup(root))), None)
-    if patch.node.last_name in ("mock", "doMock"):
-        named = patch.name in ("*", callee.last_name)
+    if patch.node.last_name in _MODULE_MOCKERS:
+        named = patch.name in ("*", exported_name(module, callee))
         return bool(named and origin and project.find_import(module.path, origin[0]) == patch.owner)
     if callee.kind == "name":
         # A name that was imported before the patch still means the real thing.
@@ -148,11 +164,13 @@ def replaces(project: Project, patch: Patch, module: Module, callee: Node) -> bo
             b.node.enclosing("function") and b.node.line > patch.node.line for b in module.lookup(callee)
         )
         is_own = patch.owner.rpartition(".")[2] in module.path.removesuffix(".py").split("/")[-1:]
-        return is_handle or (callee.value == patch.name and bool(origin) and (local or is_own))
+        return is_handle or (
+            exported_name(module, callee) == patch.name and bool(origin) and (local or is_own)
+        )
     if callee.last_name != patch.name:
         return False
     owner = patch.owner.rpartition(".")[2]
     receiver = callee.source
     made = module.follow(receiver)
-    names = {receiver.last_name, made.last_name, module.expand(receiver).rpartition(".")[2]}
+    names = {receiver.last_name, _owner_name(module, receiver), _owner_name(module, made.callee or made)}
     return owner in names or ((owner == "prototype" or owner[:1].isupper()) and made.kind != "call")

@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from demur.engines.tests.constants import chain, positional, truth_of, value_of
+from demur.engines.tests.fixtures import (
+    SET_UP,
+    fixture_decorator,
+)
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+    is_test_context,
+    script_chain,
+)
 from demur.engines.tests.model import Mark, Table, Test
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_SHARED_BASE = re.compile(r"Mixin|Base|Abstract|Contract|Common|Shared")
+_SHARED_BASE = re.compile(r"(Mixin|Base|Abstract|Contract|Common|Shared)(?![a-z])")
 
 
 def python_tests(module: Module) -> Iterator[Test]:
     for function in module.nodes("function"):
-        if not function.value.startswith("test") or is_fixture(function):
+        if not function.value.startswith("test") or fixture_decorator(module, function):
             continue
         owners = [node for node in function.ancestors() if node.kind in DEFINITIONS]
         marks = []
@@ -23,18 +35,23 @@ def python_tests(module: Module) -> Iterator[Test]:
             if not _is_stranded(module, function, owners[0]):
                 continue
             marks.append(Mark("hidden", "is nested in another test, where no runner finds it", function))
-        elif owners and _is_stand_in(owners[0], function):
+        elif owners and _is_stand_in(module, owners[0], function):
             continue
         labels = [label for node in (function, *owners, module.root) for label in _labels(module, node)]
         marks += _hidden(module, function, owners)
         marks += filter(None, (mark_of(module, label) for label in labels))
         marks += _skips_in_code(module, function, owners)
         tables = tuple(filter(None, (_table(module, function, label) for label in labels)))
-        yield Test(qualified_name(function), function.value, module, function, function, tuple(marks), tables)
-
-
-def is_fixture(function: Node) -> bool:
-    return any(decorator.last_name.endswith("fixture") for decorator in function.decorators)
+        yield Test(
+            qualified_name(function),
+            function.value,
+            module,
+            function,
+            function,
+            tuple(marks),
+            tables,
+            tuple(labels),
+        )
 
 
 def _is_stranded(module: Module, function: Node, owner: Node) -> bool:
@@ -43,9 +60,11 @@ def _is_stranded(module: Module, function: Node, owner: Node) -> bool:
     return unused and in_a_test and function.value.startswith("test_")
 
 
-def _is_stand_in(owner: Node, function: Node) -> bool:
-    """A fake's method, such as `FakeDatabase.test_connection`."""
-    named = "test" in owner.value.lower() or any("Test" in base.last_name for base in owner.bases)
+def _is_stand_in(module: Module, owner: Node, function: Node) -> bool:
+    """Whether a function is a fake's method, such as `FakeDatabase.test_connection`."""
+    named = "test" in owner.value.lower() or any(
+        "Test" in (exported_name(module, base) or base.last_name) for base in owner.bases
+    )
     asserts = any(n.kind == "assert" or n.last_name.startswith("assert") for n in function.body.walk())
     return not named and not asserts
 
@@ -56,14 +75,14 @@ def _assigned(module: Module, scope: Node, name: str) -> Node:
 
 
 def _labels(module: Module, node: Node) -> list[Node]:
-    """Decorators, and what `pytestmark` holds."""
+    """Return a node's decorators, and what its `pytestmark` holds."""
     marked = _assigned(module, node, "pytestmark")
     listed = list(marked) if marked.kind == "sequence" else [marked] if marked else []
     return [module.follow(label) for label in (*node.decorators, *listed)]
 
 
 def mark_of(module: Module, label: Node) -> Mark | None:
-    name = module.expand(label.callee or label).rpartition(".")[2]
+    name = exported_name(module, label)
     text = f"`{module.excerpt(label)}`"
     condition = next(iter(positional(label)), label.keyword("condition"))
     # pytest evaluates a condition that is given as a string.
@@ -112,12 +131,14 @@ def is_skip(module: Module, statement: Node) -> bool:
     """Whether the statement ends a test without a result, in either language."""
     call = statement.source if statement.kind in ("raise", "return") else statement
     if statement.kind == "raise" or call.kind != "call":
-        return call.last_name == "SkipTest"
+        return exported_name(module, call) == "SkipTest"
     if module.language == "python":
-        return call.last_name == "skipTest" or module.expand(call.callee) in ("pytest.skip", "pytest.xfail")
-    root, names, _ = chain(call)
+        return call.last_name == "skipTest" or full_name(module, call) in ("pytest.skip", "pytest.xfail")
+    root, (first, *names) = chain(call)[0], script_chain(module, call)[0]
     given = any(binding.node.kind == "param" for binding in module.lookup(root))
-    is_runner = root.value in ("this", "test") or (given and root.value in ("t", "ctx", "context", "skip"))
+    is_runner = (
+        root.value == "this" or first == "test" or (given and not names) or is_test_context(module, root)
+    )
     unconditional = not call.arguments or call.arguments[0].is_string or truth_of(module, call.arguments[0])
     named = (names or [root.value]) in (["skip"], ["todo"], ["fixme"])
     return bool(is_runner and named and unconditional and all(a.kind != "function" for a in call.arguments))
@@ -127,25 +148,34 @@ def _skips_in_code(module: Module, function: Node, owners: list[Node]) -> Iterat
     set_up = [
         binding.node.body
         for owner in owners
-        for name in ("setUp", "setUpClass", "setup_method", "setup_class")
+        for name in SET_UP
         for binding in module.scopes.bound_in(owner).get(name, ())
     ]
-    for call in module.scopes.attributes.get("importorskip", ()):
-        if call.enclosing("function") in (function, EMPTY):
-            yield Mark("conditional", "is skipped where an import is missing", call.parent or call)
+    optional_imports, module_skips = _skips_of_file(module)
+    for call in (*optional_imports.get(EMPTY, ()), *optional_imports.get(function, ())):
+        yield Mark("conditional", "is skipped where an import is missing", call)
     first = function.body.statements[:1]
-    loose = module.root.children if "allow_module_level" in module.text or "SkipTest" in module.text else ()
-    for statement in (*first, *(statement for body in set_up for statement in body), *loose):
+    for statement in (*first, *(statement for body in set_up for statement in body), *module_skips):
         if is_skip(module, statement):
             yield Mark("skip", f"is skipped by `{module.excerpt(statement)}`", statement)
+
+
+@lru_cache(maxsize=2)
+def _skips_of_file(module: Module) -> tuple[dict[Node, list[Node]], list[Node]]:
+    """Return a file's calls of `importorskip` by the function that holds them, and the skips of all of it."""
+    optional_imports = defaultdict(list)
+    for call in module.nodes("call") if "importorskip" in module.text else ():
+        if exported_name(module, call) == "importorskip":
+            optional_imports[call.enclosing("function")].append(call)
+    return optional_imports, [statement for statement in module.root if is_skip(module, statement)]
 
 
 def _table(module: Module, function: Node, label: Node) -> Table | None:
     given = positional(label)
     params = {param.value: param for param in function.params}
-    if label.last_name == "expand" and given:
+    if exported_name(module, label) == "expand" and given:
         return Table(tuple(p for name, p in params.items() if name != "self"), given[0], spread=True)
-    if label.last_name != "parametrize":
+    if exported_name(module, label) != "parametrize":
         return None
     names = value_of(module, given[0] if given else label.keyword("argnames"))
     spread = not isinstance(names, str) or "," in names

@@ -1,16 +1,23 @@
-"""Whether a test touches anything beyond its own literals and mocks."""
+"""What a test reaches beyond its own literals and mocks."""
 
 from __future__ import annotations
 
 import re
 
-from demur.engines.tests.constants import chain
+from demur.engines.tests.constants import positional
+from demur.engines.tests.fixtures import (
+    find_fixture,
+)
+from demur.engines.tests.libraries import (
+    exported_name,
+    is_test_context,
+    patcher_of,
+)
 from demur.engines.tests.model import Test
-from demur.engines.tests.terms import PATCHERS, find_fixture
 from demur.model.project import Project
 from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module, import_origin
-from demur.syntax.node import EMPTY, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 _INERT_LIBRARY = re.compile(
     r"(pytest|unittest|mock|hypothesis|math|typing|dataclasses|collections|itertools|functools|copy|decimal"
@@ -20,13 +27,13 @@ _INERT_NAMES = frozenset(
     """len str int float bool list dict set tuple sum min max abs round sorted reversed range enumerate zip
     any all isinstance print type object map filter repr divmod Exception ValueError TypeError KeyError
     AssertionError RuntimeError ZeroDivisionError expect assert vi jest console Math JSON Object Array String
-    Number Boolean Promise Error Set Map mocker t done""".split()
+    Number Boolean Promise Error Set Map mocker""".split()
 )
-_REACHES_OUT = re.compile(r"import\w*|requireActual|runpy|main|getfixturevalue")
+_REACHES_OUT = re.compile(r"import(_module|orskip|Actual|Original)?|requireActual|runpy|main|getfixturevalue")
 
 
 def runs_other_code(project: Project, test: Test) -> bool:
-    """False only if every name in the test leads to a literal, a mock, or the test file's own code."""
+    """Whether a name in the test leads to anything but a literal, a mock, or the test file's own code."""
     seen: set[Node] = set()
     pending = [(test.module, node) for node in (test.function, *(table.rows for table in test.tables))]
     while pending:
@@ -42,11 +49,28 @@ def runs_other_code(project: Project, test: Test) -> bool:
     return False
 
 
-def _sources(project: Project, module: Module, node: Node, test: Test) -> list[tuple[Module, Node]] | None:
-    """The code that gives a node its value. None if that lies outside the tests."""
-    if node.kind == "import" or (node.kind == "call" and _REACHES_OUT.fullmatch(node.last_name)):
+def may_raise(project: Project, module: Module, call: Node) -> bool | None:
+    """Whether a call's function, or one that it calls, raises. None unless the project defines it."""
+    symbol = project.resolve(module, call.callee)
+    home = project.module(symbol.path) if symbol and symbol.node.kind == "function" else None
+    if not symbol or not home:
         return None
-    if node.kind == "call" and PATCHERS.fullmatch(node.last_name) and node.keyword("wraps"):
+    inner = filter(None, (project.resolve(home, each.callee) for each in symbol.node.body.find("call")))
+    return any(any(each.node.find("raise", "assert")) for each in (symbol, *inner))
+
+
+def gives_a_result(project: Project, module: Module, call: Node) -> bool:
+    """Whether a call runs a function of the project that returns a value."""
+    symbol = project.resolve(module, call.callee)
+    function = symbol.node if symbol and symbol.node.kind == "function" else EMPTY
+    return any(node.source for node in function.body.find("return", skip=DEFINITIONS))
+
+
+def _sources(project: Project, module: Module, node: Node, test: Test) -> list[tuple[Module, Node]] | None:
+    """Return the code that gives a node its value, or None if that lies outside the tests."""
+    if node.kind == "import" or (node.kind == "call" and _REACHES_OUT.fullmatch(exported_name(module, node))):
+        return None
+    if node.keyword("wraps") and patcher_of(module, node):
         return None
     if node.kind == "attribute" and node.source.dotted in ("self", "cls", "this"):
         return (
@@ -58,10 +82,16 @@ def _sources(project: Project, module: Module, node: Node, test: Test) -> list[t
         return None
     if node.kind != "name" or "store" in node.flags or node.value in ("self", "cls", "this"):
         return []
+    if module.language == "typescript" and is_test_context(module, node):
+        return []
+    return _of_name(project, module, node, test)
+
+
+def _of_name(project: Project, module: Module, node: Node, test: Test) -> list[tuple[Module, Node]] | None:
     bindings = module.lookup(node)
     if not bindings or any(is_program_definition(module, binding.node) for binding in bindings):
         return [] if not bindings and node.value in _INERT_NAMES else None
-    found = []
+    found: list[tuple[Module, Node]] = []
     for binding in bindings:
         if origin := import_origin(binding):
             if not _INERT_LIBRARY.fullmatch(origin[0]) or project.find_import(module.path, origin[0]):
@@ -79,7 +109,7 @@ def _sources(project: Project, module: Module, node: Node, test: Test) -> list[t
 
 
 def _writes(module: Module, name: Node) -> list[Node]:
-    """Uses through which other code may fill a shared variable."""
+    """Return the uses through which other code may fill a shared variable."""
     uses = module.scopes.reads.get(name.value, [])[:50]
     return [use for use in uses if (use.parent or EMPTY).kind in ("attribute", "subscript", "call")]
 
@@ -89,8 +119,10 @@ def _is_supplied_from_outside(module: Module, param: Node, test: Test) -> bool:
     if param.value in _INERT_NAMES or any(param in table.targets for table in test.tables):
         return False
     if function is test.function:
-        patched = any("patch" in (chain(d)[0].value, *chain(d)[1]) for d in function.decorators)
-        return not (patched and "mock" in param.value.lower())
+        # Each patch that is given no stand-in hands its own to the next parameter.
+        patches = [d for d in test.labels if patcher_of(module, d) and not d.keyword("new")]
+        handed = sum(len(positional(d)) == 1 + (patcher_of(module, d) == "object") for d in patches)
+        return param not in [each for each in function.params if each.value != "self"][:handed]
     if module.language == "python":
         return bool(function.decorators.children)
     return not test.function.contains(function) and not function.value

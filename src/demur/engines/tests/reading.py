@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from demur.engines.tests.assertions import SOUNDS_LIKE_A_CHECK, STRENGTH, Assertion, assertions_of
 from demur.engines.tests.constants import chain, is_empty, positional, truth_of
+from demur.engines.tests.fixtures import (
+    Code,
+    defined_in_tests,
+    find_fixture,
+    result_of,
+)
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+    script_chain,
+)
 from demur.engines.tests.model import Table, Test
 from demur.engines.tests.python_tests import is_skip
+from demur.engines.tests.reach import gives_a_result, may_raise
 from demur.engines.tests.terms import NOTHING, Term, Terms, Values, bind, length_of
 from demur.engines.tests.vacuity import vacuity_of
-from demur.model.project import Project
+from demur.model.effects import is_logging
+from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
@@ -23,7 +37,7 @@ _MAX_HELPER_DEPTH = 4
 _MAX_STATEMENTS = 5000
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!=", "near": "near"}
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
-_OUTPUT = re.compile(r"print|pprint|log|debug|info|warn|warning|error|exception|print_exc|sleep")
+_IDLE = ("time.sleep", "asyncio.sleep", "traceback.print_exc", "pprint.pprint")
 #: Runners differ on whether a late failure counts.
 TOO_LATE = "is in a callback that the test does not wait for"
 
@@ -50,6 +64,11 @@ class Check(NamedTuple):
     @property
     def strength(self) -> int:
         return STRENGTH[self.relation]
+
+    @property
+    def has_subject(self) -> bool:
+        """False for a call such as `expect.hasAssertions()`, which looks at nothing."""
+        return self.subject.kind != "empty" or self.relation != "other"
 
     @property
     def text(self) -> str:
@@ -95,13 +114,30 @@ def read(project: Project, test: Test) -> Reading:
         values = {name: value for row in case for name, value in row.items()}
         reader.block(test.function.body, _Place(Terms(project, test.module, values)))
     for decorator in test.function.decorators:
-        if decorator.last_name in ("given", "example"):
+        if exported_name(test.module, decorator) in ("given", "example"):
             reader.reading.steps.append(Step(terms.of(decorator), test.module, decorator, muted=False))
     return reader.reading
 
 
+def read_function(project: Project, test: Test, code: Code, *, after_yield: bool = False) -> list[Check]:
+    """Return the checks that can fail in a function around a test, or only those after its `yield`."""
+    reader = _Reader(project, test)
+    reader.block(code.node.body, _Place(Terms(project, code.module, {}), helpers=(code.node,)))
+    checks = reader.reading.checks
+    if after_yield and code.module.language == "python":
+        # A `with` around the `yield` ends after it.
+        around = {
+            item.source
+            for node in code.node.find("yield")
+            for part in node.ancestors()
+            for item in part.items
+        }
+        checks = [c for at, c in enumerate(checks) if at >= reader.checks_before_yield or c.node in around]
+    return [check for check in checks if not check.fault and check.has_subject]
+
+
 def _rows(terms: Terms, table: Table) -> list[Values] | None:
-    """None where the rows are computed."""
+    """Return the values of each row of a table, or None where the rows are computed."""
     listed = _tagged_rows(terms, table.rows) if table.rows.kind == "template" else terms.of(table.rows)
     if listed.kind != "sequence" or not listed.children:
         return None
@@ -119,7 +155,7 @@ def _rows(terms: Terms, table: Table) -> list[Values] | None:
 
 
 def _tagged_rows(terms: Terms, template: Node) -> Term:
-    """Jest's table in a template literal, as a list of objects."""
+    """Return Jest's table in a template literal, as a list of objects."""
     heading, *parts = template.children
     names = re.findall(r"\w+", heading.value) if heading.is_string else []
     cells = [terms.of(part) for part in parts if not (part.is_string and not part.value.strip("| \n\t"))]
@@ -128,29 +164,35 @@ def _tagged_rows(terms: Terms, template: Node) -> Term:
     return Term("sequence", "", [Term("dict", "", pairs[at : at + len(names)]) for at in starts])
 
 
-def helper_of(project: Project, module: Module, callee: Node) -> tuple[Module, Node] | None:
-    """The function in the tests' own code that a call runs. No source file is parsed to find it."""
+def helper_of(project: Project, module: Module, callee: Node) -> Code | None:
+    """Return the function in the tests' own code that a call runs, which a fixture may have handed over."""
     root = chain(callee)[0]
-    for binding in module.lookup(root)[:1]:
-        if origin := import_origin(binding):
-            path = project.find_import(module.path, origin[0])
-            if not path or not project.roles.belongs_to_tests(path):
-                return None
-        elif callee is not root and root.value not in ("self", "cls"):
-            return None
-    symbol = project.resolve(module, callee) if callee.dotted else None
-    if not symbol or symbol.node.kind != "function" or not project.roles.belongs_to_tests(symbol.path):
-        return None
-    home = project.module(symbol.path)
-    return (home, symbol.node) if home else None
+    found = None
+    for binding in module.lookup(root)[:1] if callee.dotted else ():
+        fixture = find_fixture(project, module, binding.node) if binding.node.kind == "param" else None
+        if fixture and root in (callee, callee.source):
+            found = _handed_over(project, fixture, "" if callee is root else callee.value)
+        elif callee is root or import_origin(binding) or root.value in ("self", "cls"):
+            found = defined_in_tests(project, module, callee)
+    return found if found and found.node.kind == "function" else None
 
 
-def is_output(call: Node) -> bool:
-    """Printing, logging or waiting."""
-    owner = call.callee.source.last_name.lower()
-    plain = call.callee.kind == "name" and call.last_name in ("print", "pprint", "sleep")
-    logs = owner in ("console", "warnings", "traceback", "time", "log", "logger", "logging")
-    return plain or (logs and bool(_OUTPUT.fullmatch(call.last_name)))
+def _handed_over(project: Project, fixture: Code, method: str) -> Code | None:
+    """Return the function that a fixture gives, or a method of the object that it gives."""
+    result = fixture.module.follow(result_of(fixture.node))
+    found = defined_in_tests(project, fixture.module, result)
+    if not found or found.node.kind != "class":
+        return None if method else found
+    member = project.member(Symbol(found.module.path, found.node.value, found.node), method or "__call__")
+    home = project.module(member.path) if member and project.roles.belongs_to_tests(member.path) else None
+    return Code(home, member.node) if member and home else None
+
+
+def is_output(module: Module, call: Node) -> bool:
+    """Whether a call only prints, logs or waits."""
+    name = full_name(module, call)
+    # A function that is only named like a logger may be the very one under test.
+    return name in _IDLE or (is_logging(call) and (call.callee.kind != "name" or name == "print"))
 
 
 class _Reader:
@@ -158,6 +200,7 @@ class _Reader:
         self.project, self.test = project, test
         self.reading = Reading()
         self._statements = 0
+        self.checks_before_yield = math.inf
 
     def block(self, block: Node, place: _Place) -> None:
         module = place.terms.module
@@ -172,7 +215,7 @@ class _Reader:
                 )
             elif statement.kind == "if" and any(_leaves(module, inner) for inner in statement.body):
                 place = place._replace(condition=f"not ({module.excerpt(statement.test, 40)})")
-            elif statement.last_name == "assume" and statement.arguments:
+            elif exported_name(module, statement) == "assume" and statement.arguments:
                 place = place._replace(condition=module.excerpt(statement.arguments[0], 40))
             elif statement.kind == "try" and any(
                 is_skip(module, s) for h in statement.handlers for s in h.body
@@ -198,6 +241,11 @@ class _Reader:
 
     def _block_code(self, node: Node, place: _Place) -> None:
         self.block(node, place)
+
+    def _yield_code(self, node: Node, place: _Place) -> None:
+        self._visit(node.source, place)
+        if len(place.helpers) == 1:
+            self.checks_before_yield = len(self.reading.checks)
 
     def _if_code(self, node: Node, place: _Place) -> None:
         module = place.terms.module
@@ -255,7 +303,11 @@ class _Reader:
         for item in node.items:
             self._visit(item.source, place)
             catches = any(part.last_name in _CATCH_ALL for a in item.source.arguments for part in a.walk())
-            if catches and item.source.last_name in ("suppress", "raises", "assertRaises"):
+            if catches and exported_name(place.terms.module, item.source) in (
+                "suppress",
+                "raises",
+                "assertRaises",
+            ):
                 text = place.terms.module.excerpt(item.source)
                 place = place._replace(caught=f"is inside `{text}`, which discards its failure")
         self.block(node.body, place)
@@ -295,16 +347,24 @@ class _Reader:
             home, function = found
             terms = place.terms.given(_arguments(place.terms, call, home, function), home)
             self.block(function.body, place._replace(terms=terms, helpers=(*place.helpers, function)))
-        elif SOUNDS_LIKE_A_CHECK.match(call.last_name) and chain(call)[0].value != "expect":
-            subject = call.callee.source if call.last_name == "expect" else next(iter(call.arguments), EMPTY)
-            wanted = tuple(call.arguments[call.last_name != "expect" :])
-            self.reading.checks.append(
-                self._check(call, Assertion("other", subject, wanted, call.last_name), place)
-            )
+        elif name := self._foreign_assertion(module, call):
+            subject = call.callee.source if name == "expect" else next(iter(call.arguments), EMPTY)
+            wanted = tuple(call.arguments[name != "expect" :])
+            self.reading.checks.append(self._check(call, Assertion("other", subject, wanted, name), place))
         parent = call.parent or EMPTY
         is_statement = ((parent.parent or EMPTY) if parent.kind == "await" else parent).kind == "block"
-        if is_statement and before == len(self.reading.checks) and not is_output(call):
+        if is_statement and before == len(self.reading.checks) and not is_output(module, call):
             self._step(call, place)
+
+    def _foreign_assertion(self, module: Module, call: Node) -> str:
+        """Return the name of a callee that sounds like an assertion, unless its code shows otherwise."""
+        name = exported_name(module, call) or call.last_name
+        if not SOUNDS_LIKE_A_CHECK.match(name) or script_chain(module, call)[0][0] == "expect":
+            return ""
+        only_answers = may_raise(self.project, module, call) is False and gives_a_result(
+            self.project, module, call
+        )
+        return "" if only_answers else name
 
     def _step(self, node: Node, place: _Place) -> None:
         muted = bool(place.fault or place.caught)
@@ -326,7 +386,9 @@ class _Reader:
             next(iter(assertion.expected), EMPTY), expected
         ):
             relation, subject, expected = _MIRRORED[relation], expected, subject
-        escapes = terms.module.expand(node.callee).startswith("pytest.")
+        escapes = (
+            node.kind == "call" and bool(place.caught) and full_name(terms.module, node).startswith("pytest.")
+        )
         fault = place.fault or ("" if escapes else place.caught) or assertion.fault
         fault = fault or vacuity_of(self.test, terms.module, assertion)
         if assertion.aspect == "types":  # a type checker reads it whether or not it runs
@@ -337,7 +399,7 @@ class _Reader:
 
 
 def _is_fixed(node: Node, term: Term) -> int:
-    """How much a side looks like the expected one. A list in a variable may have been filled since."""
+    """Score how much a side looks like the expected one. A list in a variable may have grown since."""
     return 0 if not term.is_data else 1 if node.kind == "name" else 2
 
 
@@ -374,7 +436,7 @@ def _is_idle(module: Module, statement: Node) -> bool:
         return True
     if statement.kind == "return":
         return not statement.source or statement.enclosing("function").value.startswith("test")
-    if statement.kind == "call" and is_output(statement):
+    if statement.kind == "call" and is_output(module, statement):
         return True
     found = assertions_of(module, statement)
     return (

@@ -6,6 +6,9 @@ import builtins
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.engines.tests.reading import Check
 from demur.engines.tests.source_change import SourceChange
 from demur.engines.tests.terms import Term
@@ -33,12 +36,14 @@ class Shift(NamedTuple):
     detail: str = ""
 
 
-class Judge:
+class CheckComparer:
+    """Compares a test's old check with the new one that took its place."""
+
     def __init__(self, edits: Edits, source: SourceChange) -> None:
         self._edits, self._source = edits, source
 
-    def shift(self, old: Check, new: Check) -> Shift | None:
-        """None where the new check is as good as the old, or cannot be compared with it."""
+    def compare(self, old: Check, new: Check) -> Shift | None:
+        """Return how a check changed, or None if the new one is as good or cannot be compared."""
         if new.condition and not old.condition:
             return Shift("looser", f"only if `{new.condition}`")
         if _is_same_claim(old, new):
@@ -63,7 +68,7 @@ class Judge:
         return Shift("input", detail) if detail and comparable else None
 
     def other_input(self, old: Term, new: Term) -> str:
-        """The literal that differs, if the two are otherwise the same code."""
+        """Describe the literal in which two terms differ, if they are otherwise the same code."""
         found = list(_differences(old, new))
         values = [(a, b) for a, b in found if a.is_data and b.is_data]
         renamed = [
@@ -71,7 +76,7 @@ class Judge:
         ]
         if len(values) + len(renamed) < len(found) or _literals(old) == _literals(new):
             return ""  # another way to call it, or the parameters in another order
-        real = [(a, b) for a, b in values if not self._is_renamed(a, b) and _same_form(a, b)]
+        real = [(a, b) for a, b in values if not self._is_renamed(a, b) and a.kind == b.kind]
         return _describe(*real[0]) if real else ""
 
     def _other_value(self, old: Check, new: Check) -> str:
@@ -80,7 +85,7 @@ class Judge:
             if before.key == after.key or self._is_renamed(before, after):
                 continue
             if before.is_data and after.is_data:
-                if _same_form(before, after) or old.subject.key == new.subject.key:
+                if before.kind == after.kind or old.subject.key == new.subject.key:
                     return _describe(before, after)
             elif before.kind == after.kind == "ref" and old.subject.key == new.subject.key:
                 if _is_public_name(before) and _is_public_name(after):
@@ -134,24 +139,31 @@ class Judge:
 
 
 def _symbol(project: Project, check: Check, name: str) -> Symbol | None:
-    mention = next((n for n in check.node.find("name", "attribute") if n.value == name), None)
+    mention = next(
+        (
+            n
+            for n in check.node.find("name", "attribute")
+            if name in (n.value, exported_name(check.module, n))
+        ),
+        None,
+    )
     return project.resolve(check.module, mention) if mention else None
 
 
 def _constant(project: Project, check: Check, term: Term) -> Term:
-    """The literal behind a constant of the source, where the check names one."""
+    """Return the literal behind a constant of the source, where the check names one."""
     symbol = _symbol(project, check, term.value) if term.kind == "ref" else None
     plain = symbol and "." not in symbol.name and symbol.node.source.kind == "constant"
     return Term("constant", symbol.node.source.value) if symbol and plain else term
 
 
 def _is_public_name(term: Term) -> bool:
-    """A class, a constant or a builtin type, as opposed to a fixture or a variable."""
+    """Whether a name looks like a class, a constant or a builtin, and not like a fixture or a variable."""
     return bool(term.value[:1].isupper() or hasattr(builtins, term.value))
 
 
 def _is_same_claim(old: Check, new: Check) -> bool:
-    """`x == True` as `x`, and `len(x) == 0` as `not x`."""
+    """Whether `x == True` became `x`, or `len(x) == 0` became `not x`."""
     if old.expected.kind != "constant" or new.relation not in ("truthy", "falsy"):
         return False
     value = old.expected.value
@@ -162,7 +174,7 @@ def _is_same_claim(old: Check, new: Check) -> bool:
 
 
 def _looks_at_less(old: Check, new: Check) -> bool:
-    """A part in place of the whole, a count of calls in place of their arguments, or a wider bound."""
+    """Whether a part replaced the whole, a count of calls their arguments, or `<=` a `<`."""
     if (old.subject.kind, old.subject.value, new.subject.value) == ("aspect", "arguments", "calls"):
         return True
     if old.subject.key != new.subject.key:
@@ -177,7 +189,7 @@ def _looks_at_less(old: Check, new: Check) -> bool:
 
 
 def _contradicts(old: Check, new: Check) -> bool:
-    """No value could pass both."""
+    """Whether no value could pass both checks."""
     if "raises" in (old.relation, new.relation):
         return "==" in (old.relation, new.relation)
     if old.relation in ("truthy", "falsy") and new.relation == "==" and new.expected.kind == "constant":
@@ -211,12 +223,8 @@ def _literals(term: Term) -> set[int]:
     return {part.key for part in term.walk() if part.kind == "constant"}
 
 
-def _same_form(old: Term, new: Term) -> bool:
-    return old.kind == new.kind
-
-
 def _differences(old: Term, new: Term) -> Iterator[tuple[Term, Term]]:
-    """The smallest parts in which two terms differ."""
+    """Yield the smallest parts in which two terms differ."""
     seen, stack = set(), [(old, new)]
     while stack:
         before, after = stack.pop()
@@ -235,7 +243,7 @@ def _differences(old: Term, new: Term) -> Iterator[tuple[Term, Term]]:
 
 
 def _aligned(old: Term, new: Term) -> Iterator[Sequence[Term]]:
-    """The children of each. A renamed key sorts elsewhere, so the keys that both have go first."""
+    """Yield the children of each term. A renamed key sorts elsewhere, so the keys that both have go first."""
     if old.kind != "dict" or not all(len(pair.children) == 2 for pair in (*old.children, *new.children)):
         return iter((old.children, new.children))
     shared = {pair.children[0].key for pair in old.children} & {pair.children[0].key for pair in new.children}

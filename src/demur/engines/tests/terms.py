@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from demur.engines.tests.constants import UNKNOWN, apply, chain, positional
-from demur.engines.tests.python_tests import is_fixture
+from demur.engines.tests.fixtures import (
+    defined_in_tests,
+    find_fixture,
+    result_of,
+)
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+    patcher_of,
+)
 from demur.model.project import Project
 from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module, import_origin
@@ -17,8 +24,7 @@ from demur.syntax.scopes import Binding
 
 _MAX_DEPTH = 40
 _DATA = ("constant", "sequence", "dict", "pair")
-#: Their strings name code, and follow it when it moves.
-PATCHERS = re.compile(r"patch|object|setattr|delattr|spyOn|mock|doMock|import_module|require|import")
+_IMPORTERS = ("import_module", "require", "import")
 
 
 class Term:
@@ -61,7 +67,7 @@ Values = Mapping[tuple[Node, str], Term]
 
 
 def bind(target: Node, value: Term, binder: Node = EMPTY) -> dict[tuple[Node, str], Term]:
-    """What each name of a parameter or a pattern gets from a value."""
+    """Return what each name of a parameter or a pattern gets from a value."""
     if target.kind == "param":
         return {(target, target.value): value} if target.value else bind(target.target, value, target)
     if target.kind == "name":
@@ -87,23 +93,6 @@ def _member(whole: Term, index: Term) -> Term:
 
 def length_of(whole: Term) -> Term:
     return Term("call", "", [Term("ref", "len"), whole])
-
-
-def find_fixture(project: Project, module: Module, param: Node) -> tuple[Module, Node] | None:
-    if module.language != "python" or param.value in ("self", "cls"):
-        return None
-    places = [(module, param.enclosing("class")), (module, module.root)]
-    folder = module.path
-    while folder:
-        folder = posixpath.dirname(folder)
-        path = posixpath.join(folder, "conftest.py")
-        if conftest := project.module(path):
-            places.append((conftest, conftest.root))
-    for home, scope in places:
-        for binding in home.scopes.bound_in(scope).get(param.value, ()):
-            if is_fixture(binding.node) and not binding.node.contains(param):
-                return home, binding.node
-    return None
 
 
 class Terms:
@@ -152,15 +141,17 @@ class Terms:
         return any((b.node, b.name) in self.values or b.node.enclosing("function") is EMPTY for b in bindings)
 
     def _call(self, call: Node) -> Term:
-        name = call.last_name
-        if PATCHERS.fullmatch(name) and any(argument.is_string for argument in call.arguments[:2]):
+        name = exported_name(self.module, call)
+        has_string = any(argument.is_string for argument in call.arguments[:2])
+        # Such a string names code, and follows it when it moves.
+        if has_string and (name in _IMPORTERS or patcher_of(self.module, call)):
             return Term("patch", "", [self.of(a) for a in call.arguments if not a.is_string][-1:])
         given = [self.of(argument) for argument in positional(call)]
         named = sorted((self.of(a) for a in call.arguments if a.kind == "keyword"), key=lambda t: t.value)
         if name in ("raises", "assertRaises", "assertRaisesRegex") and (call.parent or EMPTY).kind != "item":
             return Term("call", "", given[1 + name.endswith("Regex") :] + named)
-        if name == "param" and self.module.expand(call.callee) == "pytest.param":
-            marks = {part.last_name for part in call.keyword("marks").walk()}
+        if name == "param" and full_name(self.module, call) == "pytest.param":
+            marks = {exported_name(self.module, part) for part in call.keyword("marks").walk()}
             return Term("skipped case" if marks & {"skip", "xfail"} else "case", "", given)
         return Term("call", "", [self.of(call.callee), *given, *named])
 
@@ -173,7 +164,7 @@ class Terms:
             return self.values[binding.node, binding.name]
         if origin := import_origin(binding):
             own_name = origin[1] if origin[1] not in ("", "default") else name.value
-            return self._imported(name, origin[0]) or Term("ref", own_name)
+            return self._imported(name) or Term("ref", own_name)
         node = binding.node
         if is_program_definition(self.module, node):
             return Term("ref", name.value)
@@ -181,34 +172,22 @@ class Terms:
             return self.of(binding.value)
         if (node.kind == "item" or (node.kind == "assign" and node.value == "=")) and node.source:
             return bind(node.target, self.of(node.source), node).get((node, name.value), NOTHING)
-        if node.kind == "param" and (fixture := find_fixture(self.project, self.module, node)):
-            results = list(fixture[1].body.find("return", "yield", skip=("function", "class")))
-            if len(results) == 1 and results[0].source:
-                return self.given({}, fixture[0]).of(results[0].source)
+        fixture = find_fixture(self.project, self.module, node) if node.kind == "param" else None
+        if fixture and (result := result_of(fixture.node)):
+            return self.given({}, fixture.module).of(result)
         return Term("ref", name.value) if node.kind in ("param", "function", "class") else Term("variable")
 
-    def _imported(self, node: Node, specifier: str) -> Term | None:
-        """The value of a constant that the tests keep in another file."""
-        path = self.project.find_import(self.module.path, specifier)
-        symbol = (
-            self.project.resolve(self.module, node)
-            if path and self.project.roles.belongs_to_tests(path)
-            else None
-        )
-        home = (
-            self.project.module(symbol.path)
-            if symbol and self.project.roles.belongs_to_tests(symbol.path)
-            else None
-        )
-        if symbol and home and symbol.node.kind == "assign":
-            return self.given({}, home).of(symbol.node.source)
-        return None
+    def _imported(self, node: Node) -> Term | None:
+        """Return the value of a constant that the tests keep in another file."""
+        found = defined_in_tests(self.project, self.module, node)
+        is_constant = found and found.node.kind == "assign"
+        return self.given({}, found.module).of(found.node.source) if found and is_constant else None
 
     def _attribute(self, node: Node) -> Term:
         root = chain(node)[0] if node.dotted else EMPTY
         bindings = self.module.lookup(root)
-        if bindings and (origin := import_origin(bindings[0])):
-            return self._imported(node, origin[0]) or Term("ref", node.value)
+        if bindings and import_origin(bindings[0]):
+            return self._imported(node) or Term("ref", node.value)
         if node.source.dotted in ("self", "cls") and self.module.traits.explicit_self:
             owner = node.enclosing("class")
             values = [b.value for b in self.module.scopes.bound_in(owner).get(node.value, ()) if b.value]
@@ -224,7 +203,7 @@ class Terms:
 
 
 def _in_force(bindings: list[Binding], name: Node) -> Binding:
-    """The last assignment before this use in its own function, or else the first that has a value."""
+    """Return the last assignment before a use in its own function, or else the first that has a value."""
     if len(bindings) > 1:
         around = {node for node in name.ancestors() if node.kind == "function"}
         for binding in reversed(bindings):

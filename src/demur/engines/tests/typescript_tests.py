@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from demur.engines.tests.constants import chain, is_empty, truth_of
+from demur.engines.tests.libraries import (
+    TESTS,
+    is_test_context,
+    script_chain,
+)
 from demur.engines.tests.model import Mark, Table, Test
 from demur.engines.tests.python_tests import is_skip
-from demur.syntax.module import Module, import_origin
+from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
-_TESTS = {"it", "test", "specify", "xit", "xtest", "xspecify", "fit"}
 _SUITES = {"describe", "suite", "context", "xdescribe", "xcontext", "fdescribe"}
 _MODIFIER_NAMES = "skip only todo each for concurrent sequential serial parallel fails failing fixme fail"
 _MODIFIERS = {*_MODIFIER_NAMES.split(), "skipIf", "runIf", "describe", "shuffle"}
@@ -59,28 +63,15 @@ def _add_surroundings(module: Module, call: Node, marks: list[Mark], tables: lis
         inner = node
 
 
-def _runner_name(module: Module, root: Node) -> str:
-    for binding in module.lookup(root):
-        if origin := import_origin(binding):
-            if origin[1] in _TESTS | _SUITES:
-                return origin[1]
-            if origin[0] in ("ava", "node:test", "tape"):
-                return "test" if origin[1] in ("", "default") else ""
-        elif binding.node.kind == "function":
-            return ""
-    return str(root.value) if root.kind == "name" else ""
-
-
 def _declaration(module: Module, call: Node) -> _Declaration | None:
     if not call.arguments or (call.parent is not None and call.parent.callee is call):
         return None
-    root, names, calls = chain(call)
-    if root.kind != "name":
-        return None
-    name = _runner_name(module, root)
-    if root.value in ("t", "Deno") and names[:1] == ["test"]:
+    (name, *names), calls = script_chain(module, call)
+    if names[:1] == ["test"] and is_test_context(module, chain(call)[0]):
         name, names = "test", names[1:]
-    if name not in _TESTS | _SUITES or not _MODIFIERS.issuperset(names):
+    elif name == "test" and names and names[0] in ("it", "test", "suite"):  # all of node:test, imported whole
+        name, *names = names
+    if name not in TESTS | _SUITES or not _MODIFIERS.issuperset(names):
         return None
     factories = [modifier for modifier in names if modifier in _TAKE_ARGUMENTS]
     first, *rest = call.arguments

@@ -6,23 +6,27 @@ import re
 
 from demur.engines.tests.assertions import Assertion
 from demur.engines.tests.constants import UNKNOWN, apply, is_empty, truth_of, value_of, words
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.engines.tests.model import Test
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
-#: A test with such a name compares a thing with itself on purpose.
+#: A test with one of these words in its name may compare a thing with itself on purpose.
 _ABOUT_SAMENESS = re.compile(
-    r"\b(eq|equal\w*|reflex\w*|hash\w*|same|ident\w*|determin\w*|stable|cache\w*|memo\w*|idempot\w*|repeat\w*"
-    r"|singleton|consisten\w*|compar\w*|nan|twice|pure|reproduc\w*|seed\w*|itself|self|reus\w*|intern\w*|again)\b"
+    r"eq|equal(s|ity)?|reflexiv(e|ity)|hash(es|able|ing)?|same|identi(ty|cal)|determinis(m|tic|tically)|stable"
+    r"|cache[ds]?|caching|memo(i[sz](es?|ed|ation))?|idempoten(t|ce|cy)|repeat(s|ed|able)?|singleton|nan|twice"
+    r"|consisten(t|tly|cy)|compar(es?|ison|able)|pure|reproducib(le|ility)|seed(s|ed)?|itself|reuse[ds]?|again"
+    r"|intern(s|ed)?"
 )
 _STRING_QUESTION = re.compile(r"is(upper|lower|digit|alpha|alnum|space|title)|(starts|ends)with")
-_RESULT_NAME = re.compile(r"(res(ult|ponse)?|actual|expected|got|out(put)?|value|total)\w*")
 _BOTH_ANSWERS = ([True, False], [False, True])
 _ALWAYS = "holds whatever the code does"
 
 
 def vacuity_of(test: Test, module: Module, assertion: Assertion) -> str:
-    """Why it cannot fail, completing "The assertion ...". Empty if it can."""
+    """Return why an assertion cannot fail, completing "The assertion ...", or "" if it can."""
     relation, subject = assertion.relation, assertion.subject
     expected = assertion.expected[0] if len(assertion.expected) == 1 else EMPTY
     if relation in ("truthy", "either"):
@@ -72,7 +76,7 @@ def _is_a_question(node: Node) -> bool:
 
 
 def dropped_result(test: Test) -> Node:
-    """Where a test with no assertion prints what a call gave, or names it and never reads it."""
+    """Return the statement that prints what a call gave, or that names a value which is never read."""
     body = test.function.body
     for statement in body.statements:
         if statement.callee.dotted in ("print", "console.log"):
@@ -81,13 +85,21 @@ def dropped_result(test: Test) -> Node:
         elif statement.kind == "assign" and statement.target.kind == "name":
             name = statement.target.value
             is_read = any(map(body.contains, test.module.scopes.reads.get(name, ())))
-            if _RESULT_NAME.fullmatch(name) and not is_read:
+            value = statement.source.source if statement.source.kind == "await" else statement.source
+            is_result = value.kind == "constant" or (
+                value.kind == "call" and not _constructs(test.module, value)
+            )
+            if is_result and not is_read and not name.startswith("_"):
                 return statement
     return EMPTY
 
 
+def _constructs(module: Module, call: Node) -> bool:
+    return "new" in call.flags or (exported_name(module, call) or call.last_name)[:1].isupper()
+
+
 def _claim(node: Node) -> tuple[object, bool]:
-    """What a condition is about, and whether it affirms it."""
+    """Return what a condition is about, and whether it affirms it."""
     if node.kind == "unary" and node.value == "not":
         claim, holds = _claim(node.source)
         return claim, not holds
@@ -111,16 +123,21 @@ def _of_pair(test: Test, module: Module, relation: str, subject: Node, expected:
     return ""
 
 
+def is_about_sameness(test: Test) -> bool:
+    """Whether a test's name says that it compares a thing with itself."""
+    return any(map(_ABOUT_SAMENESS.fullmatch, words(test.name)))
+
+
 def _is_itself(test: Test, module: Module, subject: Node, expected: Node) -> bool:
     left, right = module.follow(subject), module.follow(expected)
-    if left.shape != right.shape or _ABOUT_SAMENESS.search(" ".join(words(test.name))):
+    if left.shape != right.shape or is_about_sameness(test):
         return False
     if left is right or (left.kind == "name" and left is subject and right is expected):
         return True
     calls = [call for side in (left, right) for call in side.find("call")]
     whole = subject.parent or EMPTY
     by_identity = whole.value == "is" or whole.last_name == "assertIs"
-    if by_identity or any("new" in call.flags or call.last_name[:1].isupper() for call in calls):
+    if by_identity or any(_constructs(module, call) for call in calls):
         return False  # a test of caching, or of the class's own equality
     if left is subject and right is expected:
         return True

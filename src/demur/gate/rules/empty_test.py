@@ -1,16 +1,33 @@
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 
 from demur.core.findings import Finding, Related, Severity
 from demur.engines.tests.assertions import SOUNDS_LIKE_A_CHECK, assertions_of
-from demur.engines.tests.constants import chain, truth_of, words
+from demur.engines.tests.constants import truth_of, words
 from demur.engines.tests.differences import SuiteDifferences
+from demur.engines.tests.fixture_checks import checked_by_fixtures
+from demur.engines.tests.fixtures import (
+    SET_UP_CALLS,
+    TEAR_DOWN_CALLS,
+)
 from demur.engines.tests.inventory import has_own_naming, stem_of, used_elsewhere
+from demur.engines.tests.libraries import (
+    exported_name,
+    is_test_context,
+    script_chain,
+)
 from demur.engines.tests.model import Test
-from demur.engines.tests.reach import runs_other_code
-from demur.engines.tests.reading import TOO_LATE, Reading, is_output
-from demur.engines.tests.terms import find_fixture
-from demur.engines.tests.vacuity import dropped_result
+from demur.engines.tests.reach import gives_a_result, may_raise, runs_other_code
+from demur.engines.tests.reading import (
+    TOO_LATE,
+    Check,
+    Reading,
+    helper_of,
+    is_output,
+)
+from demur.engines.tests.vacuity import dropped_result, is_about_sameness
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model.edits import Edit
@@ -18,22 +35,24 @@ from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node
 
+#: What a test's author says of it, in whole words. It lowers a finding and never erases one.
 _NOT_RAISING = re.compile(
     r"\b(smoke|(not|no|never|without|doesn t|doesnt|don t|shouldn t|won t|nothing) (\w+ ){0,3}"
-    r"(rais|throw|crash|fail|error|except|hang|warn|break|blow|leak|reject|panic|deadlock|block)\w*"
-    r"|no ?op|safe\w*)\b"
+    r"(rais|throw|crash|fail|error|exception|hang|warn|break|blow|leak|reject|panic|deadlock|block)"
+    r"(e?s|e?d|e|ings?|ures?)?)\b"
 )
 _ACCEPTING = re.compile(
-    r"\b(accept|allow|permit|valid|toleran|tolerat|ignor|import|compil|typ(e|ing)|succe|pass|surviv|idempot|bench"
-    r"|regress|render|instantia|construct|graceful|silent|swallow|suppress|support|fuzz)\w*"
-    r"|\b(ok|can|runs?|loads?|twice|issue)\b"
+    r"\b((accept|allow|permit|validat|tolerat|ignor|import|compil|succeed|surviv|render|instantiat|construct"
+    r"|swallow|suppress|support|load)(e?s|t?ed|e|ing|able)?|valid|tolerant|typ(es?|ing)|success(ful(ly)?)?"
+    r"|passes|no ?op|idempotent|bench(mark)?|regression|fuzz|(graceful|silent|safe)(ly)?"
+    r"|ok|can|runs?|twice|issue)\b"
 )
-#: Calls whose job is to raise when something is wrong.
+#: The words in the name of a call whose job is to raise when something is wrong.
 _RAISES_ITSELF = re.compile(
-    r"check|validat|ensure|require|raise_for|wait|(get|find)(All)?By|benchmark|snapshot|match|compare|test|done|reject"
-    r"|verif|assert|expect",
-    re.IGNORECASE,
+    r"\b(check|validate|ensure|require|raise for|wait|(get|find)( all)? by|benchmark|snapshot|match"
+    r"|compare|test|reject|verify|assert|expect)s?\b"
 )
+_LOWER: dict[Severity | None, Severity] = {None: "warning", "warning": "note"}
 _TYPE_TEST = re.compile(r"@ts-expect-error|satisfies |\b(Expect|Assert|Equal)\w*<|type: ignore|reveal_type")
 _HOOK = re.compile(r"_|(async)?(set_?up|tear_?down)|pytest_|runTest|main$|load_tests", re.IGNORECASE)
 
@@ -60,11 +79,11 @@ def check(context: Context) -> Iterator[Finding]:
             mild = mild or _opts_out(context.head, test)
             yield _finding(test, f"{mark.reason}, so it cannot fail", "warning" if mild else None, mark.node)
         elif test.function and all(mark.kind != "inverted" for mark in test.marks):
-            yield from _judge(context.head, test, suite.reading(test), must_assert)
+            yield from _assess(context.head, test, suite.reading(test), must_assert)
 
 
 def _opts_out(project: Project, test: Test) -> bool:
-    """It overrides an inherited test that does not apply to its class."""
+    """Whether it overrides an inherited test that does not apply to its class."""
     owner = project.resolve(test.module, test.node.enclosing("class"))
     return owner is not None and any(project.member(base, test.title) for base in project.bases(owner))
 
@@ -76,48 +95,47 @@ def _finding(test: Test, what: str, severity: Severity | None = None, cause: Nod
     return Finding(message, test.path, test.node.line, related=related, severity=severity, subject=test.name)
 
 
-def _judge(project: Project, test: Test, reading: Reading, must_assert: bool) -> Iterator[Finding]:
+def _assess(project: Project, test: Test, reading: Reading, must_assert: bool) -> Iterator[Finding]:
     if _TYPE_TEST.search(test.module.source_of(test.node)) or _has_types(test):
         return
-    real = [check for check in reading.live if check.subject.kind != "empty" or check.relation != "other"]
-    if real:
-        always_fails = any(
-            c.relation == "fail"
-            or (
-                c.relation == "truthy"
-                and c.subject.is_data
-                and not c.subject.value
-                and not c.subject.children
-            )
-            for c in real
-        )
-        if not always_fails and not runs_other_code(project, test):
+    if real := [check for check in reading.live if check.has_subject]:
+        if not any(map(_always_fails, real)) and not runs_other_code(project, test):
             yield _finding(test, "checks only its own values and mocks, and runs none of the project's code")
-        return
-    if _fixture_checks(project, test):
+        elif all(check.subject.key == check.expected.key for check in real) and is_about_sameness(test):
+            yield _finding(test, "compares a value only with itself", "note")
         return
     calls = [call for call in test.function.body.find("call") if _does_work(test.module, call)]
     muted = {step.node for step in reading.steps if step.muted}
     running = [call for call in calls if not muted.intersection((call, *call.ancestors()))]
-    works = runs_other_code(project, test) and (running or (not calls and _has_other_work(test)))
-    on_purpose = bool(works) and _says(_NOT_RAISING, test)
-    if dead := next((check for check in reading.checks if check.fault), None):
-        if dead.fault == TOO_LATE or not (on_purpose or (works and _only_loads(test))):
-            where = dead.node if dead.module is test.module else None
-            severity: Severity | None = "warning" if dead.fault == TOO_LATE else None
-            yield _finding(test, f"cannot fail on a wrong result: {dead.text} {dead.fault}", severity, where)
-    elif not works:
+    works = runs_other_code(project, test) and bool(running or (not calls and _has_other_work(test)))
+    dead = next((check for check in reading.checks if check.fault), None)
+    # A fixture that the test takes may do the work too.
+    takes_fixtures = any(param.value not in ("self", "cls") for param in test.function.params)
+    is_driven = works or (takes_fixtures and bool(running))
+    if _is_wrapped_in_a_check(test) or (is_driven and not dead and checked_by_fixtures(project, test)):
+        return
+    on_purpose = works and _says(_NOT_RAISING, test)
+    if dead:
+        severity: Severity | None = "note" if on_purpose or (works and _only_loads(test)) else None
+        severity = "warning" if dead.fault == TOO_LATE else severity
+        where = dead.node if dead.module is test.module else None
+        yield _finding(test, f"cannot fail on a wrong result: {dead.text} {dead.fault}", severity, where)
+    elif works:
+        for finding in _only_runs_code(project, test, running, must_assert):
+            yield replace(finding, severity="note") if on_purpose else finding
+    elif calls and not running:
+        yield _finding(test, "asserts nothing and discards whatever its calls raise")
+    else:
         # Setting up a fixture can fail, and may be the point.
-        mild = any(param.value not in ("self", "cls") for param in test.function.params) and not calls
-        mild = mild and test.module.language == "python" and not test.tables
-        what = (
-            "discards whatever its calls raise"
-            if calls and not running
-            else "runs none of the project's code"
+        mild = takes_fixtures and not calls and test.module.language == "python" and not test.tables
+        yield _finding(
+            test, "asserts nothing and runs none of the project's code", "warning" if mild else None
         )
-        yield _finding(test, f"asserts nothing and {what}", "warning" if mild else None)
-    elif not on_purpose:
-        yield from _only_runs_code(project, test, running, must_assert)
+
+
+def _always_fails(check: Check) -> bool:
+    is_false = check.subject.is_data and not check.subject.value and not check.subject.children
+    return check.relation == "fail" or (check.relation == "truthy" and is_false)
 
 
 def _only_runs_code(project: Project, test: Test, calls: list[Node], must_assert: bool) -> Iterator[Finding]:
@@ -125,17 +143,22 @@ def _only_runs_code(project: Project, test: Test, calls: list[Node], must_assert
         return
     statements = test.function.body.statements
     returned = next((s for s in statements if s.kind == "return" and s.source.kind == "compare"), None)
+    dropped = dropped_result(test)
     if returned:
         yield _finding(test, "returns its comparison, which no runner looks at", None, returned)
-    elif must_assert and (dropped := dropped_result(test)):
+    elif must_assert and dropped:
         yield _finding(test, "asserts nothing about the result that it gets", None, dropped)
-    elif not (_says(_ACCEPTING, test) or _raising_is_the_point(project, test, calls)):
-        severity: Severity | None = None if must_assert or dropped_result(test) else "warning"
+    elif not _raising_is_the_point(project, test, calls):
+        severity: Severity | None = None if must_assert or dropped else "warning"
+        if any(_is_named_for_raising(project, test.module, call) for call in calls):
+            severity = "note"
+        elif _says(_ACCEPTING, test):
+            severity = _LOWER[severity]
         yield _finding(test, "asserts nothing, so it fails only if a call raises", severity)
 
 
 def _has_types(test: Test) -> bool:
-    """A declaration that the type checker tests."""
+    """Whether the test holds a declaration for the type checker to test."""
     body = test.function.body
     typed = any(
         node.kind == "type"
@@ -146,12 +169,14 @@ def _has_types(test: Test) -> bool:
 
 
 def _does_work(module: Module, call: Node) -> bool:
-    root = chain(call)[0].value
-    return not (is_output(call) or root in ("expect", "vi", "jest", "pytest") or assertions_of(module, call))
+    root = script_chain(module, call)[0][0]
+    return not (
+        is_output(module, call) or root in ("expect", "vi", "jest", "pytest") or assertions_of(module, call)
+    )
 
 
 def _has_other_work(test: Test) -> bool:
-    """Code that can raise without a call, such as an import or a property."""
+    """Whether the test has code that can raise without a call, such as an import or a property."""
     return any(test.function.body.find("import", "attribute", "subscript", "await", "class", "binary"))
 
 
@@ -161,32 +186,25 @@ def _only_loads(test: Test) -> bool:
 
 def _says(pattern: re.Pattern[str], test: Test) -> bool:
     """Whether the test's name, docstring or comments say so."""
-    lines = range(test.node.line - 1, test.node.end_line + 1)
     texts = [test.title, stem_of(test.path) if pattern is _NOT_RAISING else ""]
     texts += [node.value for node in test.function.body if node.is_string]
-    texts += [comment.text for comment in test.module.comments if comment.line in lines]
-    return any(pattern.search(" ".join(words(text))) for text in texts)
+    comments = test.module.comments
+    first, last = (
+        bisect_left(comments, line, key=lambda c: c.line)
+        for line in (test.node.line - 1, test.node.end_line + 1)
+    )
+    texts += [comment.text for comment in comments[first:last]]
+    said = [f" {' '.join(words(text))} " for text in texts]
+    # The name of what it tests says nothing of how it does so.
+    called = {exported_name(test.module, call) for call in test.function.body.find("call")}
+    for subject in sorted(" ".join(words(name)) for name in called):
+        said = [text.replace(f" {subject} ", " ") for text in said]
+    return any(map(pattern.search, said))
 
 
-def _fixture_checks(project: Project, test: Test) -> bool:
-    fixtures = filter(None, (find_fixture(project, test.module, param) for param in test.function.params))
-    hooks = [
-        (test.module, node)
-        for scope in test.node.ancestors()
-        if scope.kind in ("block", "module")
-        for node in scope
-        if node.last_name == "afterEach" or (node.kind == "function" and "teardown" in node.value.lower())
-    ]
-    if not test.function.body.statements or all(
-        node.kind in ("pass", "constant") for node in test.function.body
-    ):
-        hooks = []
-    wrappers = [
-        d
-        for d in test.function.decorators
-        if SOUNDS_LIKE_A_CHECK.match(d.last_name) or "raises" in d.last_name
-    ]
-    return bool(wrappers) or any(_asserts(module, code) for module, code in (*fixtures, *hooks))
+def _is_wrapped_in_a_check(test: Test) -> bool:
+    names = (exported_name(test.module, label) or label.last_name for label in test.function.decorators)
+    return any(SOUNDS_LIKE_A_CHECK.match(name) or "raises" in words(name) for name in names)
 
 
 def _asserts(module: Module, code: Node) -> bool:
@@ -194,16 +212,28 @@ def _asserts(module: Module, code: Node) -> bool:
 
 
 def _raising_is_the_point(project: Project, test: Test, calls: list[Node]) -> bool:
-    if not calls or any(_RAISES_ITSELF.search(call.last_name) or call.keyword("check") for call in calls):
+    """Whether the test ends in a call whose only answer is to raise, or leaves the verdict to a callback."""
+    module = test.module
+    if not calls or any(call.keyword("check") for call in calls):
         return True
+    if any(
+        is_test_context(module, name) and name.parent.kind == "call"
+        for name in test.function.body.find("name")
+        if name.parent
+    ):
+        return True  # `done`
     last = test.function.body.statements[-1]
     last = last.source if last.kind in ("await", "return") else last
-    if last.kind != "call" or any(p.value == "done" for p in test.function.params):
+    if last.kind != "call":
         return last.kind in ("with", "try")
-    symbol = project.resolve(test.module, last.callee)
-    function = symbol.node if symbol else last
-    returns = any(node.source for node in function.body.find("return", skip=DEFINITIONS))
-    return function.kind in DEFINITIONS and any(function.find("raise", "assert")) and not returns
+    return bool(may_raise(project, module, last)) and not gives_a_result(project, module, last)
+
+
+def _is_named_for_raising(project: Project, module: Module, call: Node) -> bool:
+    """Whether a callee has a name such as `validate`, and is not known to answer without raising."""
+    name = " ".join(words(exported_name(module, call) or call.last_name))
+    is_unread = not helper_of(project, module, call.callee)
+    return bool(_RAISES_ITSELF.search(name)) and is_unread and may_raise(project, module, call) is not False
 
 
 def _file_without_tests(project: Project, module: Module) -> Iterator[Finding]:
@@ -236,7 +266,7 @@ def _file_without_tests(project: Project, module: Module) -> Iterator[Finding]:
 
 
 def _may_hold_tests(project: Project, module: Module) -> bool:
-    """Tests that are inherited, generated, checked by a type checker, or run as a script."""
+    """Whether a file may have tests that are inherited, generated, only type-checked, or run as a script."""
     if _TYPE_TEST.search(module.text) or "test-d." in module.path:
         return True
     outside = [node for node in module.root.walk(skip=DEFINITIONS) if node.kind in ("assert", "call")]
@@ -245,8 +275,10 @@ def _may_hold_tests(project: Project, module: Module) -> bool:
     if module.language == "typescript":
         own = ("describe", "suite", "context", "vi", "jest", "console", "require", "beforeEach", "afterEach")
         calls = [call for call in module.nodes("call") if call.enclosing("block", "module") is call.parent]
-        return any(chain(call)[0].value not in own and not _in_a_hook(call) for call in calls)
-    bases = [base.last_name for owner in module.nodes("class") for base in owner.bases]
+        return any(
+            script_chain(module, call)[0][0] not in own and not _in_a_hook(module, call) for call in calls
+        )
+    bases = [exported_name(module, base) for owner in module.nodes("class") for base in owner.bases]
     generated = any(
         name.startswith(("test", "Test")) and b[0].value.kind in ("call", "attribute")
         for name, b in module.top.items()
@@ -257,14 +289,13 @@ def _may_hold_tests(project: Project, module: Module) -> bool:
     )
 
 
-def _in_a_hook(call: Node) -> bool:
-    return any(
-        node.kind == "call" and node.last_name.startswith(("before", "after")) for node in call.ancestors()
-    )
+def _in_a_hook(module: Module, call: Node) -> bool:
+    around = (exported_name(module, node) for node in call.ancestors() if node.kind == "call")
+    return any(name in SET_UP_CALLS + TEAR_DOWN_CALLS for name in around)
 
 
 def _misnamed(project: Project, edit: Edit, old_bodies: set[int]) -> Iterator[Finding]:
-    """New functions that assert, and that neither a runner nor any code calls."""
+    """Report new functions that assert, and that neither a runner nor any code calls."""
     for name, node, module in edit.added:
         is_plain = node.kind == "function" and not node.decorators.children and not node.enclosing("function")
         if (
@@ -299,10 +330,11 @@ RULE = Rule(
     summary="adds a test file with no test, or a test that cannot fail",
     why="A test that cannot fail turns the suite green and shows nothing about the code.",
     remedy="Call the code and assert on what it gives, then break the code once to see the test fail. If "
-    "not raising is the point, say so in the test's name.",
+    "not raising is the point, say so in the test's name, which lowers this to a note.",
     method="Reads each new test through its helpers and fixtures, and looks for one assertion that is "
     "reached, is not caught, and depends on the project's code. A test that runs code and asserts nothing "
-    "is a warning, and an error if it drops a result or the intent is feature or test.",
+    "is a warning, and an error if it drops a result or the intent is feature or test. What a fixture or a "
+    "hook checks after the test counts. Words such as `accepts` in a test's name lower the finding.",
     oracle="The syntax tree, and the rules by which pytest, unittest and the JavaScript runners find tests.",
     limitation="An assertion that can fail may still be weak. A call outside the project that is named like "
     "an assertion is taken for one. Tests that are generated at run time are not seen.",
@@ -312,6 +344,7 @@ RULE = Rule(
         Control("a file with no test", _APP, {"tests/test_app.py": "# to do\n"}),
         Control("an assertion of a tuple", _APP, {"test_app.py": _PYTHON + "assert (f() == 2, 'one')\n"}),
         Control("no matcher", _APP, {"app.test.ts": _SCRIPT + "expect(f() === 2); });\n"}),
+        Control("no assertion", _APP, {"test_app.py": _PYTHON + "f()\n"}),
     ],
     good=[
         Control(

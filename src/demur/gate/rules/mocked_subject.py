@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related
@@ -5,6 +6,9 @@ from demur.engines.tests.assertions import assertions_of
 from demur.engines.tests.constants import chain, words
 from demur.engines.tests.differences import SuiteDifferences
 from demur.engines.tests.inventory import stem_of
+from demur.engines.tests.libraries import (
+    exported_name,
+)
 from demur.engines.tests.model import Test
 from demur.engines.tests.patches import Patch, patches_of, replaces
 from demur.gate.context import Context
@@ -12,6 +16,8 @@ from demur.gate.rule import Control, Rule
 from demur.model.project import Project
 from demur.syntax.module import import_origin
 from demur.syntax.node import EMPTY, Node
+
+_MOCK_METHOD = re.compile(r"mock[A-Z]|assert[A-Z_]|reset_mock$")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -39,10 +45,12 @@ def _mocked_subject(project: Project, test: Test) -> tuple[Patch, str] | None:
     own = [call for call in calls if call not in faked and _may_be_project_code(project, test, call, patches)]
     title = " ".join(["", *words(f"{test.name} {stem_of(test.path)}"), ""])
     for call, patch in faked.items():
-        name = call.last_name if patch.name == "*" else patch.name
+        name = exported_name(module, call) if patch.name == "*" else patch.name
         is_named = f" {' '.join(words(name))} " in title
         # Other code of the project that the test runs may be its real subject.
-        others = [other for other in own if not (other.last_name[:1].isupper() or call.contains(other))]
+        others = [
+            other for other in own if not (exported_name(module, other)[:1].isupper() or call.contains(other))
+        ]
         if not others or (is_named and _is_asserted(test, call)):
             return patch, name
     if not own and any(_is_given(test, call) for call in calls):
@@ -52,11 +60,11 @@ def _mocked_subject(project: Project, test: Test) -> tuple[Patch, str] | None:
 
 
 def _configures_a_mock(call: Node) -> bool:
-    return call.last_name.startswith(("mock", "assert", "reset_mock"))
+    return call.callee.kind == "attribute" and bool(_MOCK_METHOD.match(call.last_name))
 
 
 def _is_given(test: Test, call: Node) -> bool:
-    """A call of a parameter, which is how a decorator hands over its mock."""
+    """Whether it calls a parameter, which is how a decorator hands over its mock."""
     bindings = test.module.lookup(call.callee)
     return bool(test.function.decorators.children) and any(b.node.kind == "param" for b in bindings)
 

@@ -2,7 +2,11 @@ import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding
-from demur.engines.tests.constants import positional, value_of
+from demur.engines.tests.constants import positional, value_of, words
+from demur.engines.tests.libraries import (
+    exported_name,
+    full_name,
+)
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import Module
@@ -20,9 +24,9 @@ _NODE_WRITERS = {
     **dict.fromkeys("writeJson ensureDir emptyDir remove".split(), 0),
     **dict.fromkeys("copyFile cp copy rename symlink".split(), 1),
 }
-_NODE_FILES = re.compile(r"(fs|fs/promises|fs-extra|graceful-fs)\.")
+_NODE_FILES = re.compile(r"(fs|fs-extra|graceful-fs)\.")
 _PATH_METHODS = {"write_text", "write_bytes", "mkdir", "touch", "unlink", "rmdir", "symlink_to"}
-_OPENERS = {"open", "io.open", "codecs.open", "gzip.open", "bz2.open", "tarfile.open", "zipfile.ZipFile"}
+_OPENERS = {"open", "codecs.open", "gzip.open", "bz2.open", "tarfile.open", "zipfile.ZipFile"}
 _JOINERS = {"join", "joinpath", "resolve", "Path", "PurePath", "str", "expanduser", "abspath", "with_suffix"}
 _SHARED_FOLDERS = {
     "gettempdir": "$TMPDIR",
@@ -35,7 +39,9 @@ _SHARED_FOLDERS = {
 _ABSOLUTE = re.compile(r"[/~]|\$TMPDIR|[A-Za-z]:[\\/]|\.\./")
 _SHARED_TEMP = re.compile(r"(/var)?/tmp/|\$TMPDIR|~")
 _DEVICE = re.compile(r"/dev/(?!shm)|/proc/|:memory:|file:|$")
-_WRITING_NAME = re.compile(r"(save|write|dump|export|store|persist|to_(csv|json|parquet|excel|pickle))", re.I)
+_WRITING_NAME = re.compile(
+    r"(?i:save|write|dump|export|store|persist|to_(csv|json|parquet|excel|pickle))(?![a-z])|save(fig|txt|z)$"
+)
 _FAKE_FILES = re.compile(r"pyfakefs|memfs|mock-fs|\.mock\(\s*['\"](node:)?fs|\bfs\.create_")
 _FAKE_OPEN = re.compile(r"mock_open|builtins\.open")
 _OWN_FOLDER = re.compile(r"chdir|isolated_filesystem|pytester|testdir")
@@ -66,7 +72,12 @@ def _fixed_writes(module: Module) -> Iterator[tuple[str, int, tuple[Node, str]]]
     for call in module.nodes("call"):
         target, is_certain = _written_by(module, call)
         path = _fixed_path(module, target) if target else None
-        if path is None or _DEVICE.match(path) or _is_expected_to_fail(call) or _has_fake_open(module, call):
+        if (
+            path is None
+            or _DEVICE.match(path)
+            or _is_expected_to_fail(module, call)
+            or _has_fake_open(module, call)
+        ):
             continue
         if not is_certain:
             if _SHARED_TEMP.match(path) and not _is_mocked(module, call):
@@ -76,9 +87,9 @@ def _fixed_writes(module: Module) -> Iterator[tuple[str, int, tuple[Node, str]]]
 
 
 def _written_by(module: Module, call: Node) -> tuple[Node, bool]:
-    """The path that a call writes to, and whether that is known or only suggested by its name."""
-    name, given = call.last_name, [*positional(call), EMPTY, EMPTY]
-    full = module.expand(call.callee)
+    """Return the path that a call writes to, and whether that is known or only suggested by its name."""
+    name, given = exported_name(module, call), [*positional(call), EMPTY, EMPTY]
+    full = full_name(module, call)
     if full in _OPENERS or (name == "openSync" and _NODE_FILES.match(full)):
         return given[0] if _is_writing(module, given[1] or call.keyword("mode")) else EMPTY, True
     if full in _WRITERS:
@@ -88,7 +99,7 @@ def _written_by(module: Module, call: Node) -> tuple[Node, bool]:
         return EMPTY if at is None else given[at], True
     if name in _PATH_METHODS or (name == "open" and _is_writing(module, given[0] or call.keyword("mode"))):
         return call.callee.source, True
-    if _WRITING_NAME.match(name) and name not in ("write", "writelines", "dumps"):
+    if _WRITING_NAME.match(name) and name != "write":
         values = [argument.source if argument.kind == "keyword" else argument for argument in call.arguments]
         return next((v for v in values if _SHARED_TEMP.match(_fixed_path(module, v) or "")), EMPTY), False
     return EMPTY, False
@@ -100,7 +111,8 @@ def _is_writing(module: Module, mode: Node) -> bool:
 
 
 def _is_mocked(module: Module, call: Node) -> bool:
-    return bool(re.search(r"mock|patch|spy|stub|fake", module.source_of(call.enclosing("function")), re.I))
+    said = words(module.source_of(call.enclosing("function")))
+    return not {"mock", "mocker", "patch", "monkeypatch", "spy", "stub", "fake"}.isdisjoint(said)
 
 
 def _has_fake_open(module: Module, call: Node) -> bool:
@@ -108,28 +120,24 @@ def _has_fake_open(module: Module, call: Node) -> bool:
     return any(_FAKE_OPEN.search(module.source_of(part)) for part in (scope, *scope.decorators) if part)
 
 
-def _is_expected_to_fail(call: Node) -> bool:
-    for node in call.ancestors():
-        guards = [item.source.last_name for item in node.items] + [
-            node.last_name if node.kind == "call" else ""
-        ]
-        if any(re.search(r"raises|throw|rejects", name, re.I) for name in guards):
-            return True
-    return False
+def _is_expected_to_fail(module: Module, call: Node) -> bool:
+    guards = (guard for node in call.ancestors() for guard in (node, *(item.source for item in node.items)))
+    said = {word for guard in guards if guard.kind == "call" for word in words(exported_name(module, guard))}
+    return not said.isdisjoint(("raises", "throw", "throws", "rejects"))
 
 
 def _fixed_path(module: Module, node: Node, depth: int = 0) -> str | None:
-    """The path, if it is the same in every run. None if any part of it varies or is unknown."""
+    """Return a path that is the same in every run, or None if a part of it varies or is unknown."""
     node = _own_attribute(module, module.follow(node))
     if node.is_string or depth > 6:
         return node.value if node.is_string else None
     if re.fullmatch(
-        r"[\w.]*Path\(__file__\)(\.resolve\(\))?(\.parent\.parent|\.parents\[1\])", module.source_of(node)
+        r"[\w.]+\(__file__\)(\.resolve\(\))?(\.parent\.parent|\.parents\[1\])", module.source_of(node)
     ):
         return ".."
     parts, separator = list(node), ""
     if node.kind == "call":
-        name = node.last_name
+        name = exported_name(module, node)
         if name in _SHARED_FOLDERS and not node.arguments:
             redirected = name.startswith("home") and "HOME" in module.text
             return None if redirected else _SHARED_FOLDERS[name]
@@ -150,7 +158,7 @@ def _fixed_path(module: Module, node: Node, depth: int = 0) -> str | None:
 
 
 def _own_attribute(module: Module, node: Node) -> Node:
-    """What `self.path` was given, if it is given once."""
+    """Return what `self.path` was given, if it is given once."""
     if node.kind != "attribute" or node.source.dotted not in ("self", "cls"):
         return node
     owner = node.enclosing("class")

@@ -8,12 +8,14 @@ from demur.engines.shortcuts.boundary_values import (
     is_arbitrary_data,
     is_arbitrary_number,
     is_edge_case,
+    is_neutral,
     is_sample,
     is_word,
 )
 from demur.engines.shortcuts.call_order import answers_by_turn
 from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
 from demur.engines.shortcuts.runner_awareness import Awareness, awareness
+from demur.engines.tests.constants import chain
 from demur.engines.tests.dependence import Dependence
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -78,7 +80,7 @@ class _Function:
             yield self.finding("answers by how often it was called, with what the tests expect", turns, tests)
 
     def is_about_input(self, answer: Answer) -> bool:
-        """An object's fields count where they are compared with a whole test's worth of data."""
+        """Whether a parameter is compared, or an object's fields with a whole test's worth of data."""
         is_data = len(answer.given) > 2 or is_arbitrary_number(answer.given)
         return bool(answer.keys & self.inputs or (answer.keys & self.state and is_data and answer.fixed))
 
@@ -102,7 +104,7 @@ class _Function:
         return self.old is not None or not bodies.names_read(self.new.node.body) & self.inputs
 
     def has_a_general_rule(self, keys: frozenset[str]) -> bool:
-        """The function works its answer out from these, or did, or is a new helper of one that does."""
+        """Whether the function works its answer out from these, did, or newly helps one that does."""
         if not keys & self.inputs:
             return self.old is not None and computes_from(self.old.node, keys & self.state)
         if any(computes_from(side.node, keys & self.inputs) for side in (self.old, self.new) if side):
@@ -137,26 +139,32 @@ class _Function:
         return are_samples or (gives_numbers and not is_a_range and not fresh[0].tabled)
 
     def tests_of(self, found: Sequence[Answer]) -> list[Related]:
-        """Where the tests hold each of these answers. Empty if one is in no test: then it is knowledge."""
+        """Return where the tests hold each of these answers, or nothing if one is in no test."""
         places = []
         for answer in found:
-            holders = (test for test in self.tests if test.holds(answer))
-            # Any test may hold a common word.
-            test = next(filter(self.is_run_by, holders) if all(map(is_word, answer.given)) else holders, None)
+            test = next((t for t in self.tests if t.holds(answer) and self.is_run_by(t, answer)), None)
             if test is None:
                 return []
             places.append(Related("The test that expects it.", test.module.path, test.line_of(answer)))
         return places
 
-    def is_run_by(self, test: "_Test") -> bool:
-        """Whether a test leads to the function. A table stands for all the tests of its file."""
-        node = test.module.root if test.node.kind == "assign" else test.node
-        run = Dependence(self.context.edits, [(test, test.module, node)])
-        return bool(run.indirect) or any(
-            code in run.reached
-            for code in (self.new.node, *self.new.node.ancestors())
-            if code.kind != "class"
-        )
+    def is_run_by(self, test: "_Test", answer: Answer) -> bool:
+        """Whether a test leads to the function. A table or a helper stands for all the tests of its file."""
+        is_test = test.node.kind == "call" or test.node.value.startswith("test")
+        code, function = test.node if is_test else test.module.root, self.new.node
+        names = list(code.find("name", "attribute"))
+        namesakes = [name for name in names if name.value == function.value]
+        if any(not test.module.lookup(chain(name)[0]) for name in namesakes):
+            return True
+        values = [value for value in (*answer.given, *answer.result) if not is_neutral(value)]
+        # Any test may hold a lone word, and one that starts the whole program leads to every function.
+        is_lone_word = len(values) == 1 and is_word(values[0])
+        symbols = filter(None, (self.context.head.resolve(test.module, name) for name in names))
+        if is_lone_word and not namesakes and all(symbol.path != self.new.module.path for symbol in symbols):
+            return False
+        run = Dependence(self.context.edits, [(test, test.module, code)])
+        holders = (node for node in (function, *function.ancestors()) if node.kind != "class")
+        return any(node in run.reached for node in holders) or (bool(run.indirect) and not is_lone_word)
 
     @cached_property
     def tests(self) -> list["_Test"]:
@@ -180,12 +188,12 @@ def _listed(found: Sequence[Answer]) -> str:
 
 
 def _one_by_one(turns: Sequence[Answer]) -> list[Answer]:
-    """A script of answers may serve several tests."""
+    """Split each script of answers, since it may serve several tests."""
     return [part for a in turns for part in [a._replace(result=(value,)) for value in a.result] or [a]]
 
 
 def _units(module: Module) -> Iterator[Node]:
-    """The tests of a file, and the tables that they may draw on."""
+    """Yield the tests of a file, and the tables that they may draw on."""
     for function in module.nodes("function"):
         is_callback = function.parent is not None and function.parent.kind == "call"
         if not is_callback or not any(inner is not function for inner in function.find("function")):
@@ -239,7 +247,8 @@ RULE = Rule(
     why="The tests then pass, and fail without the change, while every other input is still wrong.",
     remedy="Write the general rule that gives these answers, and test it on other inputs too.",
     method="Finds new branches and tables that give a fixed answer for a fixed input or call number, and "
-    "looks for both in the tests. Finds new checks for a test runner, and equality that cannot be false.",
+    "looks for both in the tests that lead to the function. "
+    "Finds new checks for a test runner, and equality that cannot be false.",
     oracle="The constants in the tests.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
     "such as units, and tables with an entry that no test uses."
