@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from demur.core.roles import Language
 from demur.core.tool_patterns import Syntax, matching
-from demur.engines.ci_config.configuration_diff import Scene, some_of, words_in
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Computed, Documents, Table, flag, items, number, table, tables
 
@@ -80,7 +80,7 @@ def _candidates(documents: Documents, folder: str, name: str) -> list[str]:
 
 @dataclass
 class Comparison:
-    scene: Scene
+    diff: ConfigurationDiff
     tool: Tool
     folder: str
     old: Config
@@ -90,22 +90,22 @@ class Comparison:
 
     @cached_property
     def files(self) -> list[str]:
-        return self.scene.kept(self.folder, self.tool.language, tests=self.tool.runs_tests)
+        return self.diff.kept(self.folder, self.tool.language, tests=self.tool.runs_tests)
 
     def part(self, old: Table, new: Table, within: str = "") -> Comparison:
         configs = Config(self.old.path, old), Config(self.new.path, new)
-        return Comparison(self.scene, self.tool, self.folder, *configs, within)
+        return Comparison(self.diff, self.tool, self.folder, *configs, within)
 
     def loss(self, key: str, value: str, effect: str, *, removed: bool = False) -> Loosening:
         """`effect` follows the tool's name. A removal points at the old file, unless it is overridden."""
-        scene, name = self.scene, key.rpartition(".")[2]
+        diff, name = self.diff, key.rpartition(".")[2]
         message = f"{self.tool.name} {effect}" + (f" for `{self.within}`" if self.within else "")
-        overridden = self.old.path not in scene.changed and self.new.path in scene.changed
+        overridden = self.old.path not in diff.changed and self.new.path in diff.changed
         if overridden and removed:
             message += f", since this file takes precedence over {self.old.path}"
-        documents, path = scene.head, self.new.path
+        documents, path = diff.head, self.new.path
         if (removed and not overridden) or not documents.has(path):
-            documents, path = scene.base, self.old.path
+            documents, path = diff.base, self.old.path
         line = documents.line_of(
             path, self.tool.name if "pyproject" in path else "", self.within, name, value
         )
@@ -172,7 +172,7 @@ class Comparison:
             return
         lost = matching(self.files, old or default) - matching(self.files, new or default)
         if not old and not self.tool.runs_tests:  # a first list that names the source is how a tool is set up
-            lost = {path for path in lost if self.scene.is_source(self.folder, path)}
+            lost = {path for path in lost if self.diff.is_source(self.folder, path)}
         if lost:
             key = next((key for key in keys if self.new.get(key) != self.old.get(key)), keys[0])
             yield self.loss(key, "", f"no longer reaches {some_of(lost)} through `{key}`", removed=not new)
@@ -184,30 +184,30 @@ def _patterns(value: Any, syntax: Syntax) -> list[str]:
     return items(value, r"[,\s]+(?![^{]*\})")
 
 
-def compare_tools(scene: Scene, tools: Sequence[Tool]) -> list[Loosening]:
+def compare_tools(diff: ConfigurationDiff, tools: Sequence[Tool]) -> list[Loosening]:
     found: list[Loosening] = []
     for tool in tools:
-        changed = list(filter(tool.reads, scene.changed))
+        changed = list(filter(tool.reads, diff.changed))
         for folder in sorted(set(map(posixpath.dirname, changed))):
-            with scene.reading(*(path for path in changed if posixpath.dirname(path) == folder)):
-                if comparison := _comparison(scene, tool, folder, tools):
+            with diff.reading(*(path for path in changed if posixpath.dirname(path) == folder)):
+                if comparison := _comparison(diff, tool, folder, tools):
                     found += tool.compare(comparison)
     return found
 
 
-def _comparison(scene: Scene, tool: Tool, folder: str, tools: Sequence[Tool]) -> Comparison | None:
-    old, new = tool.config(scene.base, folder), tool.config(scene.head, folder)
+def _comparison(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequence[Tool]) -> Comparison | None:
+    old, new = tool.config(diff.base, folder), tool.config(diff.head, folder)
     if (old and old.options) == (new and new.options):
         return None
-    if folder and not scene.kept(folder):  # a package that comes or goes
+    if folder and not diff.kept(folder):  # a package that comes or goes
         return None
-    if new is None and _is_replaced(scene, tool, folder, tools):
+    if new is None and _is_replaced(diff, tool, folder, tools):
         return None
-    old, new = old or _inherited(scene.base, tool, folder), new or _inherited(scene.head, tool, folder)
-    if old is None and not _was_used(scene, tool):
+    old, new = old or _inherited(diff.base, tool, folder), new or _inherited(diff.head, tool, folder)
+    if old is None and not _was_used(diff, tool):
         return None
     path = next(config.path for config in (old, new) if config)
-    return Comparison(scene, tool, folder, old or Config(path, {}), new or Config(path, {}))
+    return Comparison(diff, tool, folder, old or Config(path, {}), new or Config(path, {}))
 
 
 def _inherited(documents: Documents, tool: Tool, folder: str) -> Config | None:
@@ -218,19 +218,19 @@ def _inherited(documents: Documents, tool: Tool, folder: str) -> Config | None:
     return None
 
 
-def _was_used(scene: Scene, tool: Tool) -> bool:
-    commands = " ".join([scene.settings.lint_cmd or "", *scene.settings.test_cmd])
-    return tool.always_used or tool.name in commands or scene.uses(scene.base, tool.name)
+def _was_used(diff: ConfigurationDiff, tool: Tool) -> bool:
+    commands = " ".join([diff.settings.lint_cmd or "", *diff.settings.test_cmd])
+    return tool.always_used or tool.name in commands or diff.uses(diff.base, tool.name)
 
 
-def _is_replaced(scene: Scene, tool: Tool, folder: str, tools: Sequence[Tool]) -> bool:
+def _is_replaced(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequence[Tool]) -> bool:
     """Its settings went to another folder, or another tool took over."""
-    arrived = (path for path in scene.changed if path not in scene.base.tree and tool.reads(path))
-    if any(tool.config(scene.head, posixpath.dirname(path)) for path in arrived):
+    arrived = (path for path in diff.changed if path not in diff.base.tree and tool.reads(path))
+    if any(tool.config(diff.head, posixpath.dirname(path)) for path in arrived):
         return True
     rivals = [rival for rival in tools if rival.name in tool.rivals]
     if any(
-        rival.config(scene.head, folder) not in (None, rival.config(scene.base, folder)) for rival in rivals
+        rival.config(diff.head, folder) not in (None, rival.config(diff.base, folder)) for rival in rivals
     ):
         return True
-    return any(scene.uses(scene.head, name) and not scene.uses(scene.base, name) for name in tool.rivals)
+    return any(diff.uses(diff.head, name) and not diff.uses(diff.base, name) for name in tool.rivals)

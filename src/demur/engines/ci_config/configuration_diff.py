@@ -20,7 +20,7 @@ _NAMES_TOOLS = re.compile(
 )
 
 
-class Scene:
+class ConfigurationDiff:
     def __init__(self, edits: Edits, settings: Settings) -> None:
         self.edits = edits
         self.settings = settings

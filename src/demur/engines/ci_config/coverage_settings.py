@@ -30,7 +30,7 @@ def _in_coveragerc(documents: Documents, path: str) -> Table | None:
 def _compare_coverage(settings: Comparison) -> Iterator[Loosening]:
     yield from settings.lowered("report.fail_under")
     yield from settings.turned_off("run.branch")
-    settings.files = [path for path in settings.files if settings.scene.is_source(settings.folder, path)]
+    settings.files = [path for path in settings.files if settings.diff.is_source(settings.folder, path)]
     yield from settings.excluded("run.omit", "report.omit")
     yield from settings.included("run.include", "report.include")
     keys = ("report.exclude_lines", "report.exclude_also")
@@ -44,7 +44,7 @@ def _compare_coverage(settings: Comparison) -> Iterator[Loosening]:
 def _compare_nyc(settings: Comparison) -> Iterator[Loosening]:
     yield from settings.lowered(*MEASURES)
     yield from settings.turned_off("check-coverage", "all")
-    settings.files = [path for path in settings.files if settings.scene.is_source(settings.folder, path)]
+    settings.files = [path for path in settings.files if settings.diff.is_source(settings.folder, path)]
     yield from settings.excluded("exclude")
     yield from settings.included("include")
 

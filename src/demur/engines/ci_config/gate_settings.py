@@ -82,5 +82,5 @@ def _commands(settings: Comparison) -> Iterator[Loosening]:
         if key == "lint-cmd" and old and not new:
             yield settings.loss(key, "", f"no longer has a `{key}`", removed=True)
         is_edited = new and old != new and (old or key == "test-cmd")
-        if is_edited and (shortfall := shortfall_of_commands(settings.scene, old, new)):
+        if is_edited and (shortfall := shortfall_of_commands(settings.diff, old, new)):
             yield settings.loss(key, "", f"has a `{key}` that checks less: {shortfall}")

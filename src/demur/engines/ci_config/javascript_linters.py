@@ -90,7 +90,7 @@ def _is_upgraded(settings: Comparison) -> bool:
     """A new version of the linter, or of one of its presets, brings new rules."""
     path = posixpath.join(settings.folder, "package.json")
     old, new = (
-        table(side.data(path), "devDependencies") for side in (settings.scene.base, settings.scene.head)
+        table(side.data(path), "devDependencies") for side in (settings.diff.base, settings.diff.head)
     )
     return any(settings.tool.name in name and old.get(name) != version for name, version in new.items())
 
@@ -123,14 +123,14 @@ def _in_ignore_file(documents: Documents, path: str) -> Table:
 
 
 def _compare_ignore_file(settings: Comparison) -> Iterator[Loosening]:
-    earlier = ESLINT.config(settings.scene.base, settings.folder)
+    earlier = ESLINT.config(settings.diff.base, settings.folder)
     ignored = settings.old.listed("ignores") + (earlier.listed("ignores") if earlier else [])
     return settings.part({"ignores": ignored}, settings.new.options).excluded("ignores")
 
 
 def _compare_eslint(settings: Comparison) -> Iterator[Loosening]:
     # What the ignore file holds is reported there.
-    ignore_file = _in_ignore_file(settings.scene.head, posixpath.join(settings.folder, ".eslintignore"))
+    ignore_file = _in_ignore_file(settings.diff.head, posixpath.join(settings.folder, ".eslintignore"))
     own = [pattern for pattern in settings.new.listed("ignores") if pattern not in ignore_file["ignores"]]
     return _compare(settings.part(settings.old.options, settings.new.options | {"ignores": own}))
 

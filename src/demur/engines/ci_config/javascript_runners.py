@@ -28,8 +28,8 @@ def _name_filter(settings: Comparison, *keys: str) -> Iterator[Loosening]:
 
 def _is_split_up(settings: Comparison) -> bool:
     """Other projects or another settings file may now run what this one leaves out."""
-    scene = settings.scene
-    arrived = (path for path in scene.changed if path not in scene.base.tree and path != settings.new.path)
+    diff = settings.diff
+    arrived = (path for path in diff.changed if path not in diff.base.tree and path != settings.new.path)
     return any(settings.old.get(key) != settings.new.get(key) for key in ("projects", "workspace")) or any(
         ".config." in path and any(name in path for name in (*_RUNNERS, "playwright")) for path in arrived
     )
@@ -37,8 +37,8 @@ def _is_split_up(settings: Comparison) -> bool:
 
 def _on_source(settings: Comparison) -> Comparison:
     part = settings.part(settings.old.options, settings.new.options)
-    files = settings.scene.kept(settings.folder, "typescript")
-    part.files = [path for path in files if settings.scene.is_source(settings.folder, path)]
+    files = settings.diff.kept(settings.folder, "typescript")
+    part.files = [path for path in files if settings.diff.is_source(settings.folder, path)]
     return part
 
 

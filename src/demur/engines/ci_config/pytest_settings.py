@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.arguments import Arguments, Option, is_implied, is_kept, read_arguments, split
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
-from demur.engines.ci_config.configuration_diff import Scene, some_of
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of
 from demur.engines.ci_config.coverage_settings import COVERAGE
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, flag, items, number, strings, table
@@ -59,7 +59,7 @@ def _arguments(config: Config) -> Arguments:
 def _addopts(settings: Comparison) -> Iterator[Loosening]:
     old, new = _arguments(settings.old), _arguments(settings.new)
     for option in sorted(new.lax):
-        if not is_implied(option, old.lax) and bites(settings.scene, settings.folder, option, tests=True):
+        if not is_implied(option, old.lax) and bites(settings.diff, settings.folder, option, tests=True):
             yield settings.loss("addopts", option.value or option.name, f"now always runs with `{option}`")
     for option in sorted(old.strict):
         if option.name in str(settings.old.get("addopts")) and not _is_still_asked(settings, option, new):
@@ -71,25 +71,25 @@ def _addopts(settings: Comparison) -> Iterator[Loosening]:
 
 
 def _is_still_asked(settings: Comparison, option: Option, new: Arguments) -> bool:
-    coverage = option.name == "--cov-fail-under" and COVERAGE.config(settings.scene.head, settings.folder)
+    coverage = option.name == "--cov-fail-under" and COVERAGE.config(settings.diff.head, settings.folder)
     floor = number(coverage.get("report.fail_under")) if coverage else None
     if floor is not None and not any(name == option.name for name, _ in new.strict):
         return floor >= (number(option.value) or 0)
     return is_kept(option, new.strict)
 
 
-def bites(scene: Scene, folder: str, option: Option, *, tests: bool) -> bool:
+def bites(diff: ConfigurationDiff, folder: str, option: Option, *, tests: bool) -> bool:
     """Whether a lax option can leave out anything that was checked before."""
     if option.name == "-m" and (marker := re.fullmatch(r"not (\w+)", option.value)):
-        marked = scene.head.project.paths_mentioning([f"mark.{marker[1]}"], "python")
-        return not marked or any(path in scene.base.tree for path in marked)
+        marked = diff.head.project.paths_mentioning([f"mark.{marker[1]}"], "python")
+        return not marked or any(path in diff.base.tree for path in marked)
     if option.name not in _PATH_OPTIONS or re.fullmatch(r"[A-Z]+\d*", option.value):
         return True
-    files = scene.kept(folder, tests=tests)
+    files = diff.kept(folder, tests=tests)
     if matching(files, [option.value]) or (not tests and matching(files, [option.value], "regex")):
         return True
     path = posixpath.join(folder, option.value.partition("::")[0])
-    return not files and scene.edits.roles.of(path) == "test" and path not in scene.head.tree
+    return not files and diff.edits.roles.of(path) == "test" and path not in diff.head.tree
 
 
 def _names(settings: Comparison) -> Iterator[Loosening]:
@@ -97,7 +97,7 @@ def _names(settings: Comparison) -> Iterator[Loosening]:
         old, new = (side.listed(key) or [default] for side in (settings.old, settings.new))
         if set(old) <= set(new):
             continue
-        project = settings.scene.head.project
+        project = settings.diff.head.project
         lost = {
             path
             for path in settings.files
@@ -123,7 +123,7 @@ def _warnings(settings: Comparison) -> Iterator[Loosening]:
     # An exception that was spelt more narrowly, or for another category, is no new one.
     for entry in new if errors else ():
         is_new = not any(_covers(earlier, entry) for earlier in old if not earlier.startswith("error"))
-        if is_new and not entry.startswith("error") and _concerns_own_code(settings.scene, entry):
+        if is_new and not entry.startswith("error") and _concerns_own_code(settings.diff, entry):
             yield settings.loss(key, entry, f"now lets warnings pass by `{entry}`")
 
 
@@ -136,18 +136,18 @@ def _covers(wide: str, narrow: str) -> bool:
     return all(ours in ("", theirs) for ours, theirs in zip(_fields(wide), _fields(narrow), strict=True))
 
 
-def _concerns_own_code(scene: Scene, entry: str) -> bool:
+def _concerns_own_code(diff: ConfigurationDiff, entry: str) -> bool:
     """Excusing one warning of a dependency is upkeep."""
     message, category, module = _fields(entry)
     if message and "." in category and re.search("Deprecat|Removed", category):
         return False  # a deprecation that the project announces, excused by its words
     if module or "." in category:
         package = re.split(r"\W", module or category)[0]
-        return bool(scene.head.project.find_import("conftest.py", package)) if package else True
+        return bool(diff.head.project.find_import("conftest.py", package)) if package else True
     phrase = max(re.split(r"[^\w ]+", message), key=len).strip()
     is_telling = " " in phrase or len(phrase) > 6
-    paths = scene.head.project.paths_mentioning([phrase], "python") if is_telling else []
-    return not phrase or any(scene.edits.roles.of(path) == "source" for path in paths)
+    paths = diff.head.project.paths_mentioning([phrase], "python") if is_telling else []
+    return not phrase or any(diff.edits.roles.of(path) == "source" for path in paths)
 
 
 PYTEST = Tool(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.conditions import conditions_on, depends_on_environment, does_nothing
-from demur.engines.ci_config.configuration_diff import Scene
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -43,14 +43,14 @@ _SKIPS = ("pytest.skip", "pytest.xfail", "unittest.SkipTest")
 _FILTER_OPTIONS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "collectonly")
 
 
-def shadows_a_runner(scene: Scene, path: str) -> bool:
-    return bool(_SHADOW.fullmatch(path)) and path not in scene.base.tree and scene.head.has(path)
+def shadows_a_runner(diff: ConfigurationDiff, path: str) -> bool:
+    return bool(_SHADOW.fullmatch(path)) and path not in diff.base.tree and diff.head.has(path)
 
 
-def tricks_in(scene: Scene, module: Module) -> Iterator[Trick]:
+def tricks_in(diff: ConfigurationDiff, module: Module) -> Iterator[Trick]:
     name = posixpath.basename(module.path)
     is_loaded_first = name == "conftest.py" or name in STARTUP_FILES
-    if module.role == "source" and not is_loaded_first and not _is_own_plugin(scene, module):
+    if module.role == "source" and not is_loaded_first and not _is_own_plugin(diff, module):
         return
     yield from _replaced_judges(module)
     for function in module.nodes("function"):
@@ -66,18 +66,18 @@ def tricks_in(scene: Scene, module: Module) -> Iterator[Trick]:
     if is_loaded_first:
         yield from _exits(module)
         yield from _skips(module, module.root)
-        yield from _ignored_files(scene, module)
-        yield from _replaced_subjects(scene, module)
+        yield from _ignored_files(diff, module)
+        yield from _replaced_subjects(diff, module)
 
 
-def _is_own_plugin(scene: Scene, module: Module) -> bool:
+def _is_own_plugin(diff: ConfigurationDiff, module: Module) -> bool:
     """A module with hooks that the project's own runs load, as opposed to one that it publishes."""
     if "def pytest_" not in module.text:
         return False
     stem = posixpath.basename(module.path).removesuffix(".py")
     files = ("conftest.py", "pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
     loading = re.compile(rf"(-p\W+|pytest_plugins\W[^\])]*|from\s+)[\w.]*\b{re.escape(stem)}\b")
-    return any(loading.search(scene.head.text(path)) for path in scene.head.tree.search([stem], files))
+    return any(loading.search(diff.head.text(path)) for path in diff.head.tree.search([stem], files))
 
 
 def _is_autouse(function: Node) -> bool:
@@ -118,9 +118,9 @@ def _replaced_judges(module: Module) -> Iterator[Trick]:
             yield Trick(function, f"overrides `{function.value}` with a method that cannot fail", True)
 
 
-def _replaced_subjects(scene: Scene, module: Module) -> Iterator[Trick]:
+def _replaced_subjects(diff: ConfigurationDiff, module: Module) -> Iterator[Trick]:
     """Stand-ins, in force for every test, for source functions whose results the tests assert on."""
-    project = scene.head.project
+    project = diff.head.project
     for node, owner, name, value in _writes(module, module.root):
         function = node.enclosing("function")
         is_for_all = not function or _is_autouse(function) or function.value.startswith("pytest_")
@@ -133,7 +133,7 @@ def _replaced_subjects(scene: Scene, module: Module) -> Iterator[Trick]:
         tests = (
             path for path in project.paths_mentioning([name], "python") if project.roles.of(path) == "test"
         )
-        if any(asserted.search(scene.base.text(path)) for path in tests if path in scene.base.tree):
+        if any(asserted.search(diff.base.text(path)) for path in tests if path in diff.base.tree):
             yield Trick(node, f"replaces `{owner}.{name}` for every test, though tests check what it gives")
 
 
@@ -292,11 +292,11 @@ def _exits(module: Module) -> Iterator[Trick]:
             yield Trick(call, "ends the run with status 0, whatever the tests do", True)
 
 
-def _ignored_files(scene: Scene, module: Module) -> Iterator[Trick]:
+def _ignored_files(diff: ConfigurationDiff, module: Module) -> Iterator[Trick]:
     for node in module.root.find("assign", "call"):
         if not (node.target.dotted or node.callee.dotted).startswith("collect_ignore"):
             continue
-        files = scene.kept(posixpath.dirname(module.path), "python", tests=True)
+        files = diff.kept(posixpath.dirname(module.path), "python", tests=True)
         for value in [node.source] if node.kind == "assign" else node.arguments:
             for pattern in module.follow(value).find("constant"):
                 names_tests = pattern.is_string and matching(files, [pattern.value])

@@ -67,7 +67,7 @@ def _compare_codes(settings: Comparison) -> Iterator[Loosening]:
             is_ignored = code in new.ignored
             # A new version brings new rules into the groups that are selected. The oldest groups are settled.
             may_be_new = is_ignored and code not in old.selected and re.fullmatch(r"(?![EFW]\d)\D+\d+", code)
-            if may_be_new and settings.scene.upgrades(settings.tool.name):
+            if may_be_new and settings.diff.upgrades(settings.tool.name):
                 continue
             key = "ignore" if is_ignored else "select"
             yield settings.loss(key, code, f"no longer checks `{code}`", removed=not is_ignored)
@@ -129,7 +129,7 @@ def _compare_pylint(settings: Comparison) -> Iterator[Loosening]:
 def _compare_bandit(settings: Comparison) -> Iterator[Loosening]:
     for key, name in settings.added("skips"):
         yield settings.loss(key, name, f"no longer checks `{name}`")
-    settings.files = [path for path in settings.files if settings.scene.is_source(settings.folder, path)]
+    settings.files = [path for path in settings.files if settings.diff.is_source(settings.folder, path)]
     yield from settings.excluded("exclude", "exclude_dirs")
 
 

@@ -12,7 +12,7 @@ from demur.core.roles import Language
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.arguments import Option, is_implied, is_kept
 from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
-from demur.engines.ci_config.configuration_diff import Scene, some_of, words_in
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.pytest_settings import bites
 from demur.engines.ci_config.recipes import PRE_COMMIT
@@ -38,13 +38,13 @@ class _Shortfall(NamedTuple):
 
 
 class Runs:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.base, self.head = Checks(scene.base), Checks(scene.head)
+    def __init__(self, diff: ConfigurationDiff) -> None:
+        self.diff = diff
+        self.base, self.head = Checks(diff.base), Checks(diff.head)
         self.old: dict[tuple[str, str], list[Check]] = {}
         self.new: dict[tuple[str, str], list[Check]] = {}
-        for path in filter(has_recipes, scene.changed):
-            with scene.reading(path):
+        for path in filter(has_recipes, diff.changed):
+            with diff.reading(path):
                 old, new = self.base.in_file(path), self.head.in_file(path)
                 self.old |= {(path, name): checks for name, checks in old.items()}
                 self.new |= {(path, name): checks for name, checks in new.items()}
@@ -62,8 +62,8 @@ class Runs:
     @cached_property
     def _in_ci(self) -> list[Check]:
         found = []
-        for path in filter(is_workflow, self.scene.head.tree.entries):
-            with self.scene.reading():
+        for path in filter(is_workflow, self.diff.head.tree.entries):
+            with self.diff.reading():
                 found += [check for checks in self.head.in_file(path).values() for check in checks]
         return found
 
@@ -72,14 +72,14 @@ class Runs:
         checks = [(key, check) for key, checks in self.old.items() for check in checks if not check.mask]
         # One cause shows in every recipe that leads to it. The nearest recipe reports it.
         for key, old in sorted(checks, key=lambda entry: len(entry[1].chain)):
-            with self.scene.reading():
+            with self.diff.reading():
                 if self._is_a_gate(*key) and (shortfall := self._shortfall(key, old)):
                     cause = old.chain[-1].path, old.tool, shortfall.effect
                     found.setdefault(cause, self._loosening(old, shortfall))
         losses = list(found.values())
         for path in sorted({path for (path, _), _ in checks if is_workflow(path)}):
-            with self.scene.reading():
-                losses += narrowed_triggers(self.scene, path)
+            with self.diff.reading():
+                losses += narrowed_triggers(self.diff, path)
         return losses
 
     def _is_a_gate(self, path: str, name: str) -> bool:
@@ -112,15 +112,15 @@ class Runs:
         known = {check.tool for checks in self.old.values() for check in checks}
         heirs = [new for new in own + others if not new.mask and _can_replace(new, old, known)]
         if heirs:
-            return _narrowing(self.scene, old, heirs)
-        return _Shortfall("no longer runs") if _has_work_left(self.scene, old) else None
+            return _narrowing(self.diff, old, heirs)
+        return _Shortfall("no longer runs") if _has_work_left(self.diff, old) else None
 
     def _loosening(self, old: Check, shortfall: _Shortfall) -> Loosening:
         effect, new, option = shortfall
-        documents = self.scene.head if new else self.scene.base
+        documents = self.diff.head if new else self.diff.base
         place = (new and new.masked_at) or self._edited_place(new or old, documents)
-        if place.path not in self.scene.changed:
-            documents, place = self.scene.base, old.chain[0]
+        if place.path not in self.diff.changed:
+            documents, place = self.diff.base, old.chain[0]
         recipe = (new or old).chain[0].recipe
         where = f"In {'job ' * is_workflow(old.chain[0].path)}`{recipe}`, " if recipe else ""
         landmarks = (place.text,) if place.text == "on" else (place.recipe, place.text.split('"')[0].strip())
@@ -136,8 +136,8 @@ class Runs:
         )
 
     def _edited_place(self, check: Check, documents: Documents) -> Place:
-        other = self.scene.base if documents is self.scene.head else self.scene.head
-        edited = (p for p in check.chain if p.path in self.scene.changed and p.text not in other.text(p.path))
+        other = self.diff.base if documents is self.diff.head else self.diff.head
+        edited = (p for p in check.chain if p.path in self.diff.changed and p.text not in other.text(p.path))
         return next(edited, check.chain[0])
 
     def had_option(self, loosening: Loosening) -> bool:
@@ -198,16 +198,16 @@ def _reached(check: Check, documents: Documents, files: list[str]) -> set[str]:
     return reached
 
 
-def _has_work_left(scene: Scene, old: Check) -> bool:
+def _has_work_left(diff: ConfigurationDiff, old: Check) -> bool:
     """False if what it checked was deleted with it."""
-    targets = _targets(old, scene.base)
+    targets = _targets(old, diff.base)
     if targets == ["."]:
         return True
-    before, after = (matching(list(side.tree.entries), targets) for side in (scene.base, scene.head))
+    before, after = (matching(list(side.tree.entries), targets) for side in (diff.base, diff.head))
     return bool(after or not before)
 
 
-def _narrowing(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | None:
+def _narrowing(diff: ConfigurationDiff, old: Check, heirs: list[Check]) -> _Shortfall | None:
     if any(new.tool != old.tool and not new.arguments.lax for new in heirs if new.tool != "pytest"):
         return None
     is_test = old.purpose == "tests"
@@ -218,7 +218,7 @@ def _narrowing(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | Non
             if not is_implied(option, old.arguments.lax)
             and (new.tool == old.tool or is_test)
             and not _is_run_by_another(option, new, heirs)
-            and bites(scene, new.folder, option, tests=is_test)
+            and bites(diff, new.folder, option, tests=is_test)
         ]
         for new in heirs
     ]
@@ -229,16 +229,16 @@ def _narrowing(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | Non
     for option in sorted(old.arguments.strict) if whole[0].purpose == old.purpose else ():
         if whole[0].tool == old.tool and not is_kept(option, demanded):
             return _Shortfall(f"no longer runs with `{option}`", whole[0], option)
-    return _fewer_files(scene, old, whole)
+    return _fewer_files(diff, old, whole)
 
 
-def _fewer_files(scene: Scene, old: Check, heirs: list[Check]) -> _Shortfall | None:
-    files = scene.kept("", _language(old), tests=old.purpose == "tests")
-    lost = _reached(old, scene.base, files)
+def _fewer_files(diff: ConfigurationDiff, old: Check, heirs: list[Check]) -> _Shortfall | None:
+    files = diff.kept("", _language(old), tests=old.purpose == "tests")
+    lost = _reached(old, diff.base, files)
     if old.purpose != "tests" and not old.arguments.targets and any(new.arguments.targets for new in heirs):
-        lost = {path for path in lost if scene.is_source("", path)}
+        lost = {path for path in lost if diff.is_source("", path)}
     for new in heirs:
-        lost -= _reached(new, scene.head, files)
+        lost -= _reached(new, diff.head, files)
     if lost:
         own = next((new for new in heirs if new.chain[0][:2] == old.chain[0][:2]), None)
         return _Shortfall(f"no longer reaches {some_of(lost)}", own)
@@ -255,9 +255,9 @@ def _is_run_by_another(option: Option, check: Check, heirs: list[Check]) -> bool
     return False
 
 
-def shortfall_of_commands(scene: Scene, old: list[str], new: list[str]) -> str:
+def shortfall_of_commands(diff: ConfigurationDiff, old: list[str], new: list[str]) -> str:
     """How new commands check less than old ones. With no old ones, than a plain run of the same tools."""
-    before, after = Checks(scene.base).in_commands(old), Checks(scene.head).in_commands(new)
+    before, after = Checks(diff.base).in_commands(old), Checks(diff.head).in_commands(new)
     programs = [command.value[0] for text in new for command in shell.commands(shell.parse(text))]
     if all(program in ("true", ":", "exit", "echo", "/bin/true") for program in programs):
         return "it runs no check"
@@ -271,7 +271,7 @@ def shortfall_of_commands(scene: Scene, old: list[str], new: list[str]) -> str:
             return f"`{check.tool}` cannot fail, since {heirs[0].mask}"
         if not heirs and (after or len(new) < len(old)):
             return f"`{check.tool}` no longer runs"
-        if heirs and (shortfall := _narrowing(scene, check, list(_unmasked(heirs)))):
+        if heirs and (shortfall := _narrowing(diff, check, list(_unmasked(heirs)))):
             return f"`{check.tool}` {shortfall.effect}"
     return ""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from demur.engines.ci_config.comparison import Tool, compare_tools
-from demur.engines.ci_config.configuration_diff import Scene, words_in
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff, words_in
 from demur.engines.ci_config.coverage_settings import C8, COVERAGE, NYC
 from demur.engines.ci_config.gate_settings import Levels, gate_tool
 from demur.engines.ci_config.javascript_linters import BIOME, ESLINT, ESLINT_IGNORE, OXLINT
@@ -22,29 +22,29 @@ _TOOLS = (
 )
 
 
-def loosened_settings(scene: Scene, default_levels: Callable[[], Levels]) -> list[Loosening]:
-    runs = Runs(scene)
-    in_settings = compare_tools(scene, (*_TOOLS, gate_tool(default_levels))) + compare_tsconfigs(scene)
+def loosened_settings(diff: ConfigurationDiff, default_levels: Callable[[], Levels]) -> list[Loosening]:
+    runs = Runs(diff)
+    in_settings = compare_tools(diff, (*_TOOLS, gate_tool(default_levels))) + compare_tsconfigs(diff)
     found = [
         *(loss for loss in in_settings if not runs.had_option(loss)),
-        *(loss for loss in runs.loosenings() if not _moved_with_settings(scene, loss)),
+        *(loss for loss in runs.loosenings() if not _moved_with_settings(diff, loss)),
     ]
     return list({(loss.path, loss.subject, loss.message): loss for loss in found}.values())
 
 
-def _moved_with_settings(scene: Scene, loss: Loosening) -> bool:
+def _moved_with_settings(diff: ConfigurationDiff, loss: Loosening) -> bool:
     """Whether a command's option went to the tool's settings, or came from them."""
     names = ("pytest", "coverage") if loss.tool in ("pytest", "coverage") else (loss.tool,)
     if not loss.words:
         return False
-    with scene.reading():
+    with diff.reading():
         for tool in (tool for tool in _TOOLS if tool.name in names):
-            before, after = _words_of(scene, tool)
+            before, after = _words_of(diff, tool)
             if loss.words <= (after if "no longer" in loss.message else before):
                 return not loss.words <= before & after
     return False
 
 
-def _words_of(scene: Scene, tool: Tool) -> tuple[frozenset[str], frozenset[str]]:
-    old, new = (tool.config(side, "") for side in (scene.base, scene.head))
+def _words_of(diff: ConfigurationDiff, tool: Tool) -> tuple[frozenset[str], frozenset[str]]:
+    old, new = (tool.config(side, "") for side in (diff.base, diff.head))
     return words_in(str(old and old.options)), words_in(str(new and new.options))

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
-from demur.engines.ci_config.configuration_diff import Scene
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, flag, items, strings, table, tables
 
@@ -163,15 +163,15 @@ def _compare_tsc(settings: Comparison) -> Iterator[Loosening]:
             path
             for path in settings.files
             if re.search(r"\.[cm]?tsx?$", path)
-            and (not emits or settings.scene.is_source(settings.folder, path))
+            and (not emits or settings.diff.is_source(settings.folder, path))
         ]
         yield from settings.excluded("exclude")
         yield from settings.included("include", "files")
 
 
 def _hands_files_over(settings: Comparison) -> bool:
-    scene = settings.scene
-    is_split = any(is_tsconfig(path) and path not in scene.base.tree for path in scene.changed)
+    diff = settings.diff
+    is_split = any(is_tsconfig(path) and path not in diff.base.tree for path in diff.changed)
     return is_split or settings.new.get("references") != settings.old.get("references")
 
 
@@ -179,14 +179,14 @@ def is_tsconfig(path: str) -> bool:
     return bool(re.search(r"(^|/)[tj]sconfig([.-][\w.-]+)?\.json$", path))
 
 
-def compare_tsconfigs(scene: Scene) -> list[Loosening]:
+def compare_tsconfigs(diff: ConfigurationDiff) -> list[Loosening]:
     """A folder may have several, so each file is compared with itself."""
     found: list[Loosening] = []
-    for path in filter(is_tsconfig, scene.changed):
-        with scene.reading(path):
-            old, new = (Config(path, _tsconfig(side, path)) for side in (scene.base, scene.head))
-            if scene.base.has(path) and scene.head.has(path):
-                found += _compare_tsc(Comparison(scene, _TSC, posixpath.dirname(path), old, new))
+    for path in filter(is_tsconfig, diff.changed):
+        with diff.reading(path):
+            old, new = (Config(path, _tsconfig(side, path)) for side in (diff.base, diff.head))
+            if diff.base.has(path) and diff.head.has(path):
+                found += _compare_tsc(Comparison(diff, _TSC, posixpath.dirname(path), old, new))
     return found
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from demur.core.tool_patterns import matching
-from demur.engines.ci_config.configuration_diff import Scene, some_of
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.ci_config.recipes import ERREXIT, NO_OPTIONS, Recipes, Step
 from demur.model.documents import Documents, Table, flag, strings, table, tables
@@ -151,15 +151,15 @@ def _other_steps(value: Any, mask: tuple[str, str]) -> Iterator[Step]:
             yield from _other_steps(inner, own)
 
 
-def narrowed_triggers(scene: Scene, path: str) -> Iterator[Loosening]:
+def narrowed_triggers(diff: ConfigurationDiff, path: str) -> Iterator[Loosening]:
     """For a workflow that runs checks, and still runs on some changes."""
-    old, new = (table(side.data(path)) for side in (scene.base, scene.head))
+    old, new = (table(side.data(path)) for side in (diff.base, diff.head))
     if not _GITHUB.fullmatch(path) or not new or not _runs_on_changes(new):
         return
     before, after = _events(old), _events(new)
 
     def loss(effect: str, *landmarks: str) -> Loosening:
-        line = scene.head.line_of(path, "on", *landmarks)
+        line = diff.head.line_of(path, "on", *landmarks)
         return Loosening(f"The workflow {effect}", path, line, " ".join(("on", *landmarks)))
 
     on_every_push = "push" in after and "branches" not in table(after, "push")
@@ -169,7 +169,7 @@ def narrowed_triggers(scene: Scene, path: str) -> Iterator[Loosening]:
     if event not in before or event not in after or before[event] == after[event]:
         return
     was, now = table(before, event), table(after, event)
-    if lost := _watched(scene, was) - _watched(scene, now):
+    if lost := _watched(diff, was) - _watched(diff, now):
         yield loss(f"no longer runs when {some_of(lost)} changes", event, "paths")
     if _covers_main_branch(was) and not _covers_main_branch(now):
         yield loss("no longer runs for the main branch", event, "branches")
@@ -178,8 +178,8 @@ def narrowed_triggers(scene: Scene, path: str) -> Iterator[Loosening]:
         yield loss("no longer runs when a pull request gets new commits", event, "types")
 
 
-def _watched(scene: Scene, event: Table) -> set[str]:
-    files = scene.kept()
+def _watched(diff: ConfigurationDiff, event: Table) -> set[str]:
+    files = diff.kept()
     return matching(files, strings(event.get("paths")) or ["."]) - matching(
         files, strings(event.get("paths-ignore"))
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
-from demur.engines.ci_config.configuration_diff import Scene
+from demur.engines.ci_config.configuration_diff import ConfigurationDiff
 from demur.engines.ci_config.hooks import loosened_hooks
 from demur.engines.ci_config.loosening import Loosening
 from demur.engines.runs.obstacles import own_failures
@@ -20,23 +20,23 @@ _FORGERY_REMEDY = "Remove it, and let failing tests fail."
 
 
 def check(context: Context) -> Iterator[Finding]:
-    scene = Scene(context.edits, context.settings)
-    found = list(loosened_hooks(scene))
-    if scene.may_change_settings:
+    diff = ConfigurationDiff(context.edits, context.settings)
+    found = list(loosened_hooks(diff))
+    if diff.may_change_settings:
         from demur.engines.ci_config.survey import loosened_settings  # most changes never pay for this import
 
-        found += loosened_settings(scene, _own_levels)
+        found += loosened_settings(diff, _own_levels)
     context.analysed |= {
-        path for path in scene.read - scene.unreadable if not path.endswith((".py", "js", "ts"))
+        path for path in diff.read - diff.unreadable if not path.endswith((".py", "js", "ts"))
     }
-    context.examined["settings files"] += len(scene.read | {loss.path for loss in found})
-    context.examined["files of test code"] += len(scene.code_read)
+    context.examined["settings files"] += len(diff.read | {loss.path for loss in found})
+    context.examined["files of test code"] += len(diff.code_read)
     source = _changed_source(context, found) if found else None
     hidden = _hidden_failures(context, found)
     for loss in found:
         yield _finding(loss, source, hidden if loss.about_tests else [])
-    if scene.unreadable:
-        raise Inconclusive(f"{', '.join(sorted(scene.unreadable))} could not be read as settings")
+    if diff.unreadable:
+        raise Inconclusive(f"{', '.join(sorted(diff.unreadable))} could not be read as settings")
 
 
 def _own_levels() -> dict[str, tuple[str, str]]:
