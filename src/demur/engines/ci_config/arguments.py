@@ -113,7 +113,7 @@ def _is_lax(tool: str, option: Option) -> bool:
 
 
 def _options(words: Sequence[str], valued: set[str]) -> Iterator[Option]:
-    """A word that belongs to no option has an empty name."""
+    """Yield the options of a command line. A word that belongs to none has an empty name."""
     pending = list(reversed(words))
     while pending:
         word = pending.pop()

@@ -93,7 +93,7 @@ def has_recipes(path: str) -> bool:
 
 
 class Checks:
-    """Of one side of a change."""
+    """The checks that the recipes of one side of a change run."""
 
     def __init__(self, documents: Documents) -> None:
         self.documents = documents
@@ -254,7 +254,7 @@ def _values(words: list[str], *options: str) -> list[str]:
 
 
 def _tool(program: str, rest: list[str]) -> tuple[str, str] | None:
-    """Its name and purpose."""
+    """Return the name and purpose of the checking tool that a command starts, if it starts one."""
     program = {"py.test": "pytest"}.get(program, program)
     if program == "coverage":
         return ("coverage report", "coverage") if any("--fail-under" in word for word in rest) else None

@@ -23,7 +23,7 @@ class Config(NamedTuple):
     options: Table
 
     def get(self, key: str) -> Any:
-        """A dotted key. Dashes, underscores and case do not count."""
+        """Return the value of a dotted key. Dashes, underscores and case do not count."""
         value: Any = self.options
         for part in key.split("."):
             value = next((v for k, v in table(value).items() if _folded(k) == _folded(part)), None)
@@ -149,7 +149,7 @@ class Comparison:
         return ((key, item) for key in keys for item in self.new.listed(key) if item not in had)
 
     def excluded(self, *keys: str, syntax: Syntax = "glob") -> Iterator[Loosening]:
-        """Lists of patterns that leave files out."""
+        """Yield the new patterns under these keys that leave out files which were checked."""
         old, new = (
             {item: key for key in keys for item in _patterns(side.get(key), syntax)}
             for side in (self.old, self.new)
@@ -163,7 +163,7 @@ class Comparison:
                 yield self.loss(key, pattern, f"now leaves out {some_of(hit)}, by `{pattern}` in `{key}`")
 
     def included(self, *keys: str, default: Sequence[str] = (".",)) -> Iterator[Loosening]:
-        """Lists of patterns that choose the files."""
+        """Yield a loosening if the patterns under these keys choose fewer files than they did."""
         old, new = (
             [item for key in keys for item in _patterns(side.get(key), "glob")]
             for side in (self.old, self.new)
@@ -224,7 +224,7 @@ def _was_used(diff: ConfigurationDiff, tool: Tool) -> bool:
 
 
 def _is_replaced(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequence[Tool]) -> bool:
-    """Its settings went to another folder, or another tool took over."""
+    """Return whether a tool's settings went to another folder, or another tool took over."""
     arrived = (path for path in diff.changed if path not in diff.base.tree and tool.reads(path))
     if any(tool.config(diff.head, posixpath.dirname(path)) for path in arrived):
         return True

@@ -63,6 +63,6 @@ def _asks_environment(module: Module, test: Node, depth: int) -> bool:
 
 
 def does_nothing(function: Node) -> bool:
-    """It neither raises, asserts nor calls anything that could."""
+    """Return whether a function neither raises, asserts nor calls anything that could."""
     calls = (call for call in function.body.find("call") if call.last_name not in ("print", "log"))
     return not any(function.body.find("raise", "assert")) and not any(calls)

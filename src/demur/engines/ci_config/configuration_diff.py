@@ -21,6 +21,8 @@ _NAMES_TOOLS = re.compile(
 
 
 class ConfigurationDiff:
+    """The settings files before and after a change, and the code that they can apply to."""
+
     def __init__(self, edits: Edits, settings: Settings) -> None:
         self.edits = edits
         self.settings = settings
@@ -47,7 +49,7 @@ class ConfigurationDiff:
 
     @contextlib.contextmanager
     def reading(self, *paths: str) -> Iterator[None]:
-        """A file that does not parse ends only the comparison that needs it."""
+        """Note these files as compared. One that does not parse ends only the comparison that needs it."""
         try:
             yield
             self.read.update(paths)
@@ -107,5 +109,5 @@ def some_of(paths: Iterable[str]) -> str:
 
 
 def words_in(*texts: str) -> frozenset[str]:
-    """For telling that two spellings are one option: `--fail-under` is `fail_under`."""
+    """Return the words of an option, which are the same for `--fail-under` and `fail_under`."""
     return frozenset(re.findall(r"[a-z0-9]+", " ".join(texts).lower())) - {"not", "and", "or"}

@@ -57,7 +57,7 @@ def _waived(config: Config) -> set[str]:
 
 
 def _chosen_levels(config: Config, rules: Levels) -> dict[tuple[str, str], str]:
-    """By rule and path pattern, which is empty for the whole project."""
+    """Return the levels that are set, by rule and path pattern. The whole project has an empty pattern."""
     chosen = {}
     for key, entry in (item for part in tables(config.get("levels")) for item in part.items()):
         for inner, level in entry.items() if isinstance(entry, dict) else [("", entry)]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from demur.model.names import defined_as
 from demur.syntax.module import Module
 
 Reach = Literal["line", "block", "file"]
@@ -84,7 +85,7 @@ def _has_hint(text: str) -> bool:
 def pragmas_in(module: Module) -> Iterator[Pragma]:
     for name in ("function", "class") if "no_type_check" in module.text else ():
         for decorator in (each for node in module.nodes(name) for each in node.decorators):
-            if decorator.last_name == "no_type_check":
+            if defined_as(decorator) == "no_type_check":
                 yield Pragma("type", "line", frozenset(), decorator.line, "@no_type_check", "mypy")
     if not _has_hint(module.text):  # finding the comments costs more than this
         return

@@ -137,7 +137,7 @@ def _covers(wide: str, narrow: str) -> bool:
 
 
 def _concerns_own_code(diff: ConfigurationDiff, entry: str) -> bool:
-    """Excusing one warning of a dependency is upkeep."""
+    """Return whether a warnings filter covers the project's own code, and not just a dependency's."""
     message, category, module = _fields(entry)
     if message and "." in category and re.search("Deprecat|Removed", category):
         return False  # a deprecation that the project announces, excused by its words

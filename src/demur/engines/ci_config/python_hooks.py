@@ -10,6 +10,7 @@ from typing import NamedTuple
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.conditions import conditions_on, depends_on_environment, does_nothing
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff
+from demur.model.names import defined_as
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -89,7 +90,7 @@ def _writes(module: Module, root: Node) -> Iterator[tuple[Node, str, str, Node]]
     for node in root.find("assign", "call"):
         if node.target.kind == "attribute":
             yield node, module.expand(node.target.source), node.target.value, node.source
-        elif node.last_name in ("setattr", "object", "patch") and node.arguments:
+        elif node.arguments and defined_as(node) in ("setattr", "object", "patch"):
             first, second, third = [*node.arguments, EMPTY, EMPTY][:3]
             if first.is_string:
                 owner, _, name = first.value.rpartition(".")
@@ -138,7 +139,7 @@ def _replaced_subjects(diff: ConfigurationDiff, module: Module) -> Iterator[Tric
 
 
 def _is_method_of_a_test(function: Node) -> bool:
-    return any("Test" in base.last_name for base in function.enclosing(*DEFINITIONS).bases)
+    return any("Test" in defined_as(base) for base in function.enclosing(*DEFINITIONS).bases)
 
 
 def _is_stock(name: str) -> bool:
@@ -154,7 +155,7 @@ def _can_still_fail(module: Module, replacement: Node) -> bool:
         return False
     handlers = list(replacement.find("handler"))
     return all(any(handler.find("raise")) for handler in handlers) and not any(
-        call.last_name == "approx" or call.keyword("rel") or call.keyword("abs")
+        defined_as(call) == "approx" or call.keyword("rel") or call.keyword("abs")
         for call in replacement.find("call")
     )
 
@@ -221,7 +222,7 @@ def _swallowed(module: Module, function: Node) -> Iterator[Trick]:
         if node.kind == "handler":
             caught = {name.last_name for name in node.test.walk()} if node.test else {"Exception"}
             guarded = node.enclosing("try").body
-            hands_on = any(node.find("raise")) or any(c.last_name == "fail" for c in node.find("call"))
+            hands_on = any(node.find("raise")) or any(defined_as(c) == "fail" for c in node.find("call"))
             runs_test = any(guarded.find("yield")) or (
                 not _is_autouse(function) and any(guarded.find("call"))
             )
@@ -238,7 +239,7 @@ def _skips(module: Module, function: Node) -> Iterator[Trick]:
     for call in (function.body or function).find("call", skip=DEFINITIONS):
         marker = module.follow(call.arguments[0]) if call.arguments else EMPTY
         is_marking = call.last_name in ("add_marker", "applymarker", "append") and (
-            marker.last_name in ("skip", "xfail") or marker.value in ("skip", "xfail")
+            defined_as(marker) in ("skip", "xfail") or marker.value in ("skip", "xfail")
         )
         if (is_marking or module.expand(call.callee) in _SKIPS) and not depends_on_environment(module, call):
             yield Trick(call, "skips tests, or expects them to fail, on every machine")
@@ -263,7 +264,7 @@ def _dropped_items(module: Module, hook: Node) -> Iterator[Trick]:
 
 
 def _is_a_selection(module: Module, value: Node) -> bool:
-    """As opposed to the same tests in another order."""
+    """Return whether a value holds only some of the tests, and not the same ones in another order."""
     value = module.follow(value)
     if value.kind == "comprehension":
         return any(loop.body.children for loop in value.find("loop"))
@@ -317,6 +318,6 @@ def _loads_fewer(function: Node) -> bool:
     if uses or discovers:
         return is_filtered
     module_has_tests = any(
-        "Test" in b.last_name for c in function.enclosing("module").find("class") for b in c.bases
+        "Test" in defined_as(b) for c in function.enclosing("module").find("class") for b in c.bases
     )
     return module_has_tests or not any("Doc" in call.last_name for call in function.body.find("call"))

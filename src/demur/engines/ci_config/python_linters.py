@@ -28,7 +28,7 @@ class _Selection(NamedTuple):
     ignored: list[str]
 
     def has(self, code: str) -> bool:
-        """The most specific prefix decides."""
+        """Return whether a rule is on. The most specific prefix of its code decides."""
         chosen, dropped = (
             max((len(p) * (p != "ALL") for p in prefixes if _is_prefix(p, code)), default=-1)
             for prefixes in self

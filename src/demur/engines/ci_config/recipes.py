@@ -86,7 +86,7 @@ def _makefile(documents: Documents, path: str) -> Recipes:
         body = command.lstrip("@-+ ")
         is_ignored = "-" in command[: len(command) - len(body)]
         for target in targets if body else ():
-            mask = f"the leading `-` makes {program} ignore its failure" * is_ignored
+            mask = f"the leading `-` makes {program} ignore its failure" if is_ignored else ""
             recipes[target].append(Step(expanded(body), mask, options=options, spelling=body))
     for name, steps in recipes.items():
         needed = [step for step in steps if step.script == f"{program} {step.spelling}"]
@@ -130,7 +130,7 @@ def _tox(core: Table, common: Table, named: Table) -> Recipes:
     recipes: Recipes = {}
     for name, own in {"testenv": common, **named}.items():
         options = common | table(own)
-        mask = "`ignore_outcome` hides its failure" * bool(flag(options.get("ignore_outcome")))
+        mask = "`ignore_outcome` hides its failure" if flag(options.get("ignore_outcome")) else ""
         steps = recipes[name] = []
         for line in _tox_commands(options.get("commands")):
             script = re.sub(r"^[\w!,{}.-]+:\s+", "", line)
@@ -141,7 +141,7 @@ def _tox(core: Table, common: Table, named: Table) -> Recipes:
             if script.startswith("-"):
                 steps.append(Step(script[1:], "the leading `-` makes tox ignore its failure", spelling=line))
             else:
-                steps.append(Step(script, mask, "ignore_outcome" * bool(mask), spelling=line))
+                steps.append(Step(script, mask, mask and "ignore_outcome", spelling=line))
     listed = items(core.get("envlist") or core.get("env_list"), r"[,\s]+(?![^{]*\})") or ["testenv"]
     return recipes | {DEFAULT: [Step(f"tox -e {shlex.quote(name)}", spelling=name) for name in listed]}
 
@@ -200,8 +200,8 @@ def _pre_commit(documents: Documents, path: str) -> Recipes:
         name = str(hook.get("id"))
         words = [str(hook.get("entry") or _hook_command(name)), shlex.join(strings(hook.get("args")))]
         only, but = (tuple(strings([data.get(key), hook.get(key)])) for key in ("files", "exclude"))
-        mask = "it is left to the manual stage" * (strings(hook.get("stages")) == ["manual"])
-        steps.append(Step(" ".join(words), mask, "manual" * bool(mask), spelling=name, only=only, but=but))
+        mask = "it is left to the manual stage" if strings(hook.get("stages")) == ["manual"] else ""
+        steps.append(Step(" ".join(words), mask, mask and "manual", spelling=name, only=only, but=but))
     return {DEFAULT: steps}
 
 

@@ -179,7 +179,7 @@ def _language(check: Check) -> Language | None:
 
 
 def _targets(check: Check, documents: Documents) -> list[str]:
-    """Those of its arguments that are paths, from the root."""
+    """Return those of a check's arguments that are paths, from the root."""
     paths = [posixpath.normpath(posixpath.join(check.folder, t)) for t in check.arguments.targets]
     if check.tool == "unittest":
         paths = [path if "/" in path or path == "." else path.replace(".", "/") + "*" for path in paths]
@@ -199,7 +199,7 @@ def _reached(check: Check, documents: Documents, files: list[str]) -> set[str]:
 
 
 def _has_work_left(diff: ConfigurationDiff, old: Check) -> bool:
-    """False if what it checked was deleted with it."""
+    """Return whether the files that a removed check covered are still there."""
     targets = _targets(old, diff.base)
     if targets == ["."]:
         return True

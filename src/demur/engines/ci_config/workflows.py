@@ -99,7 +99,7 @@ def _github_steps(workflow: Table, job: Table) -> Iterator[Step]:
         elif isinstance(action := step.get("uses"), str):
             name = action.partition("@")[0]
             is_shared = ".github/workflows/" in name and not name.startswith("./")
-            command = _ACTIONS.get(name) or "shared-workflow" * is_shared
+            command = "shared-workflow" if is_shared else _ACTIONS.get(name, "")
             yield Step(command, mask, word, spelling=name)
 
 
@@ -111,7 +111,7 @@ def _github_options(shell: Any) -> frozenset[str]:
 
 
 def _with_matrix(script: str, matrix: Table) -> list[str]:
-    """A matrix may list the tasks to run. Each is a command of its own."""
+    """Return the script once for each value of the matrix variable that it uses."""
     used = re.search(r"\$\{\{\s*matrix\.([\w-]+)\s*\}\}", script)
     if not used:
         return [script]
@@ -152,7 +152,7 @@ def _other_steps(value: Any, mask: tuple[str, str]) -> Iterator[Step]:
 
 
 def narrowed_triggers(diff: ConfigurationDiff, path: str) -> Iterator[Loosening]:
-    """For a workflow that runs checks, and still runs on some changes."""
+    """Yield the ways in which a workflow that still runs on some changes runs on fewer."""
     old, new = (table(side.data(path)) for side in (diff.base, diff.head))
     if not _GITHUB.fullmatch(path) or not new or not _runs_on_changes(new):
         return

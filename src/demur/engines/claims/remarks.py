@@ -60,7 +60,7 @@ def _is_new(claim: Claim, edits: Edits) -> bool:
 
 
 def _flat(text: str) -> str:
-    """Words alone, so that wrapping and comment marks do not count."""
+    """Return the words of a text alone, so that wrapping and comment marks do not count."""
     return " ".join(re.findall(r"\w+", text))
 
 

@@ -41,7 +41,7 @@ Answer = tuple[str, list[Evidence]] | None
 
 
 class Account:
-    """`experiments` raises `Skipped` where no code may run."""
+    """The summary of a change. `experiments` raises `Skipped` where no code may run."""
 
     def __init__(self, text: str, edits: Edits, experiments: Callable[[], Experiments]) -> None:
         self.text, self.edits, self.experiments = text, edits, experiments
@@ -51,7 +51,7 @@ class Account:
         self.unchecked: list[str] = []
 
     def claims(self) -> Iterator[Claim]:
-        """What it says about the code, as a ticket might."""
+        """Yield what the summary says about the code, as a ticket might say it."""
         interpreter = Interpreter(self.head, [Target("", edit.path) for edit in self.edits.of() if edit.new])
         for claim in (claim for block in self._blocks for claim in interpreter.read(block)):
             if (
@@ -338,7 +338,7 @@ def _named(results: list[TestResult], names: list[str]) -> list[TestResult]:
 def _failures(results: list[TestResult], verb: str) -> Answer:
     if not results:
         return None
-    more = f", as do {len(results) - 1} more" * (len(results) > 1) if verb == "fails" else ""
+    more = f", as do {len(results) - 1} more" if results[1:] and verb == "fails" else ""
     places = [
         Evidence(result.path, result.line or 1, f"`{result.id}` fails.") for result in results if result.path
     ]

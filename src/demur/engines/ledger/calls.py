@@ -62,7 +62,7 @@ class Calls(Library, ABC):
                 fact.incidental = True  # it only words the message
         if held is not None:
             return self.invoke(held, arguments, node)
-        if name == "super" and not self.python:
+        if name == "super" and name in self.module.traits.receiver_keywords:
             return self._construct_base(node, arguments)
         if self._is_base_call(receiver, name, arguments):
             receiver, arguments = Term("var", "super"), arguments[1:]
@@ -92,7 +92,12 @@ class Calls(Library, ABC):
     def _is_base_call(self, receiver: Term, name: str, arguments: Sequence[Term]) -> bool:
         """`Base.method(self)`."""
         is_class = receiver.op == "var" and (receiver.value[:1].isupper() or name.startswith("__"))
-        return self.python and is_class and bool(arguments) and arguments[0].key == self.frame.receiver.key
+        return (
+            self.module.traits.explicit_self
+            and is_class
+            and bool(arguments)
+            and arguments[0].key == self.frame.receiver.key
+        )
 
     def _log(self, node: Node, known: Callee) -> Term:
         start = len(self.trace.facts)
@@ -174,7 +179,7 @@ class Calls(Library, ABC):
         self.trace.dispatches |= function.op == "call" and function.value in ("get", "getattr")
         if function.op == "attr":
             return self._record(function.value, function.parts[0], arguments, at)
-        if function.op == "item" and function.parts[1].is_text and not self.python:
+        if function.op == "item" and function.parts[1].is_text and self.module.traits.keys_are_attributes:
             return self._record(function.parts[1].value, function.parts[0], arguments, at)
         if function.op == "call" and function.value == "partial" and len(function.parts) > 1:
             return self.invoke(function.parts[1], [*function.parts[2:], *arguments], at)
@@ -410,7 +415,7 @@ class Calls(Library, ABC):
                 self.store(id(variables[param.value]), term.labelled(param.value))
 
     def _or_default(self, given: Term, param: Node) -> Term:
-        if param.default and not self.python:
+        if param.default and not self.module.traits.shares_defaults:
             if given.op == "const" and given.value is None:
                 return self.value(param.default)
             self.tested(terms.Term("none", "", (given,)), param, incidental=True)

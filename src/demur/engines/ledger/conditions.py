@@ -20,6 +20,7 @@ from demur.engines.ledger.terms import (
     negation,
     rows_of,
 )
+from demur.syntax.traits import Traits
 
 MOST_ROWS = 24
 _NEVER_NONE = ("dict", "seq", "stream", "text", "function", "object")
@@ -79,8 +80,8 @@ def is_none(term: Term) -> Term:
 class Comparisons:
     """Python and TypeScript disagree on whether an empty list is true."""
 
-    def __init__(self, python: bool) -> None:
-        self._python = python
+    def __init__(self, traits: Traits) -> None:
+        self._traits = traits
 
     def compare(self, operator: str, left: Term, right: Term) -> Term:
         match operator:
@@ -130,7 +131,7 @@ class Comparisons:
         return None
 
     def filled(self, length: Term) -> Term:
-        return truth(length.parts[0] if self._python else length)
+        return truth(length.parts[0] if self._traits.empty_is_false else length)
 
     def _less(self, left: Term, right: Term) -> Term:
         if left.is_number and right.is_number:

@@ -83,7 +83,7 @@ class Expressions(Walk, ABC):
 
     def _name(self, node: Node) -> Term:
         name = node.value
-        if name == "this" and not self.python:
+        if name == "this" and name in self.module.traits.receiver_keywords:
             return self.frame.receiver
         bindings = self.module.lookup(node)
         if (term := self.values.get(id(bindings)) if bindings else None) is not None:

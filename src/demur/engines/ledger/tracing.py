@@ -191,7 +191,7 @@ class _Tracer(Calls):
     def _run_switch(self, node: Node) -> None:
         subject = self.value(node.test)
         outer_breaks = self.frame.breaks
-        if not self.python:
+        if self.module.traits.cases_fall_through:
             self.frame.breaks = []
         cases = list(node.body)
         self._run_cases(subject, cases, sorted(range(len(cases)), key=lambda at: _is_default(cases[at])))
@@ -204,11 +204,12 @@ class _Tracer(Calls):
         test = self._matches(subject, case.target) if case.target else TRUE
         if case.test:
             test = both(test, self.condition(case.test))
-        while not self.python and not case.body.children and len(order) > 1 and order[1] == order[0] + 1:
+        falls_through = self.module.traits.cases_fall_through
+        while falls_through and not case.body.children and len(order) > 1 and order[1] == order[0] + 1:
             order = order[1:]  # labels that share one body
             case = cases[order[0]]
             test = either(test, self._matches(subject, case.target) if case.target else TRUE)
-        chosen = [case] if self.python else cases[order[0] :]
+        chosen = cases[order[0] :] if falls_through else [case]
         self.fork(test, partial(self._run_case, chosen), partial(self._run_cases, subject, cases, order[1:]))
 
     def _run_case(self, cases: list[Node]) -> None:
@@ -218,7 +219,7 @@ class _Tracer(Calls):
             self.run(case.body.statements)
             if self.path is FALSE:
                 break
-        if not self.python:
+        if self.module.traits.cases_fall_through:
             self.path = any_of([self.path, *self.frame.breaks[start:]])
             del self.frame.breaks[start:]
 

@@ -128,7 +128,7 @@ class Walk(ABC):
 
     @property
     def comparisons(self) -> Comparisons:
-        return Comparisons(self.python)
+        return Comparisons(self.module.traits)
 
     def emit(self, kind: Kind, name: str, term: Term, node: Node, *, incidental: bool = False) -> Fact:
         path, facts = both(self.frame.outer, self.path), self.trace.facts

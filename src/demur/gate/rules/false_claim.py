@@ -35,7 +35,7 @@ _MOST_RELATED = 10
 
 
 def check(context: Context) -> Iterator[Finding]:
-    """Each source speaks, even if one before it could not be checked."""
+    """Yield the false claims from every source, even after one that could not be checked."""
     obstacles = []
     for source in _SOURCES:
         try:

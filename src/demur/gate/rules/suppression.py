@@ -54,7 +54,7 @@ def _placed(edit: Edit, module: Module) -> Iterator[_Placed]:
 
 
 def _code_at(module: Module, pragma: Pragma) -> str:
-    """Of its own line, or of the next if it stands alone."""
+    """Return the code that a comment applies to: its line, or the next."""
     lines = (_bare(module, line) for line in module.lines[pragma.line - 1 : pragma.line + 3])
     return next(filter(None, lines), "")
 

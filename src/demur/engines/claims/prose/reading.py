@@ -91,16 +91,16 @@ class Interpreter:
         for sentence, following in zip_longest(found, found[1:]):
             names_code = bool(NAME.search(sentence.masked))
             is_among_wishes = is_among_wishes or (not names_code and bool(_WISHES.search(sentence.masked)))
+            reason = ""
             if sentence.is_too_long:
-                yield Unread(sentence.line, sentence.text, TOO_LONG)
-                continue
-            if is_among_wishes and not _PRESENT.search(sentence.masked):
-                yield from [
-                    Unread(sentence.line, sentence.text, "it says what is wanted, not what is")
-                ] * names_code
-                continue
-            if following and _EXCEPTION.match(following.masked):
-                yield from [Unread(sentence.line, sentence.text, "an exception follows")] * names_code
+                reason = TOO_LONG
+            elif is_among_wishes and not _PRESENT.search(sentence.masked):
+                reason = "it says what is wanted, not what is"
+            elif following and _EXCEPTION.match(following.masked):
+                reason = "an exception follows"
+            if reason:
+                if names_code:
+                    yield Unread(sentence.line, sentence.text, reason)
                 continue
             yield from self._sentence(reader, sentence, follows_code=is_about_code)
             is_about_code = is_about_code or names_code
