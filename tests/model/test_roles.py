@@ -250,3 +250,9 @@ def test_the_source_beside_a_test_is_what_it_tests(repo, body, is_empty):
     base = {"pytest.ini": "[pytest]\npython_files = *.py\n", "ripe.py": text}
     head = {"ripe.py": f"{text}\ndef test_more():\n    {body}\n"}
     assert bool(repo.findings("empty-test", base, head)) == is_empty
+
+
+def test_calling_own_code_vendored_is_reported_as_a_loosening(repo):
+    head = {"demur.toml": 'roles.vendored = ["farm"]'}
+    [finding] = repo.findings("tampered-harness", PACKAGE | {"demur.toml": "version = 1\n"}, head)
+    assert "roles.vendored" in finding["message"]
