@@ -321,6 +321,11 @@ NEED_THEIR_IMPORT = {
         from json import loads
         loads = staticmethod(loads)
         """,
+    "another import of it further down": """
+        from math import pi
+        TURN = 2 * pi
+        from cmath import pi
+        """,
     "a star": """
         from math import *
         def side(area): return sqrt(area)

@@ -93,7 +93,7 @@ def _may_have_run(binding: Binding, read: Node) -> bool:
     around = list(read.ancestors())
     is_deferred = any(part.kind == "function" and part.body.contains(read) for part in around)
     is_annotation = any(part.annotation.contains(read) for part in around if part.annotation)
-    if is_deferred or node.enclosing("function") or node.kind not in ("assign", *DEFINITIONS):
+    if is_deferred or node.enclosing("function") or node.kind not in ("assign", "alias", *DEFINITIONS):
         return True
     if is_annotation and (node.kind == "class" or not node.enclosing("class")):
         return True  # a forward reference

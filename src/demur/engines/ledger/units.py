@@ -231,10 +231,8 @@ class Side:
         return ((use.module, use.node) for use in uses_of(self._code, unit.module, unit.node))
 
     def project_code(self, paths: Iterable[str]) -> Iterator[Module]:
-        return filter(
-            None,
-            (self.project.module(path) for path in paths if not self.project.roles.belongs_to_tests(path)),
-        )
+        own = (path for path in paths if not self.project.roles.belongs_to_tests(path))
+        return filter(None, map(self.project.module, own))
 
 
 def _steps(unit: Unit) -> Counter[Hashable]:
@@ -255,11 +253,8 @@ def pair_up(edits: list[Edit], old: Side, new: Side) -> None:
     old.opposite, new.opposite = new.modules, old.modules
     units = {unit.node: unit for unit in (*old.units, *new.units)}
     for before, after in Counterparts(new.project, edits).namesakes.items():
-        if before.node in units:
-            old.partner[units[before.node]], new.partner[units[after.node]] = (
-                units[after.node],
-                units[before.node],
-            )
+        if was := units.get(before.node):
+            old.partner[was], new.partner[units[after.node]] = units[after.node], was
 
 
 class Resemblance:
