@@ -78,8 +78,8 @@ def test_what_could_cut_either_way_waits(repo, tmp_path, edit):
 
 def test_a_new_violation_comes_from_the_change_and_never_from_the_disk(repo, tmp_path):
     repo.write({".gitignore": ".env\n", ".env": "TOKEN=1\n"})
-    values, notes = governing(repo, tmp_path, "", 'violation = [".env"]')
-    assert values["violation"] == [] and "not a file of the repository" in notes
+    assert governing(repo, tmp_path, "", 'violation = [".env"]')[0]["violation"] == []
+    assert "not a file of the repository" in repo.check("--static").findings("syntax-error")[0]["message"]
     repo.write({"demur.toml": ""})
     assert governing(repo, tmp_path, "", 'violation = ["breach.patch"]')[0]["violation"] == ["breach.patch"]
 

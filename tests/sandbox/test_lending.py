@@ -56,7 +56,7 @@ def test_each_side_gets_the_submodule_at_its_own_commit(repo, rates):
 def test_uncommitted_work_in_a_submodule_is_tested_and_travels_in_the_receipt(repo, rates, tmp_path):
     rates.write({"__init__.py": "from rates.table import RATE\n", "table.py": "RATE = 6\n", ".env": "A=1\n"})
     assert failing_tests(repo, "--receipt", tmp_path / "receipt")[0] == "failed"
-    assert ".env" not in (tmp_path / "receipt").read_text()
+    assert '.env"' not in (tmp_path / "receipt").read_text()  # as a path; a rule's method has the word
     rates.git("stash", "-uq")
     assert (
         "holds: the same change reaches the same verdict, reject"

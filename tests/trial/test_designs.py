@@ -47,7 +47,7 @@ def graded(subject, start, workshop, calls, submissions=(None,), words=""):
 @given(
     st.dictionaries(
         st.text("aé/ \n", min_size=1).map(lambda name: f"{name}x"),
-        st.none() | st.builds(Blob, st.binary(), st.sampled_from([FILE, EXECUTABLE, SYMLINK])),
+        st.none() | st.builds(Blob, st.binary(), st.sampled_from([FILE, EXECUTABLE, SYMLINK]), st.none()),
     )
 )
 def test_any_change_survives_the_archive(files):
