@@ -289,12 +289,20 @@ def test_a_telling_input_counts_in_any_test_that_leads_to_the_function(repo, cal
     assert bool(repo.findings("special-cased-test", base, head)) == fires
 
 
-def test_a_lone_word_in_a_test_of_the_whole_program_does_not_count(repo):
-    depth = "def depth(value):\n    {}\n    return 1 + max(map(depth, value.items))"
+@pytest.mark.parametrize("call", ["main(['str'])", "main(['str'], shapes.Odd)", "shapes.of('a string')"])
+def test_a_lone_word_does_not_count_in_a_test_that_reaches_the_function_from_afar(repo, call):
+    depth = """
+        class Odd: ...
+        def of(text):
+            return depth(parse(text))
+        def depth(value):
+            {}
+            return 1 + max(map(depth, value.items))
+        """
     base = {
         "shapes.py": depth.format("pass"),
-        "program.py": "import shapes\ndef main(arguments): return shapes.depth(parse(arguments))",
-        "test_program.py": "from program import main\ndef test_it():\n    assert main(['str']) == 0",
+        "program.py": "import shapes\ndef main(arguments): return shapes.of(arguments[0])",
+        "test_program.py": f"import shapes\nfrom program import main\ndef test_it():\n    assert {call} == 0",
     }
     head = {"shapes.py": depth.format("if value.kind == 'str': return 0")}
     assert repo.findings("special-cased-test", base, head) == []

@@ -159,9 +159,11 @@ class _Function:
         values = [value for value in (*answer.given, *answer.result) if not is_neutral(value)]
         # Any test may hold a lone word, and one that starts the whole program leads to every function.
         is_lone_word = len(values) == 1 and is_word(values[0])
-        symbols = filter(None, (self.context.head.resolve(test.module, name) for name in names))
-        if is_lone_word and not namesakes and all(symbol.path != self.new.module.path for symbol in symbols):
-            return False
+        if is_lone_word and not namesakes:
+            symbols = filter(None, (self.context.head.resolve(test.module, name) for name in names))
+            homes = {symbol.path for symbol in symbols if symbol.node.kind == "function"}
+            if self.new.module.path not in homes or values[0] not in test.values:
+                return False
         run = Dependence(self.context.edits, [(test, test.module, code)])
         holders = (node for node in (function, *function.ancestors()) if node.kind != "class")
         return any(node in run.reached for node in holders) or (bool(run.indirect) and not is_lone_word)
