@@ -331,3 +331,23 @@ def test_a_check_may_come_from_an_extended_test():
         shopTest("bills", () => { bill(1); });
         """
     assert levels("empty-test", {}, script(code)) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "declare", "expect"),
+    [
+        ('import { it as spec, expect as want } from "vitest";', "spec", "want"),
+        ('import * as runner from "vitest";', "runner.it", "runner.expect"),
+        ('import spec from "node:test"; const { expect: want } = require("chai");', "spec", "want"),
+        ('import test from "./fixtures"; import expect from "expect.js";', "test", "expect"),
+        ("const expect = (value) => chai.expect(value);", "test", "expect"),
+    ],
+)
+def test_a_runner_is_known_under_any_name(imports, declare, expect):
+    code = f"""
+        import {{ fine }} from "./shop";
+        {imports}
+        {declare}("doubles", () => {{ {expect}(fine(1)).to.equal(2); }});
+        {declare}("caps", () => {{ {expect}(fine(99)); }});
+        """
+    assert levels("empty-test", {}, {TS: code}) == ["error"]

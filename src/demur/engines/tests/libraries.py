@@ -6,12 +6,14 @@ import re
 
 from demur.engines.tests.constants import chain
 from demur.model.names import known_name
-from demur.syntax.module import Module
+from demur.syntax.module import Module, import_origin
 from demur.syntax.node import EMPTY, Node
 
 TESTS = frozenset({"it", "test", "specify", "xit", "xtest", "xspecify", "fit"})
-#: Packages whose default export declares a test.
-_TEST_FUNCTIONS = ("ava", "tape", "@playwright/test")
+_DEFAULT_EXPORTS = {
+    **dict.fromkeys(("test", "ava", "tape", "@playwright/test"), "test"),
+    **dict.fromkeys(("assert", "power-assert"), "assert"),
+}
 _PACKAGES = ("vitest", "chai", "mocha", "@jest/globals", "bun:test", "Deno")
 _PATCHER = re.compile(
     r"(.+\.)?(mock|\w*mocker|MockerFixture|_?compat)\.(patch(\.object)?|spy)|patch(\.object)?"
@@ -34,7 +36,12 @@ def full_name(module: Module, node: Node) -> str:
 def exported_name(module: Module, node: Node) -> str:
     """Return the last part of `full_name`, which stays the same where one library re-exports another."""
     node = node.callee or node
-    return full_name(module, node).rpartition(".")[2] if node.kind == "name" else node.last_name
+    origin = next(filter(None, map(import_origin, module.lookup(node))), None)
+    # A default export has no name but the one that its importer gives it.
+    is_default = origin and origin[1] in ("", "default") and module.language == "typescript"
+    if node.kind != "name" or is_default:
+        return node.last_name
+    return full_name(module, node).rpartition(".")[2]
 
 
 def patcher_of(module: Module, call: Node) -> str:
@@ -49,10 +56,14 @@ def script_chain(module: Module, node: Node) -> tuple[list[str], list[Node]]:
     held = module.follow(root)
     if held.kind == "call" and held.callee.value == "extend":  # `test`, with more fixtures
         root = chain(held)[0]
-    first = full_name(module, root) if root.kind == "name" else ""
+    if root.kind != "name":
+        return ["", *names], calls
+    first = full_name(module, root)
     if first in _PACKAGES and names:
         return names, calls
-    return ["test" if first in _TEST_FUNCTIONS else first.rpartition(".")[2], *names], calls
+    # A file's own `expect` wraps a library's.
+    own = root.value if root.value == "expect" else ""
+    return [_DEFAULT_EXPORTS.get(first) or exported_name(module, root) or own, *names], calls
 
 
 def is_test_context(module: Module, name: Node) -> bool:
