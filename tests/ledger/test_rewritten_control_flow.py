@@ -160,6 +160,18 @@ PYTHON = {
         def public(options):
             return {k: v for k, v in options.items() if not k.startswith("_") SLOT}
         """, "if v is not None", ""),
+    "a filter in the guard of a case": ("""
+        def mark(nodes, out):
+            for node in nodes:
+                if isinstance(node, Leaf) and node.key in [n.key for n in node.peers if n.live]:
+                    out.mark(node)
+        """, """
+        def mark(nodes, out):
+            for node in nodes:
+                match node:
+                    case Leaf() if node.key in [n.key for n in node.peers if SLOT n.live]:
+                        out.mark(node)
+        """, "", "not"),
     "a skip in a sum": ("""
         def total(lines):
             amount = 0

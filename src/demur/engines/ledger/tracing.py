@@ -7,7 +7,7 @@ from functools import partial
 
 from demur.engines.ledger import terms
 from demur.engines.ledger.calls import Calls
-from demur.engines.ledger.conditions import instance
+from demur.engines.ledger.conditions import instance, truth
 from demur.engines.ledger.facts import Fact, Scope, Trace
 from demur.engines.ledger.terms import FALSE, NONE, SELF, TRUE, Term, any_of, both, const, either
 from demur.engines.ledger.units import Side, Unit
@@ -203,7 +203,7 @@ class _Tracer(Calls):
         case = cases[order[0]]
         test = self._matches(subject, case.target) if case.target else TRUE
         if case.test:
-            test = both(test, self.condition(case.test))
+            test = both(test, truth(self.branch(test, partial(self.condition, case.test)).value))
         falls_through = self.module.traits.cases_fall_through
         while falls_through and not case.body.children and len(order) > 1 and order[1] == order[0] + 1:
             order = order[1:]  # labels that share one body
