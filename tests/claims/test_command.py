@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import typing
 
 import pytest
 
@@ -174,6 +175,14 @@ def test_a_witness_passes_no_value_that_an_annotation_forbids(annotation):
     arguments = Arguments({"imports": {}, "examples": {}, "keys": []}, Generator((), 0))
     values = {arguments.for_call(load, "load")[0][1] for _ in range(40)}
     assert "{'a': 'a'}" in values and values <= {"{'a': 'a'}", "{'a': 1}", "Mock()"}
+
+
+def test_a_witness_may_pass_a_list_for_a_type_variable():
+    def put(value): ...
+
+    put.__annotations__["value"] = typing.TypeVar("Item")
+    arguments = Arguments({"imports": {}, "examples": {}, "keys": []}, Generator((), 0))
+    assert any(arguments.for_call(put, "put")[0][1].startswith("[") for _ in range(40))
 
 
 def test_a_witness_puts_nothing_into_the_attribute_that_its_annotation_forbids(claims, repo):

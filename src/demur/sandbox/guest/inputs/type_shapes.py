@@ -90,8 +90,8 @@ class TypeShapes:
         kind, *details = described
         if kind == "code":
             return fixed(details[0])
-        if kind == "any":
-            return anything()
+        if kind in ("any", "variable"):
+            return anything() if kind == "any" else Shape("int")
         if kind == "union":
             options = [self.of_type(option) for option in details[0]]
             is_empty = [option is not None and option.before == "None" for option in options]

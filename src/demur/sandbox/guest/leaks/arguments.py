@@ -93,7 +93,7 @@ class Arguments(type_shapes.TypeShapes):
         kind = described[0]
         if kind in _PLAIN:
             return choice(*_PLAIN[kind], *(ascii(each) for each in self.seen if type(each).__name__ == kind))
-        if kind == "any":
+        if kind in ("any", "variable"):
             plain = choice("'a'", "'a'", "0", "1", *map(ascii, self.seen))
             if self._depth >= _DEEPEST:
                 return Shape("union", [plain, plain, fixed("[1]")])

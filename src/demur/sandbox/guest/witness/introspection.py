@@ -214,7 +214,7 @@ def _described(hint: Any, module: str, depth: int) -> Any:
     if isinstance(hint, dataclasses.InitVar):
         return inner(hint.type)
     if isinstance(hint, typing.TypeVar):
-        return inner(hint.__constraints__[0]) if hint.__constraints__ else ("int",)
+        return inner(hint.__constraints__[0]) if hint.__constraints__ else ("variable",)
     if title in ("Union", "UnionType", "Optional", "Final", "Required", "NotRequired", "ReadOnly"):
         return ("union", [inner(part) for part in sorted(arguments, key=lambda a: a is not type(None))])
     if title == "Literal":
