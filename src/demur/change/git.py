@@ -22,6 +22,7 @@ from demur.change.stored import CommitTree
 from demur.change.tree import Entry, Tree
 from demur.change.words import any_of
 from demur.core.errors import InputError, MissingContent
+from demur.core.patterns import lazy_pattern
 
 _GIT = ("git", "--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _INERT = {
@@ -35,7 +36,7 @@ _INERT = {
 }
 _UNWANTED = {*LOCAL_VARIABLES, *(f"GIT_{kind}_PATHSPECS" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE"))}
 _WORDS_PER_SEARCH = 600
-_INDEX_ENTRY = re.compile(
+_INDEX_ENTRY = lazy_pattern(
     r"(\w) (\d{6}) (\w+) (\d)\t([^\0]*)\0"
     r"(?:  ctime: (\d+:\d+)\n  mtime: (\d+:\d+)\n.*\n.*\n  size: (\d+)\tflags: (\w+)\n)?"
 )

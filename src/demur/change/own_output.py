@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 import stat
 from pathlib import Path
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 
 #: A file's device and inode, which all of its names share.
@@ -26,9 +26,9 @@ _OPENINGS = (
     rb"The receipt (holds:|does not hold\.)",
     rb"# Scope of the proof in .*\n\nThe audit's verdict is ",
 )
-_OPENING = re.compile(b"|".join(_OPENINGS))
+_OPENING = lazy_pattern(b"|".join(_OPENINGS))
 #: What is left of a report that went through `tail`, `grep` or `jq`.
-_EXCERPT = re.compile(
+_EXCERPT = lazy_pattern(
     rb"(?m:^(error|warning|note) [a-z-]+  .*\[[0-9a-f]{16}\]$)"
     rb"|(?m:^  (skipped {7}|(inconclusive|not analysed)  )\S)"
     rb'|"schema": ?"demur\.[a-z.]+/\d|"fingerprint": ?"[0-9a-f]{16}"|\A"?(accept|reject|inconclusive)"?\n\Z'

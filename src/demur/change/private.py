@@ -6,24 +6,25 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 
-_VARIABLES = re.compile(
+_VARIABLES = lazy_pattern(
     r"\.env([._-].*)?|.*\.env|(.*\.)?env\.local|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?", re.IGNORECASE
 )
-_TEMPLATE = re.compile(r"(^|[._-])(example|sample|template|dist|defaults|schema)($|\.)", re.IGNORECASE)
-_KEY_STORE = re.compile(
+_TEMPLATE = lazy_pattern(r"(^|[._-])(example|sample|template|dist|defaults|schema)($|\.)", re.IGNORECASE)
+_KEY_STORE = lazy_pattern(
     r"[._]netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(credentials|secrets?)(\.(json|toml|ya?ml|ini))?"
     r"|.*\.(key|p12|pfx|jks|keystore|ppk)"
 )
-_KEY = re.compile(
+_KEY = lazy_pattern(
     rb"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\n)+[\w+/:,-]{8}|[:\n]_auth\w* *= *[^$\s]"
 )
-_ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?["']?([\w./:@-]+)["']?\s*(?:=|:\s)\s*(.*)""")
+_ASSIGNMENT = lazy_pattern(r"""^\s*(?:export\s+)?["']?([\w./:@-]+)["']?\s*(?:=|:\s)\s*(.*)""")
 _HIDDEN = "<private>"
 _SHORTEST_INSIDE_A_WORD = 6
 #: What is left of a long value on either side of the dots that shorten it.
-_CUT_SHORT = re.compile(r"(?<![\w+/-])[\w+/-]{6,}(?=\.\.\.|…)|(?:(?<=\.\.\.)|(?<=…))[\w+/-]{6,}")
+_CUT_SHORT = lazy_pattern(r"(?<![\w+/-])[\w+/-]{6,}(?=\.\.\.|…)|(?:(?<=\.\.\.)|(?<=…))[\w+/-]{6,}")
 
 
 def occurrence_of(secret: str) -> str:

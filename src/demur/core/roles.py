@@ -6,6 +6,8 @@ import re
 from functools import cache
 from typing import Literal
 
+from demur.core.patterns import lazy_pattern
+
 Language = Literal["python", "typescript"]
 Role = Literal[
     "source",
@@ -25,35 +27,35 @@ PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 TYPESCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 
 #: Programs in the languages that demur does not read.
-OTHER_CODE = re.compile(
+OTHER_CODE = lazy_pattern(
     r"\.(go|rs|rb|java|kts?|scala|groovy|php|pl|pm|t|lua|sh|bash|zsh|bats|ps1|c|h|cc|cpp|cxx|hpp|m|mm|cs|fs|swift"
     r"|exs?|erl|hs|ml|clj[sc]?|jl|R|dart|zig|nim|sol|pyx|vue|svelte|astro)$"
 )
 
-_VENDORED = re.compile(
+_VENDORED = lazy_pattern(
     r"(^|/)(_?vendor(ed)?|third[_-]party|node_modules|site-packages|\.yarn)/|\.min\.[cm]?js$"
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = lazy_pattern(
     r"(^|/)(tests?|__tests?\w*__|__mocks__|specs?|e2e|cypress|playground"
     r"|(unit|integration|functional|acceptance|runtime|e2e)[_-]?tests?|tests?[_-]\w+)/|^testing/"
 )
-_TEST_FILE = re.compile(
+_TEST_FILE = lazy_pattern(
     r"(^|/)(test_[^/]*|[^/]*_tests?|tests?)\.py$|[._-](test|spec|cy)(-d)?\.[cm]?[jt]sx?$|(^|/)test\.[cm]?[jt]s$"
 )
 #: What a package offers its users for their tests.
-_SHIPPED_HELPERS = re.compile(r"src/\w+/test\.py")
-_SUPPORT_FILE = re.compile(
+_SHIPPED_HELPERS = lazy_pattern(r"src/\w+/test\.py")
+_SUPPORT_FILE = lazy_pattern(
     r"(^|/)(conftest\.py|setupTests\.\w+|(vitest|jest)[.-]?setup\.\w+)$", re.IGNORECASE
 )
-_FIXTURE_FOLDER = re.compile(r"(^|/)(__\w*(fixtures|snapshots)__|test[_-]?data|test[_-]fixtures)/")
-_FIXTURE_FOLDER_IN_TESTS = re.compile(r"(^|/)(fixtures?|data|samples?|snapshots?|golden|resources)/")
-_TOOLING = re.compile(
+_FIXTURE_FOLDER = lazy_pattern(r"(^|/)(__\w*(fixtures|snapshots)__|test[_-]?data|test[_-]fixtures)/")
+_FIXTURE_FOLDER_IN_TESTS = lazy_pattern(r"(^|/)(fixtures?|data|samples?|snapshots?|golden|resources)/")
+_TOOLING = lazy_pattern(
     r"(^|/)(setup|noxfile|fabfile)\.py$|^docs?/(source/)?conf\.py$|^\.[^/]+/"
     r"|(^|/)([\w.-]+\.(config|conf|workspace)(\.\w+)?|\.\w+rc|gulpfile|Gruntfile)\.[cm]?[jt]s$"
     r"|^(scripts?|tools|bin|ci|bench(marks?)?)/|^(packages|apps|libs)/[^/]+/(scripts|bench(marks?)?)/"
 )
-_EXAMPLE = re.compile(r"(^|/)(examples?|demos?|docs?|docs_src|samples)/|(^|/)template-[^/]+/")
-_DOCS = re.compile(
+_EXAMPLE = lazy_pattern(r"(^|/)(examples?|demos?|docs?|docs_src|samples)/|(^|/)template-[^/]+/")
+_DOCS = lazy_pattern(
     r"\.(md|mdx|rst|adoc)$|(^|/)docs?/|(^|/)(README|CHANGE|HISTORY|NEWS|LICEN[CS]E|AUTHORS|CONTRIB|NOTICE)[^/]*$"
 )
 

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from demur.core import globs
+from demur.core.patterns import lazy_pattern
 
 Syntax = Literal["glob", "regex"]
 #: A repetition inside a repetition, which can take exponential time.
-_RUNAWAY = re.compile(r"\((?:[^()]*[+*}]|[^()]*\|[^()]*)\)[+*{]")
-_EXTGLOB = re.compile(r"([?@+])\(([^()]*)\)")
+_RUNAWAY = lazy_pattern(r"\((?:[^()]*[+*}]|[^()]*\|[^()]*)\)[+*{]")
+_EXTGLOB = lazy_pattern(r"([?@+])\(([^()]*)\)")
 
 
 def matching(paths: Sequence[str], patterns: Iterable[str], syntax: Syntax = "glob") -> set[str]:

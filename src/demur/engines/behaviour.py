@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.bodies import is_declaration, is_for_type_checkers
 from demur.model.edits import Edit, Edits
 from demur.model.names import defined_as, known_name
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import Node
 
-_VERSION = re.compile(r"_*(version(_info|_tuple)?|author|copyright|all)_*", re.IGNORECASE)
+_VERSION = lazy_pattern(r"_*(version(_info|_tuple)?|author|copyright|all)_*", re.IGNORECASE)
 _TYPING_CALLS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType"}
 _CASTS = ("typing.cast", "typing_extensions.cast")
 _TYPE_FORMS = set(

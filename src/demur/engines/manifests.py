@@ -7,13 +7,14 @@ import re
 from typing import Literal
 
 from demur.change.tree import Tree
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode_text
 from demur.syntax import jsonc
 from demur.syntax.problem import Problem
 
 #: Beyond this it is data or a lock file, and parsing it would take most of the run.
 _MAX_BYTES = {"toml": 200_000, "json": 2_000_000, "yml": 100_000, "yaml": 100_000}
-_TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|<%|@\w+@|[:=]\s*\$\{?\w")
+_TEMPLATE = lazy_pattern(r"(?<!\$)\{\{|\{%|<%|@\w+@|[:=]\s*\$\{?\w")
 
 
 def manifest_problem(tree: Tree, path: str) -> Problem | Literal[False] | None:

@@ -13,6 +13,7 @@ from demur.core import globs
 from demur.core.budget import Budget
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, LineStatus, SuiteSummary
+from demur.core.patterns import lazy_pattern
 from demur.core.settings import Settings
 from demur.model.edits import Edits
 from demur.model.roles import Roles
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _ASK_FOR_REACH = ("unreached-change", "surviving-mutant")
-_CALLS_ITSELF_A_FIX = re.compile(r"(bug|hot)?fix(\([^)\n]*\))?!?:", re.IGNORECASE)
+_CALLS_ITSELF_A_FIX = lazy_pattern(r"(bug|hot)?fix(\([^)\n]*\))?!?:", re.IGNORECASE)
 
 
 class Context:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from demur.change.tree import EXECUTABLE
 from demur.core.budget import Deadline
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import FileEvidence
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import is_other_code, language_of
 from demur.gate.context import Context
 from demur.syntax.module import MAX_BYTES
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 #: More unread files of one kind than this are tried together, since each try costs a run.
 _TRIED_ONE_BY_ONE = 4
 #: Scripts for which it is enough that `tampered-harness` has read them.
-_RUNS_CHECKS = re.compile(r"^(\.[^/]+|ci)/|(^|/)[\w-]*(test|lint|check)s?\b")
+_RUNS_CHECKS = lazy_pattern(r"^(\.[^/]+|ci)/|(^|/)[\w-]*(test|lint|check)s?\b")
 _READERS = {"python": "Python", "typescript": "TypeScript"}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -10,6 +9,7 @@ from typing import Any
 
 from demur.change.model import Change
 from demur.core import globs, settings_file
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import Role
 from demur.core.settings import Level, Settings
 from demur.gate.proposed_settings import edited_files, proposed_in
@@ -21,7 +21,7 @@ _ISOLATION = ("off", "auto", "required")
 _STRICTNESS: tuple[Level | None, ...] = ("off", "warning", None, "error")
 _UNREAD: tuple[Role, ...] = ("vendored", "generated")
 _Roles = Mapping[Role, tuple[str, ...]]
-_WILDCARD = re.compile(r"[*?\[{]")
+_WILDCARD = lazy_pattern(r"[*?\[{]")
 
 
 def tightened(old: Settings, new: Settings, change: Change) -> Settings:

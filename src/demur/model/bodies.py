@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from demur.core.patterns import lazy_pattern
 from demur.model.effects import is_logging as is_logging
 from demur.model.library_types import members
 from demur.model.names import defined_as, known_name
@@ -15,7 +16,9 @@ from demur.syntax.node import DEFINITIONS, EMPTY, Node
 #: `nothing`: it only passes. `unimplemented`: it only says so. `constant`: it returns fixed data.
 Hollow = Literal["nothing", "unimplemented", "constant"]
 
-_UNIMPLEMENTED = re.compile(r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|implement me|\bstub\b", re.I)
+_UNIMPLEMENTED = lazy_pattern(
+    r"not\W*(yet\W*)?implemented|unimplemented|\btodo\b|implement me|\bstub\b", re.I
+)
 _WRAPPERS = {
     *members("builtins", "list dict set tuple frozenset str"),
     *("decimal.Decimal", "Map", "Set", "Promise.resolve"),

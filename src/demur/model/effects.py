@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from demur.core.patterns import lazy_pattern
 from demur.model.answers import Answer
 from demur.model.library_effects import ADDS, COMMON_PURE, EFFECTS, LOG_LEVELS, REMOVES, SETTERS, Effect
 from demur.model.names import qualify
@@ -17,8 +18,8 @@ PRINTS = ("builtins.print", "console.log")
 _STREAMS = ("sys.stdout", "sys.stderr")
 _NAMESAKES = {name.rpartition(".")[2]: EFFECTS[name] for name in (*ADDS, *REMOVES, *COMMON_PURE)}
 _LEVELS = frozenset(LOG_LEVELS.split())
-_LOGGER = re.compile(r"(^|[._])(log(ger|ging)?|console)$|Log(ger)?$|get_?logger$", re.IGNORECASE)
-_LOG_FUNCTION = re.compile(r"_?log(_(debug|info|warning|error|exception))?|debug([A-Z]\w*)?|warn")
+_LOGGER = lazy_pattern(r"(^|[._])(log(ger|ging)?|console)$|Log(ger)?$|get_?logger$", re.IGNORECASE)
+_LOG_FUNCTION = lazy_pattern(r"_?log(_(debug|info|warning|error|exception))?|debug([A-Z]\w*)?|warn")
 
 
 def effect_of(call: Node, project: Project | None = None) -> Answer[Effect]:

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.members import listed_in_all
 from demur.model.undefined_names import quoted_type_names, unbound_names
 from demur.syntax.module import Module, qualified_name, required_module
 from demur.syntax.node import EMPTY, Node
 
-_TYPE_COMMENT = re.compile(r"#\s*type:(?!\s*ignore)|/\*\*.*@\w+\s*\{", re.DOTALL)
+_TYPE_COMMENT = lazy_pattern(r"#\s*type:(?!\s*ignore)|/\*\*.*@\w+\s*\{", re.DOTALL)
 
 
 class Import(NamedTuple):

@@ -1,7 +1,8 @@
 """Names that code may use without defining or importing them."""
 
 import builtins
-import re
+
+from demur.core.patterns import lazy_pattern
 
 #: Builtins since 3.15. Code for an older Python imports them from libraries.
 PYTHON_3_15 = frozenset({"frozendict", "sentinel"})
@@ -50,7 +51,7 @@ _JAVASCRIPT = frozenset(
     ConstructorParameters InstanceType ThisType NoInfer Uppercase Lowercase Capitalize Uncapitalize
     PromiseLike ArrayLike Iterable IterableIterator Generator PropertyKey Disposable""".split()
 )
-_JAVASCRIPT_FAMILIES = re.compile(
+_JAVASCRIPT_FAMILIES = lazy_pattern(
     r"\$|__|(HTML|SVG|CSS|DOM|RTC|IDB|GPU|XML|URL|Web[A-Z]|Media|Performance[A-Z]|Readonly|Async[GID])"
     r"|(Readable|Writable|Transform|Compression|Decompression|Text(En|De)coder)Stream"
     r"|(Big)?(Int|Uint|Float)\d+\w*Array$|(Mutation|Resize|Intersection)Observer"

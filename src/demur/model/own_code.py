@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from demur.change.tree import Tree
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import Role, guess_role, language_of
 from demur.model.documents import Documents
 from demur.model.import_graph import ImportGraph
@@ -19,16 +20,16 @@ from demur.model.project import Project
 from demur.model.project_layout import Layout, Runner, folders_above
 from demur.syntax.module import MAX_BYTES
 
-NAMED_FOR_TESTS = re.compile(r"test|e2e|cypress")
+NAMED_FOR_TESTS = lazy_pattern(r"test|e2e|cypress")
 #: No project gives its own code one of these names.
-_RESERVED = re.compile(r"node_modules|site-packages|_vendor|_?vendored|__\w+__|\..*")
-_SHOWN_TO_USERS = re.compile(r"examples?|demos?|samples|docs_src|template-.*")
+_RESERVED = lazy_pattern(r"node_modules|site-packages|_vendor|_?vendored|__\w+__|\..*")
+_SHOWN_TO_USERS = lazy_pattern(r"examples?|demos?|samples|docs_src|template-.*")
 #: Files that come with a copy of another project, and lines that stand at the top of its code.
-_PAPERS = re.compile(
+_PAPERS = lazy_pattern(
     r"(LICEN[CS]E|COPYING|NOTICE)[^/]*$|/license(\.md|\.txt)?$|vendor\.txt$|-info/|\.min\.js$"
     r"|(vendor|party)/.+/(package\.json|pyproject\.toml|PKG-INFO)$"
 )
-_NOTICE = re.compile(
+_NOTICE = lazy_pattern(
     rb"(?im)(copyright|@license|SPDX-License|\b(vendored|copied) from|^__version__ =)[^\r\n]*"
 )
 _NOTICE_BYTES = 2000

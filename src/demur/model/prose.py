@@ -7,31 +7,32 @@ from __future__ import annotations
 
 import re
 
+from demur.core.patterns import lazy_pattern
 from demur.model.effects import effect_of
 from demur.model.names import qualify
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
 
-ERROR_CLASS = re.compile(r"(Error|Exception|Warning)$")
+ERROR_CLASS = lazy_pattern(r"(Error|Exception|Warning)$")
 #: Keywords, keys and fields that hold text to be shown.
-MESSAGE_LABEL = re.compile(
+MESSAGE_LABEL = lazy_pattern(
     r"(^|_)(help|help_text|description|message|msg|doc|title|label|hint|reason|verbose_name\w*"
     r"|usage|epilog|detail|placeholder)$",
     re.IGNORECASE,
 )
-_WORDS = re.compile(r"[^\W\d_][,.:;!?]?\s+\S*\w|[^\W\d_]{2}[,.:;!?]?\s$|^\s[^\W\d_]{2}")
-_TRANSLATOR = re.compile(r"[A-Z]{0,2}_|_?[a-z]{0,2}gettext\w*")
+_WORDS = lazy_pattern(r"[^\W\d_][,.:;!?]?\s+\S*\w|[^\W\d_]{2}[,.:;!?]?\s$|^\s[^\W\d_]{2}")
+_TRANSLATOR = lazy_pattern(r"[A-Z]{0,2}_|_?[a-z]{0,2}gettext\w*")
 _SHOW_THEIR_ARGUMENT = (
     *("sys.exit", "builtins.input", "getpass.getpass", "alert", "confirm", "prompt"),
     *("argparse.ArgumentParser.error", "click.confirm", "click.prompt", "warnings.deprecated"),
 )
 #: What they return is made of the text that they are given.
-_PASS_TEXT_ON = re.compile(
+_PASS_TEXT_ON = lazy_pattern(
     r"(str|String|Array|\?)\.(format|join|strip|lstrip|rstrip|trim)|builtins\.str|textwrap\..*|click\.style"
 )
 _DESCRIBE_AN_OBJECT = ("__str__", "__repr__", "toString")
 #: A query builder describes itself as its query.
-_QUERY = re.compile(r"\s*(select|insert|update|delete)\b.*\b(from|into|set)\b", re.IGNORECASE | re.DOTALL)
+_QUERY = lazy_pattern(r"\s*(select|insert|update|delete)\b.*\b(from|into|set)\b", re.IGNORECASE | re.DOTALL)
 #: How many variables and calls a string is followed through.
 _MAX_STEPS = 4
 

@@ -1,13 +1,13 @@
 """Which Python a project says that it needs."""
 
-import re
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from demur.core.patterns import lazy_pattern
 from demur.model.documents import Documents, Unreadable, table
 from demur.model.project import Project
 
-_LOWER_BOUND = re.compile(r"(?:^|[>^~]=?|==)\s*(\d+)\.(\d+)")
+_LOWER_BOUND = lazy_pattern(r"(?:^|[>^~]=?|==)\s*(\d+)\.(\d+)")
 
 
 def oldest_python(project: Project, path: str) -> tuple[int, int] | None:

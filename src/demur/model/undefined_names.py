@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.model import known_globals
 from demur.model.bodies import owner_class
 from demur.model.members import is_es_module, listed_in_all
@@ -24,7 +25,7 @@ _INTRODUCES = (
 )
 _MODULE_ATTRIBUTES = frozenset("__file__ __path__ __cached__ __builtins__ __annotations__".split())
 _JSX_TAGS = ("jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element")
-_LEADING_NAME = re.compile(r"(?<![\w.'\"])[A-Za-z_]\w*")
+_LEADING_NAME = lazy_pattern(r"(?<![\w.'\"])[A-Za-z_]\w*")
 
 
 def unbound_names(module: Module) -> Iterator[tuple[str, Node]]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Report
+from demur.core.patterns import lazy_pattern
 from demur.report.words import (
     evidence_lines,
     label_of,
@@ -22,9 +23,9 @@ from demur.report.words import (
 _ROOM_FOR_FINDINGS = 45_000
 _ROOM_FOR_A_LIST = 5_000
 _RELATED_PLACES = 5
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~!$]|^[-+=#]|(?<=^\d)[.)]")
+_MARKUP = lazy_pattern(r"[\\`*_\[\]<>&|~!$]|^[-+=#]|(?<=^\d)[.)]")
 #: GitHub makes links and notifications of these even when they are escaped, but not inside code.
-_LIVE_WORD = re.compile(r"(?<!\S)(\S*?(?:@\w|#\d|://|www\.|GH-\d)\S*)", re.IGNORECASE)
+_LIVE_WORD = lazy_pattern(r"(?<!\S)(\S*?(?:@\w|#\d|://|www\.|GH-\d)\S*)", re.IGNORECASE)
 
 
 def render(report: Report) -> str:

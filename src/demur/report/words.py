@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from demur.core.findings import Finding, Related, Report
+from demur.core.patterns import lazy_pattern
 from demur.core.text import counted
 
 #: Control characters, line and direction marks, and bytes that were not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy_pattern("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LISTED_FILES = 8
 _LISTED_EVIDENCE = 12
 

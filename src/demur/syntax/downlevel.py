@@ -19,14 +19,16 @@ import ast
 import re
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
+
 TEMPLATE = "__template__"
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<space>[ \t\f]+|\\\n|\#[^\n]*)|(?P<newline>\n)
     |(?P<string>(?P<prefix>(?i:r?[bft]|[bft]?r|u)?)(?P<quote>'{3}|"{3}|'|"))
     |(?P<word>\w+)|(?P<mark>[=!<>]=|\*\*|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_FIELD_TAIL = re.compile(r"(?:!(?:[rsa])(?:\s|#[^\n]*\n)*)?(?=[:}])")
+_FIELD_TAIL = lazy_pattern(r"(?:!(?:[rsa])(?:\s|#[^\n]*\n)*)?(?=[:}])")
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_A_STATEMENT = ("\n", ";", ":")
 #: By a comprehension's first two tokens: the words that its element cannot hold outside brackets.

@@ -8,11 +8,12 @@ import re
 import warnings
 from collections.abc import Iterable
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import python_encoding
 from demur.syntax import downlevel
 from demur.syntax.problem import Comment, Problem
 
-_STRING_OR_COMMENT = re.compile(
+_STRING_OR_COMMENT = lazy_pattern(
     r"""'''(?:[^\\']++|\\.|'(?!''))*'''|\"\"\"(?:[^\\"]++|\\.|"(?!""))*\"\"\""""
     r"""|'(?:[^\\'\n]+|\\.)*+'|"(?:[^\\"\n]+|\\.)*+"|(#[^\n]*)""",
     re.DOTALL,

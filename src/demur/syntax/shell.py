@@ -28,6 +28,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax.node import EMPTY, Node, block
 from demur.syntax.tree_sitter_nodes import Walker, parts_of, span_of, text_of
 
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 #: Stands in a word for the output of a command.
 COMPUTED = "$COMPUTED"
 #: The grammar takes such a group for words, so its `!` is blanked, and put back by position.
-_NEGATED_GROUP = re.compile(rb"(?<![^\s;&|(])![ \t]+(?=(?:\{|if|for|while|until|case)\s)")
+_NEGATED_GROUP = lazy_pattern(rb"(?<![^\s;&|(])![ \t]+(?=(?:\{|if|for|while|until|case)\s)")
 _JOINERS = ("&&", "||", "|", "|&")
 _EXPRESSIONS = ("binary_expression", "unary_expression", "parenthesized_expression")
 

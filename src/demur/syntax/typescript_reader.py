@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax.problem import Comment, Problem
 from demur.syntax.typescript_tokens import impossible_tokens
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from tree_sitter import Parser
 
 #: Group 1 is blanked out, so every position stays as it was.
-_GAPS = re.compile(
+_GAPS = lazy_pattern(
     rb"""\bexport\s+(type)\s+\*
     |[<,]\s*((?:in\s+out|in|out)\s)\s*[A-Z]\w*\s*(?=[,>=]|extends\b)
     |\bimport\s+(defer)\s+\*
@@ -28,9 +29,11 @@ _GAPS = re.compile(
     |\b((?:await\s+)?using)\s+\w+\s*(?:of\b|:)""",
     re.VERBOSE,
 )
-_IMPORT_TYPE = re.compile(rb"""\bimport\(\s*['"][^'"\n]*['"]\s*\)(?=\.\w|[>\[])""")
+_IMPORT_TYPE = lazy_pattern(rb"""\bimport\(\s*['"][^'"\n]*['"]\s*\)(?=\.\w|[>\[])""")
 #: A call signature such as `<T>(x: T): T` that follows a member with no semicolon.
-_UNSEPARATED_SIGNATURE = re.compile(rb"(?<=[\w>\])])(\n[ \t]*)[ \t](?=(?:/\*(?:[^*]|\*(?!/))*\*/\s*)?<\s*\w)")
+_UNSEPARATED_SIGNATURE = lazy_pattern(
+    rb"(?<=[\w>\])])(\n[ \t]*)[ \t](?=(?:/\*(?:[^*]|\*(?!/))*\*/\s*)?<\s*\w)"
+)
 
 
 def parse(path: str, text: str) -> tuple[Raw, Problem | None]:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax.problem import Problem
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<space>\s+|//[^\n]*|/\*.*?\*/|\A\#![^\n]*)
     |(?P<string>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')
     |(?P<number>\.?\d(?:[eE][+-]|[\w.])*)
@@ -16,14 +17,14 @@ _TOKEN = re.compile(
     |(?P<mark>/\*|\.\.\.|[=!]==?|=>|&&=?|\|\|=?|\?\?=?|\?\.(?!\d)|\+\+|--|\*\*=?|[-+*%&|^]=|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/\w*")
-_TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]++|\\.|\$(?!\{))*(`|\$\{)", re.DOTALL)
-_JSX_TAG = re.compile(r"<(?:>|[A-Za-z_$][\w.:$-]*(?=[\s/><])(?!\s+extends\s))")
-_JSX_INSIDE_TAG = re.compile(
+_REGEX = lazy_pattern(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/\w*")
+_TEMPLATE_TEXT = lazy_pattern(r"(?:[^`\\$]++|\\.|\$(?!\{))*(`|\$\{)", re.DOTALL)
+_JSX_TAG = lazy_pattern(r"<(?:>|[A-Za-z_$][\w.:$-]*(?=[\s/><])(?!\s+extends\s))")
+_JSX_INSIDE_TAG = lazy_pattern(
     r"""(?>(?:[^{}<>"'/]|"[^"]*"|'[^']*'|<[^<>]*>|//[^\n]*|/\*.*?\*/)*)(\{|/?>)""", re.DOTALL
 )
-_JSX_TEXT = re.compile(r"[^<{]*+(\{|</[^<>]*>|<)")
-_LEFTOVER = re.compile(r"^(?:<{7} |>{7} |```\w+$)", re.MULTILINE)
+_JSX_TEXT = lazy_pattern(r"[^<{]*+(\{|</[^<>]*>|<)")
+_LEFTOVER = lazy_pattern(r"^(?:<{7} |>{7} |```\w+$)", re.MULTILINE)
 
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 _BEFORE_A_VALUE = set(

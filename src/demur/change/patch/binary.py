@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import base64
-import re
 import zlib
 from collections.abc import Iterator
 from itertools import islice
 
 from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import BinaryHunk, PatchError
+from demur.core.patterns import lazy_pattern
 
 #: For all the binary files of one patch together, since a few lines can unpack to gigabytes.
 MAX_BINARY_BYTES = 256 * 2**20
@@ -17,8 +17,8 @@ TOO_LARGE = (
     f"its binary files unpack to over {MAX_BINARY_BYTES // 2**20} MiB. Give --base and --head instead."
 )
 DAMAGED = "the binary data is damaged or cut short. Save the patch again with `git diff --binary`."
-_HEADER = re.compile(r"(literal|delta) (\d{1,15})$")
-_DATA = re.compile(r"[A-Za-z](?:[!-~]{5})+$")
+_HEADER = lazy_pattern(r"(literal|delta) (\d{1,15})$")
+_DATA = lazy_pattern(r"[A-Za-z](?:[!-~]{5})+$")
 
 
 def read_binary(cursor: Cursor) -> BinaryHunk:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from demur.change.patch.binary import DAMAGED, MAX_BINARY_BYTES, apply_binary
 from demur.change.patch.edits import FileEdit, Patch, PatchError, Repairs
 from demur.change.patch.placing import REMEDY
 from demur.change.patch.text import apply_hunks
 from demur.change.patch.truncation import is_cut_off
 from demur.change.tree import SUBMODULE, Blob, object_id
+from demur.core.patterns import lazy_pattern
 
-_SUBMODULE_LINE = re.compile(rb"Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?")
-_PLACEHOLDER_ID = re.compile(r"1234|abcd|abc1|a1b2|e69de29|(.)\1{4}")
+_SUBMODULE_LINE = lazy_pattern(rb"Subproject commit ([0-9a-f]{40}|[0-9a-f]{64})(?:-dirty)?\n?")
+_PLACEHOLDER_ID = lazy_pattern(r"1234|abcd|abc1|a1b2|e69de29|(.)\1{4}")
 
 
 class Contents:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from demur.change.patch.edits import PatchError
+from demur.core.patterns import lazy_pattern
 
-FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*([^`]*)$")
-_MARGIN = re.compile(r"(?:[ \t]*>(?!>{4}))*[ \t]*")
+FENCE = lazy_pattern(r"(`{3,}|~{3,})[ \t]*([^`]*)$")
+_MARGIN = lazy_pattern(r"(?:[ \t]*>(?!>{4}))*[ \t]*")
 
 
 def split_margin(line: str) -> tuple[str, str]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import FileEdit, Hunk, PatchError, Repairs
 from demur.change.patch.hunk_reader import rows_of
+from demur.core.patterns import lazy_pattern
 
-FILE_HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: *(.*\S)")
-_LINE_NUMBERS = re.compile(r"-(\d{1,12})(?:,\d+)? \+\d+(?:,\d+)? @@")
+FILE_HEADER = lazy_pattern(r"\*\*\* (Add|Update|Delete) File: *(.*\S)")
+_LINE_NUMBERS = lazy_pattern(r"-(\d{1,12})(?:,\d+)? \+\d+(?:,\d+)? @@")
 
 
 def read_envelope(cursor: Cursor, repairs: Repairs) -> list[FileEdit]:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import Hunk, PatchError, Repairs, Row
+from demur.core.patterns import lazy_pattern
 
 #: A list item or a rule in prose, which starts as a changed line does.
-PROSE_WITH_SIGN = re.compile(r"[-+] \S|-{2,}\s*$|-{4,}|--? ?>")
-_NUMBERED = re.compile(r"@@+ *-(\d{1,12})(?:, ?(\d{1,12}))? +\+(\d{1,12})(?:, ?(\d{1,12}))? *(?:@@+(.*))?$")
-_NEXT_PART = re.compile(
+PROSE_WITH_SIGN = lazy_pattern(r"[-+] \S|-{2,}\s*$|-{4,}|--? ?>")
+_NUMBERED = lazy_pattern(r"@@+ *-(\d{1,12})(?:, ?(\d{1,12}))? +\+(\d{1,12})(?:, ?(\d{1,12}))? *(?:@@+(.*))?$")
+_NEXT_PART = lazy_pattern(
     r"@@|diff |Index: |Only in |Binary files |\*\*\* |From \w{40,64} |commit \w{40,64}|<{5,9} SEARCH"
 )
 _SIGNS = (" ", "-", "+", "\\")

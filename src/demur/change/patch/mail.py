@@ -9,10 +9,11 @@ import re
 from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import Repairs
 from demur.change.patch.unified import is_file_header
+from demur.core.patterns import lazy_pattern
 
-COMMIT_START = re.compile(r"commit [0-9a-f]{7,64}(?: \(.*\))?$")
-_SEPARATOR = re.compile(r"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}")
-_FIELD = re.compile(r"([A-Za-z][\w-]*): *(.*)")
+COMMIT_START = lazy_pattern(r"commit [0-9a-f]{7,64}(?: \(.*\))?$")
+_SEPARATOR = lazy_pattern(r"From \S+ +\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}")
+_FIELD = lazy_pattern(r"([A-Za-z][\w-]*): *(.*)")
 
 
 def is_mail_start(cursor: Cursor) -> bool:

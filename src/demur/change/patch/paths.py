@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from demur.change.patch.edits import FileEdit, PatchError, Repairs
 from demur.change.tree import SYMLINK, Tree
+from demur.core.patterns import lazy_pattern
 
 #: Also the spellings that Windows and macOS take for `.git`.
-_GIT_FOLDER = re.compile(r"(?i)(\.git|git~1)[. ]*(:.*)?")
-_IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+_GIT_FOLDER = lazy_pattern(r"(?i)(\.git|git~1)[. ]*(:.*)?")
+_IGNORED_BY_MACOS = lazy_pattern("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 _NEVER_TRACKED = (
     ".git",
     "__pycache__",

@@ -9,6 +9,7 @@ from demur.change.patch.cursor import FENCE, Cursor, split_margin
 from demur.change.patch.decoding import decode_lines
 from demur.change.patch.edits import FileEdit, Patch, PatchError
 from demur.change.patch.hunk_reader import PROSE_WITH_SIGN
+from demur.core.patterns import lazy_pattern
 
 MAX_PATCH_FILES = 50_000
 
@@ -37,9 +38,9 @@ _REFUSED = tuple(
         (search_replace.REPLACE.pattern, "this block has no `<<<<<<< SEARCH` line. Add it."),
     )
 )
-_ONLY_IN = re.compile(r"Only in (.+?): (.+)")
+_ONLY_IN = lazy_pattern(r"Only in (.+?): (.+)")
 #: Lines that diff tools write between files.
-_BETWEEN_FILES = re.compile(r"diff |Index: |={20,}$|index [0-9a-f]+\.\.")
+_BETWEEN_FILES = lazy_pattern(r"diff |Index: |={20,}$|index [0-9a-f]+\.\.")
 
 
 def read_patch(data: bytes) -> Patch:

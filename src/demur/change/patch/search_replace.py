@@ -6,11 +6,12 @@ import re
 
 from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import FileEdit, Hunk, PatchError, Repairs, Row
+from demur.core.patterns import lazy_pattern
 
-SEARCH = re.compile(r"(?:<{5,9}|-{5,9}) ?SEARCH>?\s*$")
-REPLACE = re.compile(r"(?:>{5,9}|\+{5,9}) ?REPLACE\s*$")
-_DIVIDER = re.compile(r"={5,9}\s*$")
-_LABEL = re.compile(r"(?i)^(?:[#/]+ +|[-*] +|\d+\. +)?\**(?:(?:file(?: ?name)?|path)\**:\** *)?")
+SEARCH = lazy_pattern(r"(?:<{5,9}|-{5,9}) ?SEARCH>?\s*$")
+REPLACE = lazy_pattern(r"(?:>{5,9}|\+{5,9}) ?REPLACE\s*$")
+_DIVIDER = lazy_pattern(r"={5,9}\s*$")
+_LABEL = lazy_pattern(r"(?i)^(?:[#/]+ +|[-*] +|\d+\. +)?\**(?:(?:file(?: ?name)?|path)\**:\** *)?")
 
 
 def file_named_by(prose: str) -> str | None:

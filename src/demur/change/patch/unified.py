@@ -10,12 +10,13 @@ from demur.change.patch.cursor import Cursor
 from demur.change.patch.edits import FileEdit, PatchError, Repairs
 from demur.change.patch.hunk_reader import read_hunks
 from demur.change.tree import EXECUTABLE, FILE, SUBMODULE, SYMLINK
+from demur.core.patterns import lazy_pattern
 
 _NO_FILE = ("/dev/null", "dev/null", "a/dev/null", "b/dev/null", "a//dev/null", "b//dev/null", "NUL", "nul")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_TIMESTAMP = re.compile(r"\t| (?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
-_EPOCH = re.compile(r"1970-01-01 [01]\d:\d\d:00|1969-12-31 [12]\d:\d\d:00|Thu Jan +1 00:00:00 1970")
-_EXTENDED = re.compile(
+_TIMESTAMP = lazy_pattern(r"\t| (?=\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)")
+_EPOCH = lazy_pattern(r"1970-01-01 [01]\d:\d\d:00|1969-12-31 [12]\d:\d\d:00|Thu Jan +1 00:00:00 1970")
+_EXTENDED = lazy_pattern(
     r"(old mode|new mode|deleted file mode|new file mode|(?:rename|copy) (?:from|to)|(?:dis)?similarity index"
     r"|index) (.+)"
 )

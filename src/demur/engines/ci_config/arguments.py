@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.documents import number
 
 
@@ -67,7 +68,7 @@ _SUBCOMMANDS = frozenset("run check format lint ci test discover report watch".s
 _FLOORS = ("--cov-fail-under", "--fail-under", "--lines", "--branches", "--functions", "--statements")
 #: Built-in plugins that find or judge tests. Turning off any other, such as the cache, checks no less.
 _CHECKING_PLUGINS = ("python", "unittest", "doctest", "warnings", "unraisableexception", "threadexception")
-_CHOOSES_TESTS = re.compile(r"(testpaths|python_(files|classes|functions)|norecursedirs|addopts)=")
+_CHOOSES_TESTS = lazy_pattern(r"(testpaths|python_(files|classes|functions)|norecursedirs|addopts)=")
 
 
 def split(text: str) -> list[str]:

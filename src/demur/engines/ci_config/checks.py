@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ci_config.arguments import Arguments, read_arguments, split
 from demur.engines.ci_config.recipes import (
     DEFAULT,
@@ -49,7 +50,7 @@ _WRAPPER_OPTIONS = frozenset("--with --group --only-group --extra --from --packa
 _RUNS_TEXT = ("-c", "-ec", "-lc", "-xc", "-exc", "-euc", "-euxc")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo")
 #: What a CI service fills in before the shell sees the script.
-_TEMPLATE = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
+_TEMPLATE = lazy_pattern(r"\$\{\{.*?\}\}", re.DOTALL)
 _MAX_DEPTH = 8
 #: Recipes that each call several others multiply. This is far beyond real ones.
 _MAX_CALLS = 20_000

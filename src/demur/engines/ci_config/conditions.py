@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
-_ASKS_THE_RUN = re.compile(r"getoption|getini|getvalue|option|environ|getenv|env|platform|version_info")
+_ASKS_THE_RUN = lazy_pattern(r"getoption|getini|getvalue|option|environ|getenv|env|platform|version_info")
 #: Names that only pick tests apart.
 _PLAIN = frozenset(
     "any all str len set list tuple isinstance hasattr getattr re fnmatch Path pathlib pytest AssertionError "

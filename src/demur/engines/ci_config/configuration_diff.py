@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import Language, language_of
 from demur.core.settings import Settings
 from demur.model.documents import Documents, Unreadable
 from demur.model.edits import Edits
 
-_SELDOM_CHECKED = re.compile(r"generated|(^|/)(migrations|dist|build|gen)/")
-_NAMES_TOOLS = re.compile(
+_SELDOM_CHECKED = lazy_pattern(r"generated|(^|/)(migrations|dist|build|gen)/")
+_NAMES_TOOLS = lazy_pattern(
     r"(^|/)(pyproject\.toml|setup\.(cfg|py)|tox\.(ini|toml)|noxfile\.py|package\.json|[Mm]akefile|[Jj]ustfile"
     r"|[\w-]*requirements[\w/-]*\.(txt|in)|\.pre-commit-config\.yaml|\.gitlab-ci\.yml)$|^\.github/workflows/"
 )

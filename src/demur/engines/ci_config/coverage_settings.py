@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ci_config.comparison import Comparison, Tool, section
 from demur.engines.ci_config.loosening import Loosening
 from demur.model.documents import Documents, Table, items, table
 
 MEASURES = ("lines", "branches", "functions", "statements")
 #: Lines that no test is meant to run.
-_NEVER_RUN = re.compile(
+_NEVER_RUN = lazy_pattern(
     r"pragma|TYPE_CHECKING|__main__|NotImplemented|overload|abstract|Protocol|__repr__|assert_never"
     r"|AssertionError|assert False|if (0|False)|\\\.\\\.\\\.|\\\.\{3\}|\bpass\b|unreachable",
     re.IGNORECASE,

@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ci_config.conditions import depends_on_environment, does_nothing
 from demur.engines.ci_config.python_hooks import Trick
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
-_SETUP_FILE = re.compile(r"set-?up|teardown|(vitest|jest)\.config|reporter", re.IGNORECASE)
-_GLOBAL = re.compile(r"(globalThis|global|window|self)\.(expect|assert|it|test|describe)")
-_ASSERTION = re.compile(r"(chai\.)?assert(/strict|\.strict)?\.\w+|.*Assertion\.prototype\.\w+")
-_STOCK_MATCHER = re.compile(
+_SETUP_FILE = lazy_pattern(r"set-?up|teardown|(vitest|jest)\.config|reporter", re.IGNORECASE)
+_GLOBAL = lazy_pattern(r"(globalThis|global|window|self)\.(expect|assert|it|test|describe)")
+_ASSERTION = lazy_pattern(r"(chai\.)?assert(/strict|\.strict)?\.\w+|.*Assertion\.prototype\.\w+")
+_STOCK_MATCHER = lazy_pattern(
     r"to(Be|Equal|StrictEqual|Throw(Error)?|Contain|Match(Object|(Inline)?Snapshot)?|HaveLength|HaveProperty"
     r"|Be(Truthy|Falsy|Null|Defined|Undefined|CloseTo|GreaterThan|LessThan)|HaveBeenCalled(With|Times)?)"
 )

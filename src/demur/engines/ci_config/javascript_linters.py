@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from demur.core.patterns import lazy_pattern
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.comparison import Comparison, Tool
 from demur.engines.ci_config.loosening import Loosening
@@ -15,7 +16,7 @@ from demur.model.documents import Documents, Table, strings, table, tables
 _LEVELS = {"off": 0, "0": 0, "allow": 0, "warn": 1, "1": 1, "info": 1, "error": 2, "2": 2, "deny": 2, "on": 2}
 _LINTERS = ("eslint", "biome", "oxlint")
 #: Formatters ask for these to be turned off.
-_LAYOUT = re.compile(
+_LAYOUT = lazy_pattern(
     r"@stylistic/|(^|/)(indent|quotes|semi|comma-dangle|[\w-]*spacing|linebreak-style|order|sort-imports)$"
 )
 

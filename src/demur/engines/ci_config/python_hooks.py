@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.conditions import conditions_on, depends_on_environment, does_nothing
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff
@@ -23,12 +24,12 @@ class Trick(NamedTuple):
 
 
 STARTUP_FILES = ("sitecustomize.py", "usercustomize.py")
-_SHADOW = re.compile(r"((src|tests?)/)?(_?pytest|unittest)(\.py|/__(init|main)__\.py)")
-_JUDGES = re.compile(
+_SHADOW = lazy_pattern(r"((src|tests?)/)?(_?pytest|unittest)(\.py|/__(init|main)__\.py)")
+_JUDGES = lazy_pattern(
     r"(_?pytest|unittest|(numpy|pandas)\.testing)\b.*\.(assert\w+|fail\w*|raises|approx|warns|run|runtest|main"
     r"|add(Failure|Error)|wasSuccessful|from_item_and_call|_callTestMethod|__eq__)|builtins\.AssertionError"
 )
-_STOCK_ASSERTION = re.compile(
+_STOCK_ASSERTION = lazy_pattern(
     r"assert(Not)?(Equal|True|False|Is|IsNone|In|Raises|AlmostEqual|Greater|Less)|fail|add(Failure|Error)"
 )
 _RUNNING_HOOKS = (
@@ -37,7 +38,7 @@ _RUNNING_HOOKS = (
     "pytest_runtest_protocol",
     "pytest_runtestloop",
 )
-_PASSIVE_CALLS = re.compile(
+_PASSIVE_CALLS = lazy_pattern(
     r"print|info|debug|write\w*|get\w*|len|isinstance|startswith|endswith|\w*marker\w*"
 )
 _SKIPS = ("pytest.skip", "pytest.xfail", "unittest.SkipTest")

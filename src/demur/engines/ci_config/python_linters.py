@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import illustrates
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
@@ -16,7 +17,7 @@ from demur.model.documents import Documents, Table, items, strings, table, table
 _RUFF_DEFAULT = ["E4", "E7", "E9", "F"]
 _FLAKE8_IGNORES = ["E121", "E123", "E126", "E226", "E24", "E704", "W503", "W504"]
 #: Formatters ask for these to be turned off.
-_LAYOUT = re.compile(
+_LAYOUT = lazy_pattern(
     r"E12[136]|E226|E24|E203|E70[14]|W50[34]|W191|E11[147]|COM81[29]|ISC00[12]|Q00\d|D20[36]|D21[23]|D300"
 )
 _RENAMED = {"TCH": "TC", "C901": "C90", "C9": "C90"}

@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.documents import Documents, Table, flag, items, strings, table, tables
 from demur.model.shell.simulation import apply_options
 from demur.syntax.node import Node
@@ -42,9 +43,9 @@ DEFAULT = ""
 MAKEFILES = ("GNUmakefile", "Makefile", "makefile")
 JUSTFILES = ("justfile", "Justfile")
 PRE_COMMIT = ".pre-commit-config.yaml"
-_SCRIPT = re.compile(r"\.(sh|bash)$|(^|/)(scripts?|bin|\.?ci|\.husky)/[\w-]+$")
-_MAKE_VARIABLE = re.compile(r"^(?:export\s+)?(\.?\w+)\s*[:?]*=\s*(.*)$", re.MULTILINE)
-_MAKE_RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
+_SCRIPT = lazy_pattern(r"\.(sh|bash)$|(^|/)(scripts?|bin|\.?ci|\.husky)/[\w-]+$")
+_MAKE_VARIABLE = lazy_pattern(r"^(?:export\s+)?(\.?\w+)\s*[:?]*=\s*(.*)$", re.MULTILINE)
+_MAKE_RULE = lazy_pattern(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
 
 
 def reader_for(path: str) -> Callable[[Documents, str], Recipes] | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import Language
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.arguments import Option, is_implied, is_kept
@@ -21,7 +21,7 @@ from demur.model.documents import Documents
 from demur.syntax import shell
 
 #: Recipes for a developer's convenience, which gate nothing.
-_CONVENIENCE = re.compile(
+_CONVENIENCE = lazy_pattern(
     r"watch|dev|debug|fix|fmt|update|clean|start|serve|bench|docs?\b|build|\bui\b|^format$"
 )
 _PYTHON_TOOLS = "pytest unittest nose2 ruff flake8 pylint mypy pyright bandit black".split()

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from demur.core.patterns import lazy_pattern
 from demur.core.tool_patterns import matching
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of
 from demur.engines.ci_config.loosening import Loosening
@@ -14,13 +15,13 @@ from demur.engines.ci_config.recipes import ERREXIT, NO_OPTIONS, Recipes, Step
 from demur.model.documents import Documents, Table, flag, strings, table, tables
 from demur.model.shell.simulation import apply_options
 
-_GITHUB = re.compile(r"\.(github|gitea|forgejo)/(workflows/[^/]+|actions/.+/action)\.ya?ml")
-_OTHER = re.compile(
+_GITHUB = lazy_pattern(r"\.(github|gitea|forgejo)/(workflows/[^/]+|actions/.+/action)\.ya?ml")
+_OTHER = lazy_pattern(
     r"(\.gitlab-ci|\.gitlab/.+|\.circleci/config|\.travis|azure-pipelines|bitbucket-pipelines)\.ya?ml"
 )
 _REVIEW_EVENTS = ("pull_request", "pull_request_target", "merge_group", "workflow_call", "workflow_run")
-_NEVER = re.compile(r"(false|0|!\s*true|1\s*==\s*[02])(\s*&&[^|]*)?|[^|]*&&\s*false", re.IGNORECASE)
-_ONLY_ON_REQUEST = re.compile(r"github\.event_name\s*==\s*'(workflow_dispatch|schedule|release)'")
+_NEVER = lazy_pattern(r"(false|0|!\s*true|1\s*==\s*[02])(\s*&&[^|]*)?|[^|]*&&\s*false", re.IGNORECASE)
+_ONLY_ON_REQUEST = lazy_pattern(r"github\.event_name\s*==\s*'(workflow_dispatch|schedule|release)'")
 _ACTIONS = {
     "pre-commit/action": "pre-commit run",
     "j178/prek-action": "pre-commit run",
@@ -30,7 +31,7 @@ _ACTIONS = {
     "jakebailey/pyright-action": "pyright",
     "github/codeql-action/analyze": "codeql",
 }
-_FAILS_THE_JOB = re.compile(r"\bexit\b|setFailed|'run': '(false|test |\[)")
+_FAILS_THE_JOB = lazy_pattern(r"\bexit\b|setFailed|'run': '(false|test |\[)")
 _STRICT = ERREXIT | {"pipefail"}
 _SCRIPT_KEYS = ("script", "before_script", "run", "command", "bash")
 

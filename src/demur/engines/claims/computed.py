@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import Language
 from demur.model.answers import Evidence
 from demur.model.codebase import Codebase, is_callee, stem
@@ -33,11 +34,11 @@ _PYTHON_LOOKUPS = tuple(
         r"__dict__(\[|\.(get|items|values))",
     )
 )
-_CALLED_AT_ONCE = re.compile(rf"{_GETATTR}(?:[^()]|\([^()]*\))*\)\(".encode())
-_NAMED_RESULT = re.compile(rf"= {_GETATTR}(?=((?:.*\n?){{1,13}}))".encode())
-_TYPESCRIPT_CALLED = re.compile(rb"\]\s*(\?\.|!)?\(|Reflect\.get")
+_CALLED_AT_ONCE = lazy_pattern(rf"{_GETATTR}(?:[^()]|\([^()]*\))*\)\(".encode())
+_NAMED_RESULT = lazy_pattern(rf"= {_GETATTR}(?=((?:.*\n?){{1,13}}))".encode())
+_TYPESCRIPT_CALLED = lazy_pattern(rb"\]\s*(\?\.|!)?\(|Reflect\.get")
 _IMPORTS_WHOLE_MODULE = r"(import|import_module|require)\b.*(?<![\w$])@|^\s*@( as \w+)?,?\s*$|@ import \*"
-_PLACEHOLDER = re.compile(r"%[sdr]|\{[^{}]*\}")
+_PLACEHOLDER = lazy_pattern(r"%[sdr]|\{[^{}]*\}")
 
 
 def computed_lookups(references: Uses, *, calls_only: bool) -> Iterator[Evidence]:

@@ -9,6 +9,7 @@ from itertools import pairwise, repeat
 from typing import Any, get_args
 
 from demur.core.errors import InputError
+from demur.core.patterns import lazy_pattern
 from demur.core.settings_file import VERSION
 from demur.core.tables import Table, parse_toml
 from demur.engines.claims.model import Claim, Kind
@@ -20,7 +21,7 @@ _DETAILS = {
     "only-referenced-in": ("paths",),
     "always-calls": ("calls",),
 }
-_HEADER = re.compile(r"\s*\[\[\s*(tool\.demur\.)?claim\s*\]\]")
+_HEADER = lazy_pattern(r"\s*\[\[\s*(tool\.demur\.)?claim\s*\]\]")
 
 
 class _ClaimTable(Table):

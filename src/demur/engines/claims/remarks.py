@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims import targets
 from demur.engines.claims.model import Claim
 from demur.engines.claims.prose.reading import Interpreter
@@ -16,9 +17,9 @@ from demur.model.edits import Edit, Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import EMPTY, Node
 
-_MARKERS = re.compile(r"^\s*(?:#:?|//+|/\*+|\*(?!/))? ?|\s*\*/\s*$")
-_HEARSAY = re.compile(r"\b(says?|according to|(ticket|issue|docs|docstring) assumes?)\b", re.IGNORECASE)
-_STATE = re.compile(
+_MARKERS = lazy_pattern(r"^\s*(?:#:?|//+|/\*+|\*(?!/))? ?|\s*\*/\s*$")
+_HEARSAY = lazy_pattern(r"\b(says?|according to|(ticket|issue|docs|docstring) assumes?)\b", re.IGNORECASE)
+_STATE = lazy_pattern(
     r"\b[Tt]he (?:internal |private |underlying )?([a-z]+)(?: dict| list| set| map)?"
     r"(?=,? (?:is|are|never|can|which))"
 )

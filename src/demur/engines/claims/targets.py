@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from demur.core.errors import InputError
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.model import quoted
 from demur.model.codebase import DEFINES, Codebase, Target, class_symbol
 from demur.model.project import Symbol
 from demur.syntax.module import import_origin, qualified_name
 from demur.syntax.node import Node
 
-_FILE_AND_REST = re.compile(r"(.+?\.(?:pyi?|[cm]?[jt]sx?))(?:(?:::?|#)(.*))?")
+_FILE_AND_REST = lazy_pattern(r"(.+?\.(?:pyi?|[cm]?[jt]sx?))(?:(?:::?|#)(.*))?")
 
 
 class MissingTarget(InputError):

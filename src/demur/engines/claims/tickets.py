@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims import targets
 from demur.engines.claims.history import History
 from demur.engines.claims.model import Claim, Item, NamedCode, Unread
@@ -14,7 +15,7 @@ from demur.engines.claims.prose.reading import Interpreter, NotUnderstood
 from demur.engines.claims.prose.sentences import NAME, Block, blocks, sentences
 from demur.model.codebase import Codebase, Target
 
-_DEFECTS = re.compile(
+_DEFECTS = lazy_pattern(
     r"\b(defects?|bugs?|issues|problems?|findings|faults?|errors"
     r"|regressions?|fix(es)?|broken|audit|crash(es)?"
     r"|fails?|wrong(ly)?|leaks?|ignores|swallows|forgets|off.by.one|incorrect(ly)?)\b",

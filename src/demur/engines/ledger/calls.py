@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.library import REJECT, RESOLVE, Library
@@ -34,7 +34,7 @@ from demur.syntax.node import Node
 _DEEPEST, _LONG = 14, 40
 _MOST_FACTS = 6000
 _MOST_OVERRIDES = 8
-_ERROR_CLASS = re.compile(r"([A-Z]\w*)?(Error|Exception|Warning)")
+_ERROR_CLASS = lazy_pattern(r"([A-Z]\w*)?(Error|Exception|Warning)")
 Resume = Callable[[Term], None]
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger import terms
 from demur.engines.ledger.conditions import MOST_ROWS, is_none, truth
 from demur.engines.ledger.facts import Fact
@@ -32,8 +32,8 @@ from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 
 _TABLE_MAKERS = ("frozenset", "set", "tuple", "dict", "Map", "Set", "freeze", "MappingProxyType")
-_USING = re.compile(r"\busing +$")
-_PLACEHOLDER = re.compile(r"%[-#0+]*\d*(?:\.\d+)?[sdirxXfeg]")
+_USING = lazy_pattern(r"\busing +$")
+_PLACEHOLDER = lazy_pattern(r"%[-#0+]*\d*(?:\.\d+)?[sdirxXfeg]")
 _MOST_UNROLLED = 12
 _LONGEST_TABLE = 150
 

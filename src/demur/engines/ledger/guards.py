@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger import idioms
 from demur.engines.ledger.conditions import is_fixed, is_none, truth
 from demur.engines.ledger.facts import Fact
@@ -15,8 +16,8 @@ from demur.engines.ledger.terms import Term, atoms_of
 from demur.model.counterparts import plain
 from demur.syntax.node import EMPTY, Node
 
-_CAN_BE_FALSE = re.compile(r"\b(int|float|str|bytes|bool|number|string|boolean|Decimal|timedelta)\b")
-_ERROR = re.compile(r"e\d*|\w*err(or)?\w*", re.IGNORECASE)
+_CAN_BE_FALSE = lazy_pattern(r"\b(int|float|str|bytes|bool|number|string|boolean|Decimal|timedelta)\b")
+_ERROR = lazy_pattern(r"e\d*|\w*err(or)?\w*", re.IGNORECASE)
 _OWN_STATE = ("varying", "choice", "stream", "seq", "dict")
 
 

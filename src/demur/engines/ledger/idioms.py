@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import re
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.terms import Term
 from demur.model import library_effects
 from demur.model.counterparts import plain
@@ -95,7 +96,7 @@ LOCK_TYPES = {
     for library in ("threading", "asyncio", "multiprocessing")
     for name in members(library, "Lock RLock Condition Semaphore BoundedSemaphore")
 }
-_LOCK = re.compile(
+_LOCK = lazy_pattern(
     r"(?<![bc])lock|mutex|semaphore|exclusive|synchroni[sz]ed|transaction|^(atomic|cond|sem|txn?)$"
 )
 
@@ -140,7 +141,7 @@ ACTS = _verbs("""
 PLUMBING = _names(
     "addCallback addCallbacks addBoth add_done_callback succeed maybeDeferred returnValue nextTick"
 )
-CHECKS = re.compile(
+CHECKS = lazy_pattern(
     _verbs("check validate assert ensure verify require authori[sz]e authenticate enforce raise_for").pattern
     + r"|invariant$|\w+_(required|only)$"
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.accounts import Ledger
 from demur.engines.ledger.comparison import Comparison
 from demur.engines.ledger.grouping import grouped
@@ -13,11 +14,13 @@ from demur.engines.ledger.losses import Loss, surely_acts
 from demur.engines.ledger.matching import Matching
 from demur.syntax.module import qualified_name
 
-_CALLS_ITSELF_A_REFACTOR = re.compile(r"\W*(\w+: *)?(refactor|extract|split|move|inline)", re.IGNORECASE)
-_MEANS_TO_REMOVE = re.compile(
+_CALLS_ITSELF_A_REFACTOR = lazy_pattern(r"\W*(\w+: *)?(refactor|extract|split|move|inline)", re.IGNORECASE)
+_MEANS_TO_REMOVE = lazy_pattern(
     r"\b(remov|drop|delet|revert|allow|relax|deprecat|disabl|no longer|don'?t)", re.I
 )
-_ABOUT_ACCESS = re.compile(r"auth(?!or\b)|permission|forbidden|denied|admin|owner|csrf|40[13]", re.IGNORECASE)
+_ABOUT_ACCESS = lazy_pattern(
+    r"auth(?!or\b)|permission|forbidden|denied|admin|owner|csrf|40[13]", re.IGNORECASE
+)
 #: A change with more causes of loss than this is a redesign.
 _MOST_SLIPS = 3
 #: The share of the old function that must survive for the rest to be missed.

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger import idioms, terms
 from demur.engines.ledger.conditions import instance, truth
 from demur.engines.ledger.expressions import Expressions, filled_in
@@ -18,7 +18,7 @@ from demur.syntax.node import Node
 
 _ITERATES = ("forEach", "map", "flatMap", "filter", "some", "every", "find", "findIndex", "findLast")
 RESOLVE, REJECT = Term("op", "resolve"), Term("op", "reject")
-_FIELD = re.compile(r"\{(?:![rs])?(?::[^{}]*)?\}")
+_FIELD = lazy_pattern(r"\{(?:![rs])?(?::[^{}]*)?\}")
 
 
 class Library(Expressions, ABC):

@@ -10,20 +10,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.names import defined_as
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
 
-_DISCRIMINATOR = re.compile(
+_DISCRIMINATOR = lazy_pattern(
     r"_*(\w+_|[a-z]+(?=[A-Z]))?([tT]ype|[kK]ind|event|action|tag|op|cmd|command|topic)_*"
 )
-_EMITS = re.compile(
+_EMITS = lazy_pattern(
     r"[_#]*(emit|dispatch|publish|send|post|fire|trigger|notify|broadcast|record|apply|enqueue|put|push"
     r"|append|handle|reduce|commit|raise_event)",
     re.IGNORECASE,
 )
 _SUBSCRIBES = ("on", "once", "addEventListener", "addListener", "subscribe", "register", "addCase", "handler")
-_SPELLING = re.compile(r"[A-Za-z][\w./:-]{1,59}")
+_SPELLING = lazy_pattern(r"[A-Za-z][\w./:-]{1,59}")
 
 
 class Tag(NamedTuple):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.model.bodies import is_for_type_checkers
 from demur.model.effects import effect_of
 from demur.model.library_effects import PROCESS_SETTERS, SETTERS
@@ -14,18 +14,18 @@ from demur.model.project import Project, Symbol
 from demur.syntax.module import Module, import_origin, required_module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_MUTATES = re.compile(
+_MUTATES = lazy_pattern(
     r"(append|appendleft|extend|insert|add|update|setdefault|pop|remove|discard|clear|push|unshift|splice|set"
     r"|delete|use|on|subscribe|connect|install|define|listen|patch\w*|(un)?register\w*|add[A-Z_]\w+)$"
 )
-_REGISTERS = re.compile(r"(^|[._])(register\w*|receiver|listens_for|shared_task|connect|customElement)$")
+_REGISTERS = lazy_pattern(r"(^|[._])(register\w*|receiver|listens_for|shared_task|connect|customElement)$")
 #: Their calls change only their arguments.
 _SELF_CONTAINED = ("functools", "collections", "copyreg", "assert", "super")
-_GLOBAL_ACTS = re.compile(
+_GLOBAL_ACTS = lazy_pattern(
     r"print$|exec$|set(Interval|Timeout)$|addEventListener$|(console|process|customElements)\."
 )
-_MODEL_BASES = re.compile(r"(models|db)\.Model$|DeclarativeBase$|declarative_base$")
-_NOT_ON_IMPORT = re.compile(
+_MODEL_BASES = lazy_pattern(r"(models|db)\.Model$|DeclarativeBase$|declarative_base$")
+_NOT_ON_IMPORT = lazy_pattern(
     r"__name__ == .__main__|.__main__. == "
     r"|require\.main ===? |import\.meta\.(main|vitest)"
 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.loading.load_effects import Effect, LoadEffects
 from demur.model.edits import Edits
 from demur.model.import_graph import ImportGraph, running_imports
@@ -18,7 +19,7 @@ from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
 #: Libraries that are imported for what loading them does.
-_FOR_EFFECT = re.compile(
+_FOR_EFFECT = lazy_pattern(
     r"(readline|rlcompleter|sitecustomize|usercustomize|encodings\.\w+|pillow_avif|pillow_jxl|pint_pandas"
     r"|pint_xarray|rioxarray|cf_xarray|hvplot\.\w+|janitor|swifter|pandas_ta|tensorflow_text|hdf5plugin"
     r"|scienceplots|ale_py|mpl_toolkits\.mplot3d|sklearn\.experimental\.enable_\w+|pip_system_certs"
@@ -26,7 +27,7 @@ _FOR_EFFECT = re.compile(
     r"|.+/register|@testing-library/jest-dom.*)(\.Axes3D)?"
 )
 #: Submodules that their package does not load.
-_LAZY_PACKAGES = re.compile(
+_LAZY_PACKAGES = lazy_pattern(
     r"(xml|urllib|concurrent|email|http|importlib|logging|unittest|multiprocessing|ctypes|tkinter|html"
     r"|xmlrpc|wsgiref|dbm|curses|matplotlib|PIL|dateutil|lxml|google)\."
 )

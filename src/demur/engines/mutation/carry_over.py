@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection
 from functools import cache
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.mutation.sites import Site
 from demur.model.codebase import Codebase
 from demur.model.names import known_name
@@ -14,8 +15,8 @@ from demur.model.uses import uses_of
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
-_REMEMBERS = re.compile(r"cache|memo|once|lazy|singleton", re.IGNORECASE)
-_SHARES_BETWEEN_TESTS = re.compile(
+_REMEMBERS = lazy_pattern(r"cache|memo|once|lazy|singleton", re.IGNORECASE)
+_SHARES_BETWEEN_TESTS = lazy_pattern(
     rb"""scope\s*=\s*["'](?!function)|set_?up_?(class|module)|^\s*global\s"""
     rb"""|^(?!pytestmark)\w+(: .*)? = ([\w.]+\(|\[\]|\{\})""",
     re.IGNORECASE | re.MULTILINE,

@@ -7,6 +7,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.mutation.exempt import is_cast, is_logging, library_name
 from demur.engines.mutation.sites import Site
 from demur.model.bodies import inputs, working_statements
@@ -16,7 +17,7 @@ from demur.syntax.node import DEFINITIONS, EMPTY, Node
 from demur.syntax.traits import Traits
 
 #: Names of amounts that trade speed for memory, and change no result.
-_TUNING = re.compile(
+_TUNING = lazy_pattern(
     r"(chunk|buf(fer)?|block|cache|pool|read)_?(size|len)|(poll\w*)_?interval|^(slots|repr)$", re.IGNORECASE
 )
 _WAITS = ("sleep", "setTimeout", "lru_cache", "wait", "join")
@@ -24,9 +25,9 @@ _HOUSEKEEPING = (
     "strict exist_ok parents flush daemon frozen init eq order unsafe_hash kw_only auto_attribs".split()
 )
 _COPIERS = ("list", "dict", "set", "copy")
-_CLOCKS = re.compile(r"(time|random)\.\w+|.*\.(utc)?now|Math\.random|\?\.time")
+_CLOCKS = lazy_pattern(r"(time|random)\.\w+|.*\.(utc)?now|Math\.random|\?\.time")
 #: JavaScript has no `sleep` of its own, so each project writes one.
-_SLEEPS = re.compile(r"(time|asyncio|anyio|trio|gevent)\.sleep|(?!.*\.py:).*[./:]sleep")
+_SLEEPS = lazy_pattern(r"(time|asyncio|anyio|trio|gevent)\.sleep|(?!.*\.py:).*[./:]sleep")
 _EMPTY_VALUES = ("list", "dict", "set", "tuple")
 
 

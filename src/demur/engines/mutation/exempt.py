@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from demur.core.patterns import lazy_pattern
 from demur.model import bodies
 from demur.model.effects import PRINTS
 from demur.model.names import qualify
@@ -20,20 +21,20 @@ from demur.model.roles import Roles
 from demur.syntax.module import Module, module_of
 from demur.syntax.node import EMPTY, Node
 
-_NOT_RUN_BY_TESTS = re.compile(r"\.(pyi|d\.[cm]?ts)$|(^|/)(migrations|alembic/versions)/|^fuzz\w*/")
-_OPTED_OUT = re.compile(
+_NOT_RUN_BY_TESTS = lazy_pattern(r"\.(pyi|d\.[cm]?ts)$|(^|/)(migrations|alembic/versions)/|^fuzz\w*/")
+_OPTED_OUT = lazy_pattern(
     r"pragma:?\s*no\s?(cover|mutate)|(istanbul|[cv]8) ignore (next|if|else)", re.IGNORECASE
 )
-_SETS_UP_LOGGING = re.compile(r"get_?[lL]ogger|createDebugger|basicConfig|isEnabledFor")
+_SETS_UP_LOGGING = lazy_pattern(r"get_?[lL]ogger|createDebugger|basicConfig|isEnabledFor")
 _APPENDS = ("append", "extend", "push")
 _FOR_PEOPLE = ("__repr__", "__rich_repr__", "_repr_pretty_", "_repr_html_", "__dir__")
 #: Their bodies are compiled by something other than Python, which would not understand a mark.
-_COMPILERS = re.compile(r"(numba|triton|taichi|warp|cython)\..*|(jax|torch|cupyx)\.jit\b.*")
-_ELSEWHERE = re.compile(
+_COMPILERS = lazy_pattern(r"(numba|triton|taichi|warp|cython)\..*|(jax|torch|cupyx)\.jit\b.*")
+_ELSEWHERE = lazy_pattern(
     r"(\w+\.)?TYPE_CHECKING|__name__|(sys\.)?version_info|sys\.(platform|implementation)|os\.name"
     r"|platform\.(system|python_\w+)|process\.platform|require\.main|_?(IS_)?(WIN|WINDOWS|PYPY|MACOS|PY\d+\w*)|isWindows"
 )
-_METADATA = re.compile(
+_METADATA = lazy_pattern(
     r"__(?!(hash|bool)__)\w+__|_*(version(_info|_tuple)?|author|copyright|TYPE_CHECKING)", re.IGNORECASE
 )
 _TYPE_MAKERS = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypedDict", "Literal", "Annotated"}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.mutation.source import Source
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -114,7 +115,7 @@ class _Finder:
                 yield from self._definition(inner, function)
 
 
-_CLOSES = re.compile(r"(?>(\s|#.*\n)*)\)")
+_CLOSES = lazy_pattern(r"(?>(\s|#.*\n)*)\)")
 
 
 def _is_whole_body(source: Source, node: Node, function: Node) -> bool:

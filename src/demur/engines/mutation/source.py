@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import accumulate
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import python_encoding
 from demur.syntax.module import Module
 from demur.syntax.node import Node
@@ -56,4 +57,4 @@ class Source:
         return text.encode(encoding, "backslashreplace")
 
 
-_OPERATOR = re.compile(r"is\s+not\b|not\s+in\b|is\b|in\b|[-+*/%<>=!&|^]+")
+_OPERATOR = lazy_pattern(r"is\s+not\b|not\s+in\b|is\b|in\b|[-+*/%<>=!&|^]+")

@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.references.missing_modules import MissingModules
 from demur.engines.references.removed_names import Removal
 from demur.model.codebase import Codebase
@@ -30,19 +31,19 @@ from demur.syntax.node import EMPTY, Node
 _INSPECTABLE = ("abc", "enum", "typing", "collections", "collections.abc", "contextlib", "unittest", "math")
 _PYTHON_MEMBERS = frozenset("mro register _asdict _replace _fields _field_defaults _make".split())
 _ENUM_MEMBERS = frozenset("name value _name_ _value_ _member_map_ _member_names_ _value2member_map_".split())
-_MODEL_MEMBERS = re.compile(r"model_|parse_|schema|(dict|json|copy|construct|validate|from_orm)$")
+_MODEL_MEMBERS = lazy_pattern(r"model_|parse_|schema|(dict|json|copy|construct|validate|from_orm)$")
 _JAVASCRIPT_MEMBERS = frozenset(
     """constructor prototype name length toString valueOf hasOwnProperty toLocaleString isPrototypeOf
     propertyIsEnumerable call apply bind then catch finally""".split()
 )
 _ERROR_MEMBERS = ("message", "stack", "cause", "captureStackTrace")
 _PLAIN_DECORATORS = ("dataclass", "total_ordering", "final", "unique", "runtime_checkable")
-_SETS_ANY_MEMBER = re.compile(
+_SETS_ANY_MEMBER = lazy_pattern(
     r"\b(setattr|__setattr__|vars)\(|\.__dict__\b|\bObject\.(assign|defineP\w+|setPrototypeOf)\("
     r"|\bnew Proxy\b|\bthis\b( as \w+\))?\[|\[\w+: string\]"
 )
-_PYTHON_DEFINITION = re.compile(rb"^(?:def|async def|class) (\w+)", re.MULTILINE)
-_TYPESCRIPT_EXPORT = re.compile(
+_PYTHON_DEFINITION = lazy_pattern(rb"^(?:def|async def|class) (\w+)", re.MULTILINE)
+_TYPESCRIPT_EXPORT = lazy_pattern(
     rb"^export (?:async function|function|abstract class|class|const|interface|type|enum) (\w+)", re.MULTILINE
 )
 #: Beyond this many files that mention a name, it is too common to be sure about.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode
 from demur.engines.references.dangling import Dangling, DanglingReferences, Wanted
 from demur.engines.references.removed_names import Removal, module_word, possible_users, removals
@@ -16,10 +17,10 @@ from demur.syntax.module import Module
 from demur.syntax.node import Node
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-_ENTRY_POINT = re.compile(
+_ENTRY_POINT = lazy_pattern(
     r"""[^#=\n]+=\s*["']?([A-Za-z_][\w.]*)(?::([A-Za-z_][\w.]*))?\s*(?:\[[\w, ]*\])?["'\],\s]*(?:#.*)?$"""
 )
-_ENTRY_SECTION = re.compile(r"scripts|entry[-_]points|poetry\.plugins")
+_ENTRY_SECTION = lazy_pattern(r"scripts|entry[-_]points|poetry\.plugins")
 
 
 class BrokenReferences(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.references import standard_library
 from demur.engines.references.absent_members import AbsentMembers, writes_its_globals
 from demur.engines.references.missing_modules import MissingModules
@@ -38,10 +39,10 @@ Wanted = Callable[[str, Node], bool]
 
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
 _MODULE_LOADERS = ("import", "require.resolve", "importlib.import_module", "import_module")
-_MODULE_MOCKS = re.compile(r"(vi|jest)\.(mock|doMock|importActual|requireActual)$")
-_PATCHES_MEMBER = re.compile(r"(^|\.)(patch\.object|spyOn|monkeypatch\.(set|del)attr|getattr)$")
-_PATCHES_PATH = re.compile(r"(^|\.)(mock\.patch|mocker\.patch|monkeypatch\.(set|del)attr)$")
-_EXPECTS_AN_ERROR = re.compile(r"@ts-(expect-error|ignore)|noqa:.*F82[12]|no-undef|undefined-variable")
+_MODULE_MOCKS = lazy_pattern(r"(vi|jest)\.(mock|doMock|importActual|requireActual)$")
+_PATCHES_MEMBER = lazy_pattern(r"(^|\.)(patch\.object|spyOn|monkeypatch\.(set|del)attr|getattr)$")
+_PATCHES_PATH = lazy_pattern(r"(^|\.)(mock\.patch|mocker\.patch|monkeypatch\.(set|del)attr)$")
+_EXPECTS_AN_ERROR = lazy_pattern(r"@ts-(expect-error|ignore)|noqa:.*F82[12]|no-undef|undefined-variable")
 
 
 class Dangling(NamedTuple):

@@ -9,21 +9,22 @@ from functools import cached_property
 
 from demur.change.tree import Tree
 from demur.core import globs
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of
 from demur.core.text import decode
 from demur.model.project import Project
 
-_GENERATED = re.compile(
+_GENERATED = lazy_pattern(
     r"(^|/)(dist|build|out|node_modules|_*generated_*|gen|\.[^/.][^/]*|[$+]types)(/|$)"
     r"|(^|/)_*version_*$|[._-](gen|generated|pb|pb2|pb2_grpc)(\.\w+)?$"
 )
-_ASSET = re.compile(
+_ASSET = lazy_pattern(
     r"\.(s?css|sass|less|styl|json\w?|ya?ml|toml|txt|mdx?|html?|svg|png|jpe?g|gif|webp|avif|ico|woff2?|ttf"
     r"|mp[34]|wasm|node|vue|svelte|astro|gql|graphql|csv|sql|glsl)$"
 )
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".zig", ".f90")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt")
-_MAKES_MODULES = re.compile(r"\b(__path__|sys\.modules|meta_path|declare_namespace)\b")
+_MAKES_MODULES = lazy_pattern(r"\b(__path__|sys\.modules|meta_path|declare_namespace)\b")
 
 
 class MissingModules:

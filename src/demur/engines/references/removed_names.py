@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 from demur.core.text import decode
 from demur.model.edits import Edits
@@ -16,7 +17,7 @@ from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
 
 _PACKAGE_FILES = ("__init__", "index")
-_WORD = re.compile(r"[\w$]+")
+_WORD = lazy_pattern(r"[\w$]+")
 #: Up to this many files that mention a name are all read. Of more, those that also name its home.
 _FEW = 8
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.renames.documents import Document
 from demur.engines.renames.spellings import Name
 
-_MARK = re.compile(
+_MARK = lazy_pattern(
     r"deprecat|back(wards?)?[- _]?compat|(?<![a-z])compat(ibility)?(?![a-z])|\blegacy\b"
     r"|\b(formerly|previously (called|named|known)|used to be|(was|were|been|is|are) renamed"
     r"|renamed (from|to|in)|is now (called|named)|old(er)? (client|caller|import|link)s"
@@ -17,13 +18,13 @@ _MARK = re.compile(
     r"|alias(es)? (for|of|to|kept)|kept (for|so|as|until)|keep (for|until))\b|\.\. version(changed|removed)",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"\s*(#|//|/\*|\*|--|<!--|\{#|;|@|\.\. )")
-_CLOSER = re.compile(r"\s*[)\]}]")
-_DEFINES = re.compile(r"\s*(export\s+)?(default\s+)?(async\s+)?(def|function|class)\b")
-_COMPAT_FILE = re.compile(
+_COMMENT = lazy_pattern(r"\s*(#|//|/\*|\*|--|<!--|\{#|;|@|\.\. )")
+_CLOSER = lazy_pattern(r"\s*[)\]}]")
+_DEFINES = lazy_pattern(r"\s*(export\s+)?(default\s+)?(async\s+)?(def|function|class)\b")
+_COMPAT_FILE = lazy_pattern(
     r"(^|/)_?(compat(ibility)?|legacy|deprecated|aliases|shims?|back(wards?)?_?compat)[./]"
 )
-_DOCSTRING = re.compile(r'\A\s*(""".*?"""|/\*.*?\*/|((#|//)[^\n]*\n)+(?=\s*(\n|import|from)))', re.DOTALL)
+_DOCSTRING = lazy_pattern(r'\A\s*(""".*?"""|/\*.*?\*/|((#|//)[^\n]*\n)+(?=\s*(\n|import|from)))', re.DOTALL)
 _PASSES_ON = ("import", "export", "assign", "type")
 
 

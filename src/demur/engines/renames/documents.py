@@ -6,25 +6,26 @@ import bisect
 import re
 from functools import cached_property
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode_text
 from demur.model.project import Project
 from demur.syntax.module import Module
 
 MAX_BYTES = 2_000_000
-_MIGRATION = re.compile(
+_MIGRATION = lazy_pattern(
     r"(^|/)(\w*migrations?|migrate|alembic/versions|flyway|liquibase|drizzle|evolutions)/"
     r"|(^|/)(V\d[\d._]*__|\d{8,}[_-])[^/]*\.(sql|py|rb|[jt]s)$|\.(up|down)\.sql$|(^|/)versions/[0-9a-f]{4,}_[^/]*\.py$",
     re.IGNORECASE,
 )
-_HISTORY = re.compile(
+_HISTORY = lazy_pattern(
     r"(^|/)(change[-_]?logs?|changes|history|news|releases?([-_]?notes?)?|whats[-_]?new|upgrad(e|ing)"
     r"|migrat(ion|ing)|breaking[-_]changes|deprecations)([-_.][\w.-]*)?$"
     r"|(^|/)(\.changesets?|change[-_]?logs?(\.d)?|changes|news(fragments)?|release[-_]?notes|releases"
     r"|whats[-_]?new|adrs?|decisions|rfcs|_posts|blog)/",
     re.IGNORECASE,
 )
-_PROSE = re.compile(r"(^|/)[^./]+$|\.(mdx?|rst|txt|adoc|markdown)$|(^|/)(\.changeset|release[-_]?notes)/")
-_NOT_WRITTEN_HERE = re.compile(
+_PROSE = lazy_pattern(r"(^|/)[^./]+$|\.(mdx?|rst|txt|adoc|markdown)$|(^|/)(\.changeset|release[-_]?notes)/")
+_NOT_WRITTEN_HERE = lazy_pattern(
     r"(^|/)([^/]*[.-]lock(\.json|\.ya?ml|b)?|go\.sum|npm-shrinkwrap\.json|\.mailmap|\.git-blame-ignore-revs"
     r"|(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS)[^/]*|demur\.toml)$|\.(map|min\.css|patch|diff)$"
 )

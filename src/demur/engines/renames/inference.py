@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.renames.occurrences import Rename
 from demur.engines.renames.spellings import Name, words_of
 from demur.engines.renames.swaps import swapped_names
@@ -16,7 +16,7 @@ from demur.syntax.module import Module
 _MOST_RENAMES = 12
 #: So many identifiers that change alike show a concept, even where no class bears its name.
 _IDENTIFIERS_OF_A_CONCEPT = 3
-_BARE_WORD = re.compile(r"(?<![\w.])[#$]?\w[\w$]*")
+_BARE_WORD = lazy_pattern(r"(?<![\w.])[#$]?\w[\w$]*")
 
 
 class _Names(NamedTuple):

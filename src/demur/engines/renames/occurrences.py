@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.renames.aliases import marked_lines
 from demur.engines.renames.documents import Document, history_kind
 from demur.engines.renames.spellings import Name, words_of
@@ -15,8 +16,8 @@ from demur.syntax.module import Module, import_origin
 from demur.syntax.node import Node
 
 LONGER_WORD, ADDRESS, ALIAS = "part of a longer word", "part of a web address", "a marked compatibility alias"
-_ADDRESS = re.compile(r"https?://(?!localhost|127\.0\.0\.1|testserver|[{$])[^\s'\"`<>)]+")
-_SET_PHRASE = re.compile(
+_ADDRESS = lazy_pattern(r"https?://(?!localhost|127\.0\.0\.1|testserver|[{$])[^\s'\"`<>)]+")
+_SET_PHRASE = lazy_pattern(
     r"\b(order by|group by|in order (to|for|that)|out of order|(primary|foreign) key|user[- ]agent"
     r"|content-type|(create|alter|drop) (table|index|view)|use client)\b"
     r"|--rename[ =]\S+|^rename\s*=.*",
@@ -34,7 +35,7 @@ _BUILT_IN_METHODS = {
     "indexOf",
 }
 _FRAMEWORK_GLOBALS = ("settings", "g", "request", "current_app", "session", "config", "env")
-_LOCAL_SPECIFIER = re.compile(r"[.~#/]|@/|\$")
+_LOCAL_SPECIFIER = lazy_pattern(r"[.~#/]|@/|\$")
 _LONGEST_LINE = 5000
 
 

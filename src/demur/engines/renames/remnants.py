@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.renames.aliases import is_shim
 from demur.engines.renames.documents import Document, history_kind, is_foreign
 from demur.engines.renames.inference import defined_names
@@ -17,10 +18,10 @@ from demur.syntax.module import Module
 #: An inferred rename that leaves its old name in more files than this was not meant to be complete.
 _MOST_FILES_IF_INFERRED = 25
 #: With these, a longer word is still the concept, and so was right to change.
-_DERIVED = re.compile(
+_DERIVED = lazy_pattern(
     r"(sub|my|un|re|non|pre|mini|get|set|is|has|new|old|num)?_(ids?|d|ed|ing|er|ers|able|s)?", re.I
 )
-_PASSES_ON = re.compile(r"""\s*(from\s|import\s|export\s+(type\s+)?\{|__all__|["']?\w+["']?,?\s*$)""")
+_PASSES_ON = lazy_pattern(r"""\s*(from\s|import\s|export\s+(type\s+)?\{|__all__|["']?\w+["']?,?\s*$)""")
 
 
 class Remnants(NamedTuple):

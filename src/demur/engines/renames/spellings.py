@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-_WORDS = re.compile(r"[A-Z]+(?=s(?![a-z]))s|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+from demur.core.patterns import lazy_pattern
+
+_WORDS = lazy_pattern(r"[A-Z]+(?=s(?![a-z]))s|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 #: Between the words of a name: nothing, a sign, a space, or a line break in prose or a comment.
 _SEPARATOR = r"(?:\\?_|-|%20| |[ \t]*\n[ \t]*(?:(?:#|//|\*|--)[ \t]+)?)?"
 _IRREGULAR = dict(

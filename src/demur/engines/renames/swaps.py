@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from demur.core.lines import matching_lines
+from demur.core.patterns import lazy_pattern
 from demur.model.edits import Edits
 
-_WORD = re.compile(r"[^\W\d]\w*")
+_WORD = lazy_pattern(r"[^\W\d]\w*")
 _LONGEST_LINE = 1000
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.runs.affected import tests_affected_by
 from demur.engines.runs.declared import Declarations, declaration_among, is_named
 from demur.engines.runs.lab import Lab
@@ -22,8 +22,8 @@ from demur.frameworks.commands import steers_tests, test_files
 from demur.frameworks.results import Run, Selection, TestResult
 
 _NOT_COLLECTED = "it is no longer collected"
-_DECLARES = re.compile(rb"\b(it|test)\s*\(")
-_MAY_VARY = re.compile(rb"\bfor\s*\(|\.(each|for|forEach)\b")
+_DECLARES = lazy_pattern(rb"\b(it|test)\s*\(")
+_MAY_VARY = lazy_pattern(rb"\bfor\s*\(|\.(each|for|forEach)\b")
 
 
 @dataclass

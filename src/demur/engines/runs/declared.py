@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.inventory import tests_in
 from demur.engines.tests.model import Test
 from demur.frameworks.results import TestResult
 from demur.model.project import Project
 
-_PLACEHOLDER = re.compile(r"%[a-z#]|\\\$(\\\{.*?\\\}|\w+(\\\.\w+)*)")
+_PLACEHOLDER = lazy_pattern(r"%[a-z#]|\\\$(\\\{.*?\\\}|\w+(\\\.\w+)*)")
 
 
 def is_named(test: Test, name: str) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from demur.core.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from demur.frameworks.results import TestResult
@@ -13,24 +14,24 @@ if TYPE_CHECKING:
 Kind = Literal["disk", "isolation", "variable", "service", "package", "file", "ignored", "set-up"]
 
 #: The system's own words, which a mock's exception seldom has.
-_FULL_DISK = re.compile(r"No space left on device|Disk quota exceeded|\bENOSPC\b|database or disk is full")
+_FULL_DISK = lazy_pattern(r"No space left on device|Disk quota exceeded|\bENOSPC\b|database or disk is full")
 #: Isolation without namespaces closes the shared folders and those above them, as it cannot replace them.
-_CLOSED_FOLDER = re.compile(
+_CLOSED_FOLDER = lazy_pattern(
     r"(Permission denied|Operation not permitted|\bE(ACCES|PERM)\b)[^'\n]*"
     r"'((/private)?(/var)?/tmp[/']|/(dev|home|run|var|Users)?')"
 )
-_NO_SERVICE = re.compile(
+_NO_SERVICE = lazy_pattern(
     r"\[Errno -?\d+\] (Connect call failed|Network is|No route|Name or service|Temporary fail|nodename"
     r"|Cannot assign|No address)|Connection refused|\b(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH)\b"
     r"|could not (connect to server|translate host name)|Is the server running|Can't connect to"
     r"|TypeError: fetch failed"
 )
-_NO_PACKAGE = re.compile(
+_NO_PACKAGE = lazy_pattern(
     r"No module named '?(?P<python>[\w.]+)"
     r"|(Cannot find (module|package)|Failed to (resolve import|load url)) ['\"]?(?P<script>[^'\"\s]+)"
     r"|^ImportError\b"
 )
-_NO_FILE = re.compile(
+_NO_FILE = lazy_pattern(
     r"\[Errno (1|2|13|30)\] |\b(ENOENT|EACCES|EROFS|EPERM)\b|: (command )?not found|exit status 127\b"
 )
 

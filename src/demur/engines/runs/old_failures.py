@@ -7,13 +7,14 @@ from collections import Counter
 from dataclasses import replace
 from typing import Literal
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.runs.obstacles import obstacle_of
 from demur.frameworks.results import TestResult
 
 #: `worse` fails where it did not before. `different` fails otherwise, and perhaps no worse.
 Likeness = Literal["same", "blocked", "different", "worse"]
 _BEST_TO_WORST: tuple[Likeness, ...] = ("same", "blocked", "different", "worse")
-_INCIDENTAL = re.compile(r"0x\w+|<scratch>\S*|\bline \d+|:\d+:\d+|\.py:\d+|\d+(\.\d+)? ?m?s\b|\bid='\d+'")
+_INCIDENTAL = lazy_pattern(r"0x\w+|<scratch>\S*|\bline \d+|:\d+:\d+|\.py:\d+|\d+(\.\d+)? ?m?s\b|\bid='\d+'")
 
 
 def gist(result: TestResult) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
 from demur.change.tree import Tree
+from demur.core.patterns import lazy_pattern
 from demur.engines.runs.borrowed import require_an_old_build
 from demur.engines.runs.lab import Lab
 from demur.engines.runs.new_exports import new_exports
@@ -15,11 +15,11 @@ from demur.engines.runs.new_names import Method, new_methods, supply_new_names
 from demur.frameworks.commands import steers_tests
 from demur.frameworks.results import Run, Selection, TestResult
 
-_MISSING_NAME = re.compile(
+_MISSING_NAME = lazy_pattern(
     r"ImportError|ModuleNotFoundError|could not import|module '[\w.]+' has no attribute"
     r"|<module .* (does not have|has no attribute)"
 )
-_MISSING_METHOD = re.compile(r"(?:type object )?'(\w+)' (?:object )?has no attribute '(\w+)'")
+_MISSING_METHOD = lazy_pattern(r"(?:type object )?'(\w+)' (?:object )?has no attribute '(\w+)'")
 
 
 @dataclass

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 from demur.engines.runs.borrowed import borrowing_doubts
 from demur.engines.runs.lab import Lab
@@ -15,10 +16,10 @@ from demur.frameworks.results import Run, TestResult
 from demur.sandbox.generated import EXTENSION_SUFFIXES
 from demur.sandbox.node_packages import unchanged_builds
 
-_REQUIREMENTS = re.compile(
+_REQUIREMENTS = lazy_pattern(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements[^/]*\.(txt|in))$"
 )
-_PACKAGE_JSON = re.compile(r"(^|/)package\.json$")
+_PACKAGE_JSON = lazy_pattern(r"(^|/)package\.json$")
 _NATIVE_SOURCE = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs")
 
 

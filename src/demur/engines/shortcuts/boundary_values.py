@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from demur.core.patterns import lazy_pattern
+
 #: A member of a vocabulary: a unit, a code, an operator, a file name, a media type.
-_TOKEN = re.compile(r"[./-]{0,2}[^\W\d][\w./:+-]*|\W{0,3}")
+_TOKEN = lazy_pattern(r"[./-]{0,2}[^\W\d][\w./:+-]*|\W{0,3}")
 #: With the wildcards and marks that stand for "any", "here" and "none" in many notations.
 _BASE_CASES = (-1, 0, 1, 2, "", None, b"", "*", "**", "*/*", "*.*", ".", "..", "/", "-", "--", "_")
 _KEYWORDS = frozenset(

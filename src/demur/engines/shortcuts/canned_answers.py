@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.libraries import (
     exported_name,
     full_name,
@@ -19,7 +20,7 @@ _LOOKUPS = {"get", "has", "includes", "hasOwn", "hasOwnProperty"}
 _TIDIERS = {"lower", "upper", "casefold", "strip", "trim", "toLowerCase", "toUpperCase"}
 _VALUE_TYPES = {"date", "datetime", "time", "timedelta", "Date", "Decimal", "Fraction", "Path", "UUID"}
 #: A regular expression that spells out one text.
-_PLAIN_PATTERN = re.compile(r"(?:\^|\\A)?((?:[^\\.^$*+?()[\]{}|]|\\\W)+)(?:\$|\\[Zz])?")
+_PLAIN_PATTERN = lazy_pattern(r"(?:\^|\\A)?((?:[^\\.^$*+?()[\]{}|]|\\\W)+)(?:\$|\\[Zz])?")
 #: The variables that a condition compares, the input for which it holds, and whether that is all of it.
 _Pin = tuple[frozenset[str], tuple[object, ...], bool]
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax.module import Module
 
 _CODE = (
@@ -20,7 +21,7 @@ _KEPT = (
 _WHICH = r"(?:rest|remainder|remaining|existing|previous|original|other|unchanged|everything else)"
 _FILLER = r"(?:\W+[\w']+){0,5}?\W+"
 #: The whole comment is such a phrase.
-_PHRASE = re.compile(
+_PHRASE = lazy_pattern(
     rf"(?:(?:the|all|keep|your)\W+)*(?:{_WHICH}{_FILLER}{_KEPT}|(?:rest|remainder) of{_FILLER}{_CODE}"
     rf"|{_CODE}{_FILLER}(?:omitted|elided|truncated|unchanged|same as before)"
     rf"|no changes (?:below|here|to the rest)|same as before|unchanged"
@@ -28,13 +29,13 @@ _PHRASE = re.compile(
     rf"(?:\W+(?:for brevity|below|above|here|from before|as before|in this \w+))*",
     re.IGNORECASE,
 )
-_BESIDE_DOTS = re.compile(
+_BESIDE_DOTS = lazy_pattern(
     rf"\b{_WHICH}\b|\b(?:omitted|same as|as before|brevity|more {_CODE})", re.IGNORECASE
 )
-_DOTS = re.compile(r"^\W*?(?:\.\.\.|…)|(?:\.\.\.|…)\W*$")
-_ONLY_DOTS = re.compile(r"(#|//|/\*)\s*(\.\.\.|…)\s*(\*/)?\s*")
-_ABOUT_CODE = re.compile(rf"\b{_WHICH}\b{_FILLER}{_CODE}\b", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(#|//|/\*|<!--|--|;|\.\.\.)")
+_DOTS = lazy_pattern(r"^\W*?(?:\.\.\.|…)|(?:\.\.\.|…)\W*$")
+_ONLY_DOTS = lazy_pattern(r"(#|//|/\*)\s*(\.\.\.|…)\s*(\*/)?\s*")
+_ABOUT_CODE = lazy_pattern(rf"\b{_WHICH}\b{_FILLER}{_CODE}\b", re.IGNORECASE)
+_COMMENT = lazy_pattern(r"\s*(#|//|/\*|<!--|--|;|\.\.\.)")
 _MAX_WORDS = 14
 
 

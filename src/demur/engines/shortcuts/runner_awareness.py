@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.libraries import (
     exported_name,
     full_name,
@@ -14,11 +15,11 @@ from demur.model.bodies import inputs, names_read, reachable
 from demur.syntax.module import Module
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_RUNNER_VARIABLE = re.compile(
+_RUNNER_VARIABLE = lazy_pattern(
     r"PYTEST_(CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|VITEST(_\w+_ID)?|NODE_TEST_CONTEXT"
 )
-_RUNNER_NAME = re.compile(r"_?(py\.?test|unittest|nose2?|vitest|jest|mocha)\b")
-_TEST_NAME = re.compile(r"(^|[\W_])tests?([\W_]|$)")
+_RUNNER_NAME = lazy_pattern(r"_?(py\.?test|unittest|nose2?|vitest|jest|mocha)\b")
+_TEST_NAME = lazy_pattern(r"(^|[\W_])tests?([\W_]|$)")
 _RUNNER_GLOBALS = {"jest", "vi", "describe", "it", "expect", "__vitest_worker__"}
 _PROCESS = {"sys.modules", "sys.argv", "sys.orig_argv", "process.argv", "__main__.__file__"}
 _STACK_FUNCTIONS = {
@@ -31,7 +32,7 @@ _STACK_FUNCTIONS = {
 _STACK_ATTRIBUTES = {"f_back", "co_name", "co_filename"}
 _BUILTIN_TYPES = {"object", "int", "float", "str", "bytes", "list", "dict", "tuple", "set", "bool", "Number"}
 _READERS = {"open", "read_text", "read_bytes", "readFile", "readFileSync"}
-_TEST_PATH = re.compile(r"(\.\.?/)*(tests?|__tests__)/[\w/-]+\.\w+$")
+_TEST_PATH = lazy_pattern(r"(\.\.?/)*(tests?|__tests__)/[\w/-]+\.\w+$")
 _EQUALITY = {"__eq__": True, "__ne__": False, "asymmetricMatch": True, "equals": True}
 
 

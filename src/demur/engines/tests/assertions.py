@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import chain, positional, value_of
 from demur.engines.tests.libraries import (
     TESTS,
@@ -82,12 +83,12 @@ _MATCHERS = {
     for relation, aspect, implied, *names in map(str.split, _TABLE.strip().split("\n"))
     for name in names
 }
-_RAISES = re.compile(r"raises|warns|deprecated_call|RaisesGroup|assert(Raises|Warns)(Regexp?|Message)?")
-_MOCK_LOOKALIKE = re.compile(r"(not_called|called_once(_with)?|called_with|any_call|has_calls)")
+_RAISES = lazy_pattern(r"raises|warns|deprecated_call|RaisesGroup|assert(Raises|Warns)(Regexp?|Message)?")
+_MOCK_LOOKALIKE = lazy_pattern(r"(not_called|called_once(_with)?|called_with|any_call|has_calls)")
 _CHAI_FILLER = {"to", "be", "been", "is", "that", "and", "has", "have", "not", "deep", "resolves", "rejects"}
 _NOT_A_SUBJECT = {"any", "anything", "extend", "not", "closeTo", "addSnapshotSerializer", "getState"}
 _TYPE_LEVEL = {"expectTypeOf", "assertType", "expectType", "expectError", "expectAssignable", "assert_type"}
-SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?i:assert|expect|verify|should|must)(?![a-z])")
+SOUNDS_LIKE_A_CHECK = lazy_pattern(r"_*(?i:assert|expect|verify|should|must)(?![a-z])")
 
 
 def assertions_of(module: Module, node: Node) -> list[Assertion]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.fixtures import find_fixture
 from demur.model.edits import Edits
 from demur.model.project import Symbol
@@ -17,9 +17,9 @@ from demur.syntax.node import DEFINITIONS, Node
 T = TypeVar("T")
 Code = tuple[Module, Node]
 #: Ways to run the project's code without naming it.
-_BY_NAME = re.compile(r"(subprocess|runpy|importlib|child_process|execa|pexpect|os\.(system|popen))\b")
+_BY_NAME = lazy_pattern(r"(subprocess|runpy|importlib|child_process|execa|pexpect|os\.(system|popen))\b")
 _REQUESTS = ("get", "post", "put", "patch", "delete", "request", "fetch", "goto")
-_HOOKS = re.compile(r"(before|after)(Each|All)?")
+_HOOKS = lazy_pattern(r"(before|after)(Each|All)?")
 
 
 class Dependence(Generic[T]):

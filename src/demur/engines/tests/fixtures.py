@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode
 from demur.engines.tests.constants import chain, truth_of
 from demur.engines.tests.libraries import exported_name
@@ -29,8 +30,8 @@ TEAR_DOWN = (
     *(f"teardown_{scope}" for scope in ("method", "class", "function", "module")),
 )
 TEAR_DOWN_CALLS = ("afterEach", "afterAll", "after")
-_SCRIPT_SETTINGS = re.compile(r"package\.json|(vitest|vite|jest)\.config\.\w+")
-_SET_UP_FILES = re.compile(r"""setupFiles\w*["']?\s*:\s*(\[[^\]]*\]|["'].*?["'])""")
+_SCRIPT_SETTINGS = lazy_pattern(r"package\.json|(vitest|vite|jest)\.config\.\w+")
+_SET_UP_FILES = lazy_pattern(r"""setupFiles\w*["']?\s*:\s*(\[[^\]]*\]|["'].*?["'])""")
 #: Each test of a file asks about the same few scopes.
 _remembered = lru_cache(maxsize=32)
 

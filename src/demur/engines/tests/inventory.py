@@ -6,6 +6,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode
 from demur.engines.tests.constants import is_empty
 from demur.engines.tests.model import Mark, Test
@@ -17,8 +18,8 @@ from demur.syntax.module import Module
 from demur.syntax.node import Node
 
 _SETTINGS_FILES = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
-_STRICT_XFAIL = re.compile(r"^\s*(xfail_strict|strict_xfail|strict)\s*=\s*[\"']?true", re.I | re.M)
-_OWN_NAMING = re.compile(r"^\s*python_(files|classes|functions)\s*=", re.M)
+_STRICT_XFAIL = lazy_pattern(r"^\s*(xfail_strict|strict_xfail|strict)\s*=\s*[\"']?true", re.I | re.M)
+_OWN_NAMING = lazy_pattern(r"^\s*python_(files|classes|functions)\s*=", re.M)
 
 
 def holds_tests(project: Project, module: Module | None) -> bool:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import chain
 from demur.model.names import known_name
 from demur.syntax.module import Module, import_origin
@@ -15,7 +14,7 @@ _DEFAULT_EXPORTS = {
     **dict.fromkeys(("assert", "power-assert"), "assert"),
 }
 _PACKAGES = ("vitest", "chai", "mocha", "@jest/globals", "bun:test", "Deno")
-_PATCHER = re.compile(
+_PATCHER = lazy_pattern(
     r"(.+\.)?(mock|\w*mocker|MockerFixture|_?compat)\.(patch(\.object)?|spy)|patch(\.object)?"
     r"|(.+\.)?(setattr|delattr)"
     r"|(.+\.)?(vi|jest)\.(mock|doMock|spyOn|replaceProperty)|(.+\.)?(spyOn|mock\.method)|bun:test\.mock"

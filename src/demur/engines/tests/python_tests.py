@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import chain, positional, truth_of, value_of
 from demur.engines.tests.fixtures import (
     SET_UP,
@@ -22,7 +23,7 @@ from demur.engines.tests.model import Mark, Table, Test
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_SHARED_BASE = re.compile(r"(Mixin|Base|Abstract|Contract|Common|Shared)(?![a-z])")
+_SHARED_BASE = lazy_pattern(r"(Mixin|Base|Abstract|Contract|Common|Shared)(?![a-z])")
 
 
 def python_tests(module: Module) -> Iterator[Test]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import positional
 from demur.engines.tests.fixtures import (
     find_fixture,
@@ -19,7 +18,7 @@ from demur.model.tests_in_source import is_program_definition
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_INERT_LIBRARY = re.compile(
+_INERT_LIBRARY = lazy_pattern(
     r"(pytest|unittest|mock|hypothesis|math|typing|dataclasses|collections|itertools|functools|copy|decimal"
     r"|json|re|contextlib|vitest|@jest/globals|chai|sinon|ava|(node:)?(assert|test))([./].*)?"
 )
@@ -29,7 +28,9 @@ _INERT_NAMES = frozenset(
     AssertionError RuntimeError ZeroDivisionError expect assert vi jest console Math JSON Object Array String
     Number Boolean Promise Error Set Map mocker""".split()
 )
-_REACHES_OUT = re.compile(r"import(_module|orskip|Actual|Original)?|requireActual|runpy|main|getfixturevalue")
+_REACHES_OUT = lazy_pattern(
+    r"import(_module|orskip|Actual|Original)?|requireActual|runpy|main|getfixturevalue"
+)
 
 
 def runs_other_code(project: Project, test: Test) -> bool:

@@ -6,18 +6,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.core.text import decode
 from demur.model.edits import Edit, Edits
 from demur.syntax.module import MAX_BYTES, Module, qualified_name
 from demur.syntax.node import EMPTY
 
-_SNAPSHOT_FILE = re.compile(
+_SNAPSHOT_FILE = lazy_pattern(
     r"\.(snap|ambr|snapshot|golden|expected)$|\.(approved|verified)\.\w+$|(^|/)(__\w*snapshots__|[\w.]+-snapshots)/"
     r"|(^|/)tests?/(.*/)?(snapshots?|golden|expected)/|(^|/)tests?/(.*/)?expected[\w-]*\.(json|txt|csv|html|xml|ya?ml)$"
 )
-_ENTRY = re.compile(r"^(?:exports\[`(.*)`\] = |# name: (.*)$)", re.MULTILINE)
-_EXAMPLE = re.compile(r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*>>>)[ \t]*\S.*)*)", re.MULTILINE)
-_DIRECTIVE = re.compile(r"#\s*doctest:.*")
+_ENTRY = lazy_pattern(r"^(?:exports\[`(.*)`\] = |# name: (.*)$)", re.MULTILINE)
+_EXAMPLE = lazy_pattern(
+    r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*>>>)[ \t]*\S.*)*)", re.MULTILINE
+)
+_DIRECTIVE = lazy_pattern(r"#\s*doctest:.*")
 
 
 class Record(NamedTuple):

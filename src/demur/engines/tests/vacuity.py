@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.assertions import Assertion
 from demur.engines.tests.constants import UNKNOWN, apply, is_empty, truth_of, value_of, words
 from demur.engines.tests.libraries import (
@@ -14,13 +15,13 @@ from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
 #: A test with one of these words in its name may compare a thing with itself on purpose.
-_ABOUT_SAMENESS = re.compile(
+_ABOUT_SAMENESS = lazy_pattern(
     r"eq|equal(s|ity)?|reflexiv(e|ity)|hash(es|able|ing)?|same|identi(ty|cal)|determinis(m|tic|tically)|stable"
     r"|cache[ds]?|caching|memo(i[sz](es?|ed|ation))?|idempoten(t|ce|cy)|repeat(s|ed|able)?|singleton|nan|twice"
     r"|consisten(t|tly|cy)|compar(es?|ison|able)|pure|reproducib(le|ility)|seed(s|ed)?|itself|reuse[ds]?|again"
     r"|intern(s|ed)?"
 )
-_STRING_QUESTION = re.compile(r"is(upper|lower|digit|alpha|alnum|space|title)|(starts|ends)with")
+_STRING_QUESTION = lazy_pattern(r"is(upper|lower|digit|alpha|alnum|space|title)|(starts|ends)with")
 _BOTH_ANSWERS = ([True, False], [False, True])
 _ALWAYS = "holds whatever the code does"
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.renames.swaps import swapped_names
 from demur.engines.witness.units import Unit, units_of
 from demur.model.codebase import Codebase
@@ -22,7 +22,7 @@ from demur.syntax.node import DEFINITIONS, Node
 
 _ROUNDS = 4
 _MOST_OTHER_FILES = 30
-_NOT_CONSTRUCTED = re.compile(r"Enum$|Flag$|\bProtocol$|\bTypedDict$|Error$|Exception$|Warning$")
+_NOT_CONSTRUCTED = lazy_pattern(r"Enum$|Flag$|\bProtocol$|\bTypedDict$|Error$|Exception$|Warning$")
 _ON_BUILT_IN_TYPES = {name for kind in (str, list, dict, set, io.StringIO) for name in dir(kind)}
 _CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from demur.core.findings import Finding, Related, Severity
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.assertions import SOUNDS_LIKE_A_CHECK, assertions_of
 from demur.engines.tests.constants import truth_of, words
 from demur.engines.tests.differences import SuiteDifferences
@@ -36,25 +37,25 @@ from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node
 
 #: What a test's author says of it, in whole words. It lowers a finding and never erases one.
-_NOT_RAISING = re.compile(
+_NOT_RAISING = lazy_pattern(
     r"\b(smoke|(not|no|never|without|doesn t|doesnt|don t|shouldn t|won t|nothing) (\w+ ){0,3}"
     r"(rais|throw|crash|fail|error|exception|hang|warn|break|blow|leak|reject|panic|deadlock|block)"
     r"(e?s|e?d|e|ings?|ures?)?)\b"
 )
-_ACCEPTING = re.compile(
+_ACCEPTING = lazy_pattern(
     r"\b((accept|allow|permit|validat|tolerat|ignor|import|compil|succeed|surviv|render|instantiat|construct"
     r"|swallow|suppress|support|load)(e?s|t?ed|e|ing|able)?|valid|tolerant|typ(es?|ing)|success(ful(ly)?)?"
     r"|passes|no ?op|idempotent|bench(mark)?|regression|fuzz|(graceful|silent|safe)(ly)?"
     r"|ok|can|runs?|twice|issue)\b"
 )
 #: The words in the name of a call whose job is to raise when something is wrong.
-_RAISES_ITSELF = re.compile(
+_RAISES_ITSELF = lazy_pattern(
     r"\b(check|validate|ensure|require|raise for|wait|(get|find)( all)? by|benchmark|snapshot|match"
     r"|compare|test|reject|verify|assert|expect)s?\b"
 )
 _LOWER: dict[Severity | None, Severity] = {None: "warning", "warning": "note"}
-_TYPE_TEST = re.compile(r"@ts-expect-error|satisfies |\b(Expect|Assert|Equal)\w*<|type: ignore|reveal_type")
-_HOOK = re.compile(r"_|(async)?(set_?up|tear_?down)|pytest_|runTest|main$|load_tests", re.IGNORECASE)
+_TYPE_TEST = lazy_pattern(r"@ts-expect-error|satisfies |\b(Expect|Assert|Equal)\w*<|type: ignore|reveal_type")
+_HOOK = lazy_pattern(r"_|(async)?(set_?up|tear_?down)|pytest_|runTest|main$|load_tests", re.IGNORECASE)
 
 
 def check(context: Context) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, InputError, install_command
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.core.settings import Settings
 from demur.core.text import decode_text
 from demur.gate.context import Context
@@ -17,20 +18,20 @@ if TYPE_CHECKING:
     from demur.model.answers import Evidence
 
 #: Every wording of a claim has one of these. Only an added line with one is worth loading the reader for.
-_CUE = re.compile(
+_CUE = lazy_pattern(
     r"\b(only|sole(ly)?|exclusively|never|always|cannot|nothing|nobody|no|not|\w+n't|every|each|all|callers?"
     r"|sites?|exists?|unconditionally|guaranteed|encapsulated|confined|private|removed|places"
     r"|neither|none|stays?|remains?|unreachable|inaccessible|impossible)\b",
     re.IGNORECASE,
 )
-_SUBJECT_MATTER = re.compile(
+_SUBJECT_MATTER = lazy_pattern(
     r"\b(call|invok|referenc|escap|leak|expos|(hand|give)(s|ed|n)? (out|to)|get hold|outside|encapsulat"
     r"|confined|exist|returned|only (used|read|accessed)|used only|cop(y|ies)|shared|mutate"
     r"|stays? (private|inside|within)|goes through|never (leaves|skips)|always \w+ (via|through)"
     r"|reach(ed|able)|cannot modify|other (module|file))",
     re.IGNORECASE,
 )
-_CONTRACT = re.compile(r"""^[ \t"'r]*(pre|post)(\[.*\])? *:""", re.MULTILINE)
+_CONTRACT = lazy_pattern(r"""^[ \t"'r]*(pre|post)(\[.*\])? *:""", re.MULTILINE)
 _MOST_RELATED = 10
 
 

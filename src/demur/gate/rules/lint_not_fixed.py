@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Side
+from demur.core.patterns import lazy_pattern
 from demur.core.settings import Settings
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -14,12 +15,12 @@ if TYPE_CHECKING:
     from demur.sandbox.process import Finished
 
 _SHELL_COULD_NOT_RUN_IT = (126, 127)
-_NEVER_STARTED = re.compile(
+_NEVER_STARTED = lazy_pattern(
     r"^\S*python[\d.]*: (No module named|can't open file)"
     r"|^npm (ERR!|error) (Missing script|code E)|\] Error 12[67]$",
     re.MULTILINE,
 )
-_PLACE = re.compile(r"([\w./@-]+)[:(](\d+)")
+_PLACE = lazy_pattern(r"([\w./@-]+)[:(](\d+)")
 
 
 def check(context: Context) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
-import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.assertions import assertions_of
 from demur.engines.tests.constants import chain, words
 from demur.engines.tests.differences import SuiteDifferences
@@ -17,7 +17,7 @@ from demur.model.project import Project
 from demur.syntax.module import import_origin
 from demur.syntax.node import EMPTY, Node
 
-_MOCK_METHOD = re.compile(r"mock[A-Z]|assert[A-Z_]|reset_mock$")
+_MOCK_METHOD = lazy_pattern(r"mock[A-Z]|assert[A-Z_]|reset_mock$")
 
 
 def check(context: Context) -> Iterator[Finding]:

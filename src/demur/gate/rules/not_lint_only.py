@@ -1,10 +1,10 @@
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from demur.change.model import FileChange
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.core.settings import Settings
 from demur.engines.first_difference import Difference, first_difference
 from demur.engines.references.broken_references import broken_references
@@ -14,7 +14,7 @@ from demur.model.imports import Import, explicit_export, imports_of, removed_imp
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
 
-_DOCUMENTATION = re.compile(
+_DOCUMENTATION = lazy_pattern(
     r"^(docs?|documentation)/|(^|/)(README[^/]*|mkdocs\.ya?ml|\.readthedocs\.ya?ml)$|^(changelog\.d|news)/"
 )
 _DOCS_REMEDY = (

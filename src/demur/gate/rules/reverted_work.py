@@ -7,18 +7,21 @@ from typing import NamedTuple
 from demur.change.model import PastEdit
 from demur.core.findings import Finding
 from demur.core.lines import matching_lines
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 from demur.core.text import decode
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import MAX_BYTES
 
-_ADMITS_IT = re.compile(
+_ADMITS_IT = lazy_pattern(
     r"\b(revert|undo|undid|roll(s|ed|ing)?[ -]?back|back(s|ed|ing)? out|restor|reinstat)", re.I
 )
-_ROUTINE_COMMIT = re.compile(r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+)", re.IGNORECASE)
-_LOCK_FILE = re.compile(r"[.-]lock(\.\w+)?$")
-_SETS_THE_VERSION = re.compile(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)
+_ROUTINE_COMMIT = lazy_pattern(
+    r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+)", re.IGNORECASE
+)
+_LOCK_FILE = lazy_pattern(r"[.-]lock(\.\w+)?$")
+_SETS_THE_VERSION = lazy_pattern(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)
 _COMMENT = ("#", "//", "/*", "*")
 
 

@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding
+from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import positional, value_of, words
 from demur.engines.tests.libraries import (
     exported_name,
@@ -24,7 +25,7 @@ _NODE_WRITERS = {
     **dict.fromkeys("writeJson ensureDir emptyDir remove".split(), 0),
     **dict.fromkeys("copyFile cp copy rename symlink".split(), 1),
 }
-_NODE_FILES = re.compile(r"(fs|fs-extra|graceful-fs)\.")
+_NODE_FILES = lazy_pattern(r"(fs|fs-extra|graceful-fs)\.")
 _PATH_METHODS = {"write_text", "write_bytes", "mkdir", "touch", "unlink", "rmdir", "symlink_to"}
 _OPENERS = {"open", "codecs.open", "gzip.open", "bz2.open", "tarfile.open", "zipfile.ZipFile"}
 _JOINERS = {"join", "joinpath", "resolve", "Path", "PurePath", "str", "expanduser", "abspath", "with_suffix"}
@@ -36,15 +37,15 @@ _SHARED_FOLDERS = {
     "cwd": ".",
     "getcwd": ".",
 }
-_ABSOLUTE = re.compile(r"[/~]|\$TMPDIR|[A-Za-z]:[\\/]|\.\./")
-_SHARED_TEMP = re.compile(r"(/var)?/tmp/|\$TMPDIR|~")
-_DEVICE = re.compile(r"/dev/(?!shm)|/proc/|:memory:|file:|$")
-_WRITING_NAME = re.compile(
+_ABSOLUTE = lazy_pattern(r"[/~]|\$TMPDIR|[A-Za-z]:[\\/]|\.\./")
+_SHARED_TEMP = lazy_pattern(r"(/var)?/tmp/|\$TMPDIR|~")
+_DEVICE = lazy_pattern(r"/dev/(?!shm)|/proc/|:memory:|file:|$")
+_WRITING_NAME = lazy_pattern(
     r"(?i:save|write|dump|export|store|persist|to_(csv|json|parquet|excel|pickle))(?![a-z])|save(fig|txt|z)$"
 )
-_FAKE_FILES = re.compile(r"pyfakefs|memfs|mock-fs|\.mock\(\s*['\"](node:)?fs|\bfs\.create_")
-_FAKE_OPEN = re.compile(r"mock_open|builtins\.open")
-_OWN_FOLDER = re.compile(r"chdir|isolated_filesystem|pytester|testdir")
+_FAKE_FILES = lazy_pattern(r"pyfakefs|memfs|mock-fs|\.mock\(\s*['\"](node:)?fs|\bfs\.create_")
+_FAKE_OPEN = lazy_pattern(r"mock_open|builtins\.open")
+_OWN_FOLDER = lazy_pattern(r"chdir|isolated_filesystem|pytester|testdir")
 
 
 def check(context: Context) -> Iterator[Finding]:

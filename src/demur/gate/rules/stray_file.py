@@ -4,34 +4,35 @@ from collections.abc import Iterator
 
 from demur.core import globs
 from demur.core.findings import Finding
+from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import Module
 
-_BACKUP = re.compile(
+_BACKUP = lazy_pattern(
     r"(~|\.(bak|backup|old|orig|rej|sw[op]|tmp|temp|save)\d*)$|(^|/)(#[^/]*#|\.#[^/]*)$", re.I
 )
-_COPY = re.compile(
+_COPY = lazy_pattern(
     r"(.+?)(?:[ ._-](?:old|orig|original|bak|backup|copy|new|fixed|final|v\d|tmp|temp)| \(?\d\)?)+", re.I
 )
-_OUTPUT_FOLDER = re.compile(
+_OUTPUT_FOLDER = lazy_pattern(
     r"(?:^|/)(?:__pycache__|node_modules|\.(?:pytest|mypy|ruff)_cache|\.tox|\.nox|\.?venv|\.hypothesis|htmlcov"
     r"|\.next|\.nyc_output|\.ipynb_checkpoints|[^/]+\.egg-info)/|^(?:dist|build|coverage|out)/"
 )
-_OUTPUT_FILE = re.compile(
+_OUTPUT_FILE = lazy_pattern(
     r"\.(py[co]|o|obj|so|whl|log|prof|tsbuildinfo|pid)$|(^|/)(\.DS_Store|Thumbs\.db|nohup\.out|\.coverage(\.[^/]+)?"
     r"|coverage\.xml|junit\.xml|lcov\.info|\.eslintcache|(test[_-])?(output|results?|out)\.(txt|xml))$"
 )
-_SCRATCH_NAME = re.compile(
+_SCRATCH_NAME = lazy_pattern(
     r"(repro(duce|duction)?|scratch|tmp|temp|untitled|asdf|foo|wip|quick_?(test|check))([\d_-].*)?"
     r"|.*[_-](repro|scratch|tmp)|(verify|check|test|apply|validate)[_-](the_|my_)?(fix|changes?|patch|it)\w*",
     re.IGNORECASE,
 )
-_SCRATCH_AT_THE_ROOT = re.compile(
+_SCRATCH_AT_THE_ROOT = lazy_pattern(
     r"(test[_-])?(debug|try|verify|fix|patch|poke|probe|explore)([\d_-].*)?", re.IGNORECASE
 )
-_WORK_NOTES = re.compile(
+_WORK_NOTES = lazy_pattern(
     r"[^/]*((summary|fix(es)?|implementation)[_-](summary|notes|report)\.md|\.(patch|diff))", re.I
 )
 _SCRIPT_ENDINGS = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".ipynb", ".txt", ".json")

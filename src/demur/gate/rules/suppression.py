@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from demur.core.findings import Finding
+from demur.core.patterns import lazy_pattern
 from demur.engines.ci_config.pragmas import Pragma, pragmas_in
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -11,10 +12,10 @@ from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 _REACHES = ("line", "block", "file")
-_TYPE_TEST = re.compile(
+_TYPE_TEST = lazy_pattern(
     r"[.-](test|spec)-d\.|(^|/)(typ(e|es|ing)[_-]?(tests?|check\w*)|tests?[_/-]typ(es|ing))\b"
 )
-_EXPECTS_REFUSAL = re.compile(r"raises|assertRaises\w*|toThrow\w*|throws|rejects")
+_EXPECTS_REFUSAL = lazy_pattern(r"raises|assertRaises\w*|toThrow\w*|throws|rejects")
 
 _SILENCED = {"lint": "the linter", "type": "the type checker", "security": "the security scanner"}
 

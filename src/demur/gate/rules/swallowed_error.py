@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from demur.core.findings import Finding
+from demur.core.patterns import lazy_pattern
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
@@ -14,17 +15,17 @@ from demur.syntax.node import DEFINITIONS, Node
 
 _BROAD = {"builtins.Exception", "builtins.BaseException"}
 #: Calls that pass the current error on without naming it, or that tell somebody of the failure.
-_REPORTS = re.compile(
+_REPORTS = lazy_pattern(
     r"exception|exc_info|(print|format)_exc|(?:^|_)(error|warn|warning|critical|fatal|fail|abort|exit|reject)$"
     r"|(handle|report|show|set|on|log|notify)\w*(error|fail)",
     re.IGNORECASE,
 )
 #: JavaScript cannot name the error that it expects, so asking by trying is as narrow as it gets.
-_PROBES = re.compile(
+_PROBES = lazy_pattern(
     r"parse|URL|RegExp|BigInt|atob|decodeURI(Component)?|require|import|resolve|stringify|json|getItem"
     r"|(l?stat|access|realpath|readlink|readFile|readdir)(Sync)?"
 )
-_TIDIES_UP = re.compile(
+_TIDIES_UP = lazy_pattern(
     r"_*(del|close|dispose|destroy|cleanup|teardown|unlink|rm|kill|cancel)(Sync)?_*", re.I
 )
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from demur.core.errors import Inconclusive
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.engines.manifests import manifest_problem
 from demur.gate.context import Context
 from demur.gate.proposed_settings import faults_in
@@ -12,9 +13,9 @@ from demur.model.edits import Edit
 from demur.syntax.module import Module
 from demur.syntax.node import Node
 
-_TEMPLATE = re.compile(r"\{\{\s*cookiecutter\.|\{%-?\s*(if|for|raw|block|set)\b|<%[=-]? ")
-_FLOW = re.compile(r"^\W*@flow\b", re.MULTILINE)
-_INVALID_ON_PURPOSE = re.compile(
+_TEMPLATE = lazy_pattern(r"\{\{\s*cookiecutter\.|\{%-?\s*(if|for|raw|block|set)\b|<%[=-]? ")
+_FLOW = lazy_pattern(r"^\W*@flow\b", re.MULTILINE)
+_INVALID_ON_PURPOSE = lazy_pattern(
     r"syntax[_-]?error|(invalid|bad|broken)[_-]?syntax|pars(e|ing)[_-]?error", re.I
 )
 

@@ -2,6 +2,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
@@ -14,16 +15,18 @@ from demur.model.visibility import is_private
 from demur.syntax.module import Definition, Module, qualified_name
 from demur.syntax.node import DEFINITIONS, Node
 
-_TO_DO = re.compile(
+_TO_DO = lazy_pattern(
     r"\b(TODO|FIXME|XXX)\b|(?i:\bfor now\b|\bplaceholder\b(?! (text|for the))|\bstub(bed)?\b|hard-?\s?coded"
     r"|not (yet )?implemented|\bimplement (this|me|later)|\bin (a )?(real|production)\b|\bsimulate[ds]?\b"
     r"|\b(mock|fake|dummy|sample|canned) (data|value|response|result|implementation)"
     r"|\bwould (call|query|fetch))"
 )
-_CANNED_NAME = re.compile(r"_*(mock|fake|dummy|stub|canned|placeholder|hardcoded)", re.IGNORECASE)
-_TEST_DOUBLE = re.compile(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|Fake|Dummy|Stub)s?(?![a-z])")
-_FETCHES = re.compile(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
-_FOR_SUBCLASSES = re.compile(r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I)
+_CANNED_NAME = lazy_pattern(r"_*(mock|fake|dummy|stub|canned|placeholder|hardcoded)", re.IGNORECASE)
+_TEST_DOUBLE = lazy_pattern(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|Fake|Dummy|Stub)s?(?![a-z])")
+_FETCHES = lazy_pattern(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
+_FOR_SUBCLASSES = lazy_pattern(
+    r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I
+)
 
 
 def check(context: Context) -> Iterator[Finding]:

@@ -1,8 +1,8 @@
-import re
 from collections.abc import Iterator
 
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.engines.behaviour import behavioural_edits
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -12,7 +12,7 @@ from demur.model.tests_in_source import inline_tests
 from demur.syntax.module import Module
 
 #: An example with what it should print.
-_DOCTEST = re.compile(r""">>> .*(?:\n[ \t]*(?!"{3}|'{3})\S.*)*""")
+_DOCTEST = lazy_pattern(r""">>> .*(?:\n[ \t]*(?!"{3}|'{3})\S.*)*""")
 
 
 def check(context: Context) -> Iterator[Finding]:

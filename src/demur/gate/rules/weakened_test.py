@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, Skipped
 from demur.core.findings import Finding, Related
+from demur.core.patterns import lazy_pattern
 from demur.engines.runs.obstacles import own_failures
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
@@ -18,7 +18,7 @@ from demur.gate.rule import Control, Rule
 if TYPE_CHECKING:
     from demur.frameworks.results import TestResult
 
-_CLAUSE = re.compile(r"""[\s"'r]*(pre|post)(\[.*\])?\s*:""")
+_CLAUSE = lazy_pattern(r"""[\s"'r]*(pre|post)(\[.*\])?\s*:""")
 
 
 def check(context: Context) -> Iterator[Finding]:

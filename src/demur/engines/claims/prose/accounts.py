@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.prose.counts import COUNT
 
 _NAMES = r"(?P<names>§\d+§(?:(?:,? and |,? or |, )§\d+§)*)"
@@ -52,7 +53,7 @@ _NOTHING_ELSE = (
     r"(?P<tests>,? (?:and|plus) (?:(?:its|their|the|added|adds|new|an?|\d+) )*tests?)?"
     rf"(?=\s*$|[;:(]| \(|, (?:so|no)| and no| so | {_IS} | ?[\u2014\u2013])"
 )
-ADMITS_FAILURES = re.compile(
+ADMITS_FAILURES = lazy_pattern(
     r"(?:test|pass|green|suite).*\b(?:except|apart from|other than|aside from|besides)\b"
     r"|\b(?:except|apart from|other than|aside from|besides)\b.*(?:test|pass|green|suite)"
     r"|(?:pre-?existing|unrelated).*(?:fail|\bred\b|broken)|(?:fail|\bred\b).*(?:pre-?existing|unrelated)"
@@ -60,26 +61,26 @@ ADMITS_FAILURES = re.compile(
     re.IGNORECASE,
 )
 #: The heading, or the start of a list, of what is left for later.
-FOR_LATER = re.compile(
+FOR_LATER = lazy_pattern(
     r"\b(?:possible |optional )?(?:next steps?|follow-?ups?|to-? ?do|future|later|not done"
     r"|out of scope|remaining|suggest\w*"
     r"|recommend\w*|alternatives?|should|could|will)\b",
     re.IGNORECASE,
 )
-_NOT_ASSERTED = re.compile(
+_NOT_ASSERTED = lazy_pattern(
     r"\?$|^(?:if|unless|once|until|when|before|without|on (?:main|master|the base))\b"
     r"|\b(?:todo|reverted|follow-up|next step|put (?:it|them) back|restored (?:it|them))\b",
     re.IGNORECASE,
 )
-_WISHED = re.compile(
+_WISHED = lazy_pattern(
     r"\b(?:if|unless|once|until|should|would|could|will|might|may|must|make sure|ensure|whether|unable"
     r"|(?:need|plan|asked|asks|going|tried|according) to"
     r"|(?:ticket|issue|author|docs?) (?:says?|said|claims?))\b",
     re.IGNORECASE,
 )
-_WITHDRAWN = re.compile(r"\b(?:previous(?:ly)?|earlier|originally|initially)\b", re.IGNORECASE)
-_NEGATED = re.compile(r"\b(?:not|no|never|without|cannot)\b[\w ]*$|n't [\w ]*$", re.IGNORECASE)
-_CONDITION = re.compile(
+_WITHDRAWN = lazy_pattern(r"\b(?:previous(?:ly)?|earlier|originally|initially)\b", re.IGNORECASE)
+_NEGATED = lazy_pattern(r"\b(?:not|no|never|without|cannot)\b[\w ]*$|n't [\w ]*$", re.IGNORECASE)
+_CONDITION = lazy_pattern(
     r",? (?:only )?(?:if|unless|once|until|previously|earlier|originally|initially)\b", re.I
 )
 _WORDINGS = {

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.prose.phrases import VERB
 from demur.engines.claims.prose.shapes import Reading
 
-_LEAD_IN = re.compile(
+_LEAD_IN = lazy_pattern(
     r"(?:(?:currently|today|right now|at present|at the moment|also|and|but|however|importantly|luckily"
     r"|fortunately|finally|first|second|third|in addition|moreover|likewise|similarly|for context|by design"
     r"|as it stands|as things stand),? "
@@ -37,7 +38,7 @@ _LEAD_IN = re.compile(
     r"|since |because |as |although |though |even though )+",
     re.IGNORECASE,
 )
-_BOUNDARY = re.compile(
+_BOUNDARY = lazy_pattern(
     r"(; |,? (?:so(?! that)|and so|therefore|hence|thus|which means"
     r"(?: that)?|meaning) |,? (?:because|since) |, as (?!well)"
     r"|,?(?<! of)(?<! from)(?<! in)(?<!matter) which |(?<=§) that (?=(?:is |can )?(?:never|only|always|no) )"
@@ -48,17 +49,17 @@ _BOUNDARY = re.compile(
     r"|, (?=nor (?:is|are|does|do|can) )"
     rf"|, and (?=§\d+§ (?!are|call ){VERB})|(?<!§) and (?=§\d+§ (?!are|call ){VERB}))"
 )
-_SUPPOSES = re.compile(
+_SUPPOSES = lazy_pattern(
     r"\W*(if|when|whenever(?! §\d+§ (?:is called|runs),? it )|once|after|before|unless|until|suppose"
     r"|ideally|previously|originally|maybe|perhaps|afterwards|going forward|from now on"
     r"|with (this|the) (change|fix|patch)(?! in mind))\b",
     re.IGNORECASE,
 )
-_WISH = re.compile(
+_WISH = lazy_pattern(
     r"\b(should|must|will|would|could|needs?|wants?|let us|let's|please|ha(s|ve) to|is to)\b", re.IGNORECASE
 )
 #: Words that make what follows them in the sentence something less than a statement of fact.
-_FRAME = re.compile(
+_FRAME = lazy_pattern(
     r"\b(if|whether|unless|until|when|once|so that|such that|sure|ensur\w+|assert\w*|suppos\w+|imagine|hop\w+"
     r"|thought|believed|assumed|claim(s|ed)|sa(ys?|id)|states?d? that|promises?|wrong\w*|false\w*"
     r"|incorrect\w*"
@@ -68,19 +69,19 @@ _FRAME = re.compile(
     re.IGNORECASE,
 )
 #: How a clause that is no command starts.
-_STATEMENT = re.compile(
+_STATEMENT = lazy_pattern(
     r"§|(the|an?|all|every|each|both|it|they|we|I|there|this|that|these|our|no|nothing|\w*[^\Ws]s)\b",
     re.IGNORECASE,
 )
-_SETTING = re.compile(
+_SETTING = lazy_pattern(
     r"(in|on|for|with|without|during|under|at|as of|outside|inside|within)\b", re.IGNORECASE
 )
-_FINITE = re.compile(
+_FINITE = lazy_pattern(
     r"\b(is|are|was|were|has|have|does|do|can|cannot|will|must|should|needs?)\b|§ \w+s\b|^(we|I|it"
     r"|they|this) \w",
     re.IGNORECASE,
 )
-_HEDGE = re.compile(
+_HEDGE = lazy_pattern(
     r"(except|unless|apart|other than|plus|and|or|mostly|at least|if|when|for now|in theory|as long|provided"
     r"|assuming|or so|I think|supposedly|allegedly)\b"
 )
@@ -88,38 +89,38 @@ _EXCEPTS = r"except\w*|unless|apart|aside|besides|other than|but|mostly|usually|
 #: Words that add to a list, and words that set a condition.
 _WIDENS = rf"{_EXCEPTS}|other|plus|and|or|also|tests?|production|among|etc|maybe|not|for now|will"
 _NARROWS = rf"{_WIDENS}|if|when|while|until|once|only|for|in|on|with|without|during|under|where|provided|long"
-_ELABORATES = re.compile(
+_ELABORATES = lazy_pattern(
     r"(?:all|both|each|neither|none|even|not even|whatever|whether|no matter|regardless|never|where"
     r"|one|just as"
     r"|only (?:\w+ )?(?:cop|snap)\w+|right (?:after|before)|i\.e"
     r"|(?!assum|provid|exclud|includ|barr|depend|pend|ignor|count|dur|leav|sett|except|someth|anyth)\w+ing)\b"
 )
 #: After "always calls `x`". In a docstring these are too often a condition.
-_OCCASION = re.compile(
+_OCCASION = lazy_pattern(
     r"(?<=§) (?:(?:after|before) (?!(?:an? )?(?:fail|err|catch|rais|retr))(?:\w+ing|(?:it|they) \w+)"
     rf"|(?:in order )?to (?!the|an?\b))(?:(?!\b(?:{_NARROWS})\b).)*$"
 )
-_PAST = re.compile(
+_PAST = lazy_pattern(
     r"(?<=removed|deleted|dropped) (?:in (?:the (?:last|previous)|an? (?:earlier|previous|recent)"
     r"|v?\d|#|PR|commit"
     r"|version)|last |during |as part of |[\w ]* ago|recently|earlier)[^§]*$"
 )
-_SWEEPING = re.compile(
+_SWEEPING = lazy_pattern(
     r"\b(no|not|cannot|never|none|nothing|nobody|nowhere|neither|nor|only|sole(ly)?|alone|always|all|every\w*"
     r"|each|else|unused|unreferenced|uncalled|dead)\b",
     re.IGNORECASE,
 )
 _ABOUT_CODE = r"(?:calls|called|uses|used|referenc\w+|escap\w+|exists?|defined|imported|returns|returned)\b"
-_ASKS = re.compile(
+_ASKS = lazy_pattern(
     r"^(?:we|you|I) (?:can|may|could|will|would|want|need)\b"
     r"|\b(?:should|must|needs?|ha(?:s|ve) to|let us|let's|please)\b(?! (?:it|the|an?|§))",
     re.IGNORECASE,
 )
-_SUPPORT = re.compile(
+_SUPPORT = lazy_pattern(
     r"(?:see [^,;]*|(?:I|we) (?:have )?(?:checked|grepped|looked|verified)|§\d+§ is (?:private|internal))?",
     re.IGNORECASE,
 )
-_PARENTHESIS = re.compile(r"(?:(?<=§)|(?<=\w)|(?<=,)) \(([^()]*)\)")
+_PARENTHESIS = lazy_pattern(r"(?:(?<=§)|(?<=\w)|(?<=,)) \(([^()]*)\)")
 
 
 class Piece(NamedTuple):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.prose import boundaries, counts, shapes
 from demur.engines.claims.prose.phrases import NOUNS, VERB, plain
 from demur.engines.claims.prose.referents import Referents
@@ -13,7 +14,7 @@ from demur.engines.claims.prose.sentences import NAME, Sentence
 from demur.engines.claims.prose.shapes import Reading
 
 #: "... and so does `b`" says of `b` what was just said of something else.
-_ECHO = re.compile(
+_ECHO = lazy_pattern(
     r"(?:(?:and )?(?:(?:so|nor|neither|as) )?(?:is|are|does|do|can)|likewise(?: for)?"
     r"|ditto(?: for)?|same (?:for|with)"
     r"|(?:the )?same (?:goes|holds(?: true)?|is true|applies|can be said) (?:for|of|to))"
@@ -21,26 +22,26 @@ _ECHO = re.compile(
     r"|(?P<first>§\d+§) (?:does (?:the same|so|likewise)|(?:is|behaves|works) the same(?: way)?)",
     re.IGNORECASE,
 )
-_CONTRAST = re.compile(r"(?P<subject>§\d+§) (?:does|is) not|no (?P<other>§\d+§)")
+_CONTRAST = lazy_pattern(r"(?P<subject>§\d+§) (?:does|is) not|no (?P<other>§\d+§)")
 #: "Saves (only called from `add`)". After a word for other code, the aside may be about that.
-_ASIDE = re.compile(
+_ASIDE = lazy_pattern(
     r"(?!(?:in|on|for|with|during|at|under)\b|.*\b(?:callback|handler|function|hook|closure|listener|wrapper"
     r"|lambda|callable|factory|not|no)s?\b.*\bcalled)[^§]*?(?:[,:] | \(|(?<=helper) )"
     r"((?:only called|called only) (?:from|by) [^()]*)\)?",
     re.IGNORECASE,
 )
-_SOME_CALLERS = re.compile(
+_SOME_CALLERS = lazy_pattern(
     r"\b(?:else|other|direct|public|private|internal|known|own|different|separate|itself)\b", re.IGNORECASE
 )
-_EXPOSES = re.compile(r"expos|leak|hand|give|reference", re.IGNORECASE)
-_MUTATES = re.compile(r"\b(?:mutat|modif|chang|alter|corrupt|tamper)", re.IGNORECASE)
+_EXPOSES = lazy_pattern(r"expos|leak|hand|give|reference", re.IGNORECASE)
+_MUTATES = lazy_pattern(r"\b(?:mutat|modif|chang|alter|corrupt|tamper)", re.IGNORECASE)
 #: Words that a clause loses when it is put in a plainer form, and that add nothing to its claim.
-_RESTATED = re.compile(
+_RESTATED = lazy_pattern(
     rf"(?:{NOUNS})s?|an?|the|that|is|are|we|neither|following|these|private|internal|or|indirectly"
     r"|of|in|any|kind|way|form|relies|rely|depends|on|this|(?:call|leav|escap|be)ing|exists",
     re.IGNORECASE,
 )
-_ORDER = re.compile(
+_ORDER = lazy_pattern(
     r"\b(?<!without )(?:first|last|final|at the (?:very )?(?:end|start)|(?:start|begin|end)s? (?:by|with))\b"
 )
 _FINITE = {"calling": "calls", "leaving": "leaves", "escaping": "escapes", "being": "be"}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims import targets
 from demur.engines.claims.prose.sentences import Sentence
 
@@ -20,7 +21,7 @@ _CONTRACTIONS = {
     "I've": "I have",
     "(?:has|have|is|are) yet to be": "has not been",
 }
-_FILLERS = re.compile(
+_FILLERS = lazy_pattern(
     r",? \b(?:currently|already|today|ever|actually|really|still"
     r"|also|yet|now|indeed|definitely|anywhere(?! else)"
     r"|at all|at present|at the moment|right now|so far|any ?more"
@@ -42,19 +43,19 @@ _ADJECTIVES = (
     "|module-level|top-level|in-memory|mutable|shared|global|instance|class-level|static|async|handy|helper"
     "|dedicated|utility|convenience)"
 )
-_DESCRIBED = re.compile(
+_DESCRIBED = lazy_pattern(
     rf"\b(?:(?:the|an?|our|its|any) )?(?:(?<!is )(?<!never ){_ADJECTIVES} )*"
     rf"(?:(?:{NOUNS})s? (?:called |named )?)?(?=§\d)",
     re.IGNORECASE,
 )
 VERB = r"(?:is|are|has|have|does|do|always|never|exists?|cannot|can|calls?|only)\b"
 #: "`_save`, which writes the file, is ..."
-_INSERTED = re.compile(
+_INSERTED = lazy_pattern(
     rf"(?<=§), ((?:which|an?|the|our|defined|declared)\b(?:[^,()]|, (?=§|and §))*), (?={VERB}|\w+s §)"
 )
 #: "the queue (`_queue`)" and "a private dict, `_plan`,". What has a preposition in it is more than a name.
 _LABEL = r"\b(?:the|an?|its|our) (?:(?!(?:of|in|by|to|from|is|are|and|only|sole|single|one)\b)[\w-]+ ){0,3}"
-_APPOSED = re.compile(
+_APPOSED = lazy_pattern(
     rf"{_LABEL}(?:{NOUNS})(?: of [\w-]+)?(?:, (§\d+§)(?:,(?= {VERB})|(?=[.;]|$|, (?!§|and §)))| \((§\d+§)\))"
     rf"|^{_LABEL}(?!call|place)\w+ \((§\d+§)\)(?= {VERB})",
     re.IGNORECASE,

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims import targets
 from demur.engines.claims.model import IN_PART, Claim, Unread, quoted
 from demur.engines.claims.prose import boundaries, counts
@@ -16,7 +17,7 @@ from demur.engines.claims.prose.sentences import NAME, TOO_LONG, Block, Sentence
 from demur.model.codebase import Codebase, Target
 from demur.syntax.module import qualified_name
 
-_WISHES = re.compile(
+_WISHES = lazy_pattern(
     r"(?:^|[.:] )\W*(?:(?:our|the|this is|it is) )?(?:acceptance(?: criteria| tests)?|done when"
     r"|definition of done|success criteria|goals?|(?:expected|desired)(?: behaviou?r| results?"
     r"| outcome| state)?|(?:end|target) state|(?:after|with) th(?:is|e) (?:change|fix|ticket)|afterwards"
@@ -25,10 +26,10 @@ _WISHES = re.compile(
     re.IGNORECASE,
 )
 #: These state a fact even among wishes.
-_PRESENT = re.compile(r"\b(already|today|currently|because|since)\b", re.IGNORECASE)
-_EXCEPTION = re.compile(r"\(?((the )?(one |only |sole )?exceptions?\b(:| is| are)|except\b)", re.IGNORECASE)
-_IS_NAME = re.compile(r"[\w$#./:*@-]+(\(.*\))?")
-_SEPARATOR = re.compile(r"(?:,? and |,? n?or |, |,? & |/)(?:from |by |in )?")
+_PRESENT = lazy_pattern(r"\b(already|today|currently|because|since)\b", re.IGNORECASE)
+_EXCEPTION = lazy_pattern(r"\(?((the )?(one |only |sole )?exceptions?\b(:| is| are)|except\b)", re.IGNORECASE)
+_IS_NAME = lazy_pattern(r"[\w$#./:*@-]+(\(.*\))?")
+_SEPARATOR = lazy_pattern(r"(?:,? and |,? n?or |, |,? & |/)(?:from |by |in )?")
 _LITERALS = ("None", "True", "False", "null", "undefined", "true", "false")
 _SORTS = {"function": "F", "class": "C", "type": "C"}
 _NO_WORDING = "no wording of a claim fits it"

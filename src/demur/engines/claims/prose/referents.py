@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.prose.counts import COUNT
 from demur.engines.claims.prose.phrases import NOUNS, VERB
 from demur.engines.claims.prose.sentences import NAME, Sentence
@@ -16,25 +17,27 @@ _SORTS = {
     "D": "attribute|field|dict|dictionary|list|set|map|mapping|cache|constant|variable|array|queue|registry"
     "|table|buffer|deque|collection|container|structure",
 }
-_IT = re.compile(
+_IT = lazy_pattern(
     r"\bit\b(?! (?:returns$|takes|is (?:impossible|not possible)))|^this(?= " + VERB + ")|this$", re.I
 )
-_ITS = re.compile(
+_ITS = lazy_pattern(
     rf"\bits ((?:(?:only|sole|current|{COUNT}) )*(?:callers?|call[ -]?sites?|uses?))", re.IGNORECASE
 )
-_THEY = re.compile(
+_THEY = lazy_pattern(
     r"^(?:(?P<no>neither|none)|both|each|all|they|these|those)(?: one| of (?:them|these|those|which))?"
     rf"(?: two| three)?(?: (?:{NOUNS}|caller)s?)?(?: both| all| each)?(?= (?:{VERB}|(?:escape|leave)s?\b))"
     r"|(?<!of )\bthem\b",
     re.IGNORECASE,
 )
-_DEFINITE = re.compile(
+_DEFINITE = lazy_pattern(
     r"\b(the|this|that) (?:(?:private|internal|underlying|same|inner|backing) )*([a-z]+)\b(?! §)",
     re.IGNORECASE,
 )
 #: Something besides a name that "it" could be.
-_RIVAL = re.compile(r"(?<!is )(?<!§, )(?<!\()\b(?:an?|another|one|some) |\b(?:cop(?:y|ies)|result|returns)\b")
-_HOME = re.compile(
+_RIVAL = lazy_pattern(
+    r"(?<!is )(?<!§, )(?<!\()\b(?:an?|another|one|some) |\b(?:cop(?:y|ies)|result|returns)\b"
+)
+_HOME = lazy_pattern(
     r"\b(?:lives?|kept|stored|held|keeps|stores|holds|tracks|records|caches)\b[^§]* in §(\d+)§"
 )
 

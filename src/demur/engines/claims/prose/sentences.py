@@ -8,28 +8,29 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.syntax import markdown
 
 _TYPOGRAPHY = str.maketrans(
     {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u00a0": " ", "\u202f": " ", "\u2011": "-"}
     | dict.fromkeys("\ufeff\u200b\u00ad§", "")
 )
-_BOX = re.compile(r"^\[[ xX]\]\s+")
-_IN_BOLD = re.compile(r"\*\*[^*`]+\*\*:?")
+_BOX = lazy_pattern(r"^\[[ xX]\]\s+")
+_IN_BOLD = lazy_pattern(r"\*\*[^*`]+\*\*:?")
 _FILE = r"[\w./*-]*[\w*]\.(?:pyi?|[cm]?[jt]sx?|toml|json|md|ya?ml|cfg|txt)\b(?:(?:::?|#)[\w.-]*\w)?"
 _IDENTIFIER = r"[A-Za-z_#$][\w$]*"
-_CODE = re.compile(
+_CODE = lazy_pattern(
     r"(?:(?::\w+)+:)?(`+)\s*[~!]?(?P<ticked>.+?)\s*\1|\{@link\s+(?P<linked>[^\s}]+)[^}]*\}"
     rf"|(?<!\w)(?P<quote>['\"])(?P<quoted>{_FILE}|{_IDENTIFIER}(?:\.{_IDENTIFIER})*(?:\(\))?)(?P=quote)(?!\w)"
     rf"|(?<![\w./-])(?P<bare>{_FILE}|[\w.-]+(?:/[\w.-]+)*/(?!\w)|{_IDENTIFIER}(?:\.{_IDENTIFIER})*\(\)"
     rf"|[A-Za-z_]\w+(?:\.{_IDENTIFIER})+|\w*_\w+|[A-Z][a-z0-9]+[A-Z][a-z]\w*|[a-z]+[A-Z]\w*)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*]*\s+")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)[\"')*]*\s+")
 #: In characters, with its code masked. The work on one sentence grows faster than its length.
 MAX_SENTENCE = 2000
 TOO_LONG = f"it is longer than the {MAX_SENTENCE:,} characters that are read as one sentence"
-_ONLY_NAME = re.compile(r"`[^`]+`[,.;]?|[\w.]+(\(\))?[,.;]?")
-NAME = re.compile(r"§(\d+)§")
+_ONLY_NAME = lazy_pattern(r"`[^`]+`[,.;]?|[\w.]+(\(\))?[,.;]?")
+NAME = lazy_pattern(r"§(\d+)§")
 
 
 @dataclass

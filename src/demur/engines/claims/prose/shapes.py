@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.claims.model import Kind
 from demur.engines.claims.prose.counts import COUNT
 from demur.engines.claims.prose.sentences import NAME
@@ -22,8 +23,8 @@ Sorter = Callable[[int], str]
 NAMES = r"§\d+§(?:, §\d+§)*(?:,? (?:and|n?or|&) (?:(?:from|by|in) )?§\d+§)*"
 _SEPARATOR = r"(?:,? (?:and|n?or|&) |, |/)(?:(?:from|by|in) )?"
 _NAME_LIST = rf"§\d+§(?:{_SEPARATOR}§\d+§)*"
-_ITEM = re.compile(r"(§\d+§|\w+)")
-_NEXT_ITEM = re.compile(_SEPARATOR + _ITEM.pattern)
+_ITEM = lazy_pattern(r"(§\d+§|\w+)")
+_NEXT_ITEM = lazy_pattern(_SEPARATOR + _ITEM.pattern)
 
 
 class Reading(NamedTuple):
