@@ -12,7 +12,7 @@ import demur
 from demur.proof.evm import package
 from demur.proof.findings import verdict_of
 
-SKILL = Path(demur.__file__).parent / "kit/skills/proving-evm-bytecode"
+SKILL = Path(demur.__file__).parent / "hosts/kit/skills/proving-evm-bytecode"
 
 
 @pytest.fixture

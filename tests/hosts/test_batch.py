@@ -47,7 +47,7 @@ def slow(shop, tmp_path):
     (tmp_path / "patches").mkdir()
     for n in range(6):
         (tmp_path / f"patches/{n}.patch").write_text(patch_of(shop, {"tax.py": TAX + f"# {n}\n"}))
-    wait = f"grep -q '# [01]' tax.py || until [ -e {tmp_path}/go ]; do touch {tmp_path}/waiting; sleep 0.05; done"
+    wait = f"! grep -q '# [2-5]' tax.py || until [ -e {tmp_path}/go ]; do touch {tmp_path}/waiting; sleep 0.05; done"
     (tmp_path / "demur.toml").write_text(f'isolation = "off"\nsetup-cmd = "{wait}"\n')
     options = ["--config", tmp_path / "demur.toml", "--python", sys.executable, "--output", tmp_path / "out"]
     yield [*DEMUR, "batch", shop.path, "--patches", tmp_path / "patches", *options]
@@ -114,9 +114,11 @@ def test_a_prediction_is_checked_once_its_clone_is_there(shop, tmp_path):
 def test_a_killed_batch_resumes_with_nothing_lost_or_done_twice(slow, tmp_path):
     out = tmp_path / "out"
     with subprocess.Popen(slow, start_new_session=True) as batch:
-        wait_for(lambda: out.exists() and out.read_text().count("\n") == 2)
-        refused = subprocess.run(slow, capture_output=True, text=True)
-        os.killpg(batch.pid, signal.SIGKILL)
+        try:
+            wait_for(lambda: out.exists() and out.read_text().count("\n") == 2)
+            refused = subprocess.run(slow, capture_output=True, text=True)
+        finally:
+            os.killpg(batch.pid, signal.SIGKILL)
     assert "another batch is writing" in refused.stderr
     finished = out.read_text()
     out.write_text(finished + finished[:40])

@@ -5,6 +5,7 @@ from demur.change.tree import tree_of
 from demur.core.errors import Skipped
 from demur.engines.runs import lab
 from demur.engines.runs.affected import tests_affected_by as affected_by
+from demur.model.roles import Roles
 
 FORGER = """
     import pytest
@@ -84,5 +85,5 @@ def test_only_tests_that_lead_to_the_change_are_affected():
     tree = tree_of(
         {"calc.py": "", "bill.py": "import calc", "test_a.py": "import bill", "test_b.py": "", "x.json": ""}
     )
-    assert {"test_a.py", "test_b.py"} & affected_by(tree, ["calc.py"]).files == {"test_a.py"}
-    assert affected_by(tree, ["x.json"]) is None
+    assert {"test_a.py", "test_b.py"} & affected_by(tree, Roles(tree), ["calc.py"]).files == {"test_a.py"}
+    assert affected_by(tree, Roles(tree), ["x.json"]) is None
