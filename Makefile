@@ -5,7 +5,7 @@ READY := .venv/.installed
 # The tests start Python thousands of times, which is slow without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test lint docs clean
+.PHONY: setup demo test test-quick lint docs clean
 
 setup: $(READY)
 
@@ -23,6 +23,14 @@ demo: $(READY)
 
 test: $(READY) tests/node/node_modules
 	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile
+
+# All that reads code and runs none, and a sample of the rest.
+QUICK := tests/change tests/claims tests/ledger tests/model tests/rules tests/syntax tests/stored \
+	tests/test_api.py tests/test_architecture.py tests/test_command_line.py tests/test_settings.py \
+	--ignore tests/rules/test_failing_tests.py --ignore tests/rules/test_never_red.py
+
+test-quick: $(READY)
+	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .
