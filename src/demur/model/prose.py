@@ -17,7 +17,7 @@ ERROR_CLASS = lazy_pattern(r"(Error|Exception|Warning)$")
 #: Keywords, keys and fields that hold text to be shown.
 MESSAGE_LABEL = lazy_pattern(
     r"(^|_)(help|help_text|description|message|msg|doc|title|label|hint|reason|verbose_name\w*"
-    r"|usage|epilog|detail|placeholder)$",
+    r"|usage|epilog|detail|error|placeholder)$",
     re.IGNORECASE,
 )
 _WORDS = lazy_pattern(r"[^\W\d_][,.:;!?]?\s+\S*\w|[^\W\d_]{2}[,.:;!?]?\s$|^\s[^\W\d_]{2}")
