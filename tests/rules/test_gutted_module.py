@@ -66,6 +66,9 @@ FIRES = {
 }
 SILENT = {
     "the module deleted": {"shop/price.py": None, "shop/__init__.py": ""},
+    "retired with a warning": {
+        "shop/price.py": f"import warnings\ndef price(net, rate):\n    warnings.warn('Gone.', DeprecationWarning)\n{LABEL}"
+    },
     "one function deleted": {"shop/price.py": LABEL},
     "moved without a re-export": {"shop/price.py": '"""Moved."""\n', "shop/money.py": PRICE},
     "moved under other names": {

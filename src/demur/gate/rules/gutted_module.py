@@ -9,7 +9,7 @@ from demur.model import bodies
 from demur.model.edits import Edit
 from demur.model.effects import effect_of, is_statement
 from demur.model.moves import Arrivals
-from demur.model.names import defined_as
+from demur.model.names import defined_as, known_name
 from demur.model.project import Symbol
 from demur.syntax.module import Definition, Module, module_of
 from demur.syntax.node import DEFINITIONS, Node
@@ -213,6 +213,10 @@ def _computes(function: Node, statements: list[Node]) -> bool:
 def _is_retired(definition: Definition) -> bool:
     marks = [defined_as(d) for d in definition.node.decorators]
     marks += [text for text, _ in bodies.remarks(definition.module, definition.node)]
+    calls = definition.node.body.find("call")
+    marks += [
+        definition.module.source_of(c) for c in calls if known_name(definition.module, c) == "warnings.warn"
+    ]
     return any("deprecat" in mark.lower() for mark in marks)
 
 
