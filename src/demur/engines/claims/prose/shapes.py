@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from demur.core.patterns import lazy_pattern
@@ -20,6 +21,8 @@ from demur.engines.claims.prose.sentences import NAME
 
 #: From the number of a name to its sort: Data, Function, Class, Path, or Unknown.
 Sorter = Callable[[int], str]
+_SORTS = "DFCPU"
+_MOST_NAMES_TO_TRY = 3
 NAMES = r"§\d+§(?:, §\d+§)*(?:,? (?:and|n?or|&) (?:(?:from|by|in) )?§\d+§)*"
 _SEPARATOR = r"(?:,? (?:and|n?or|&) |, |/)(?:(?:from|by|in) )?"
 _NAME_LIST = rf"§\d+§(?:{_SEPARATOR}§\d+§)*"
@@ -361,12 +364,22 @@ def _sort(names: str, sort_of: Sorter) -> str:
     return sorts.pop() if len(sorts) == 1 else "U"
 
 
+def _may_fit(family: Family, letters: list[str]) -> bool:
+    """Whether any sorts of its names would give a clause a shape. Finding the true sorts is costly."""
+    if letters.count("§") > _MOST_NAMES_TO_TRY:
+        return True
+    shapes = map("".join, product(*(_SORTS if letter == "§" else [letter] for letter in letters)))
+    return any(pattern.fullmatch(shape) for shape in shapes for pattern in _shapes(family))
+
+
 def read(clause: str, sort_of: Sorter) -> Reading | None:
     """Return the claim that a whole clause makes, if it has the shape of one."""
     if "§" not in clause and "caller" not in clause.lower():
         return None
     for family in (_ESCAPES, _CALLERS, _REFERENCES, _ALWAYS, _EXISTS, _ABSENT):
         roles = _roles(family, clause)
+        if not _may_fit(family, [letter for letter, _ in roles]):
+            continue
         shape = "".join(_sort(words, sort_of) if letter == "§" else letter for letter, words in roles)
         for pattern in _shapes(family) if shape else ():
             if match := pattern.fullmatch(shape):
