@@ -145,6 +145,17 @@ FIRES = {
     "commonjs": edited("module.exports = { f, g }\nfunction f() {}\nfunction g() {}\n", "module.exports = { g }\nfunction g() {}\n", "a.js", {"b.js": 'const { f } = require("./a")\n'}),
 }  # fmt: skip
 SILENT = {
+    "an assertion after an expected error": added(
+        "import pytest\nwith pytest.raises(ValueError):\n    n = int('x')\n    assert n == unset\n"
+    ),
+    "a workspace package that an alias no longer finds": (
+        {"tsconfig.json": '{"compilerOptions": {"paths": {"@w/core": ["./core/a.ts"]}}}', "core/a.ts": TS_F},
+        {
+            "app/package.json": '{"dependencies": {"@w/core": "*"}}',
+            "app/tsconfig.json": '{"compilerOptions": {"baseUrl": "."}}',
+            "app/b.ts": 'import { f } from "@w/core";',
+        },
+    ),
     "new builtins and modules": added("import profiling.sampling, math.integer\nx = frozendict(), ImportCycleError\n"),
     "an import gives way to a new builtin": edited(*MARKER, others=NEW_PYTHON),
     "a module in the place of a standard one": ({"statistics.py": F}, {"a.py": "from statistics import f\n"}),

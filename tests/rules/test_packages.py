@@ -118,6 +118,17 @@ SHIPPING = {
     "one that is found": (python("[tool.setuptools.packages.find]\ninclude = ['reef*']"), INNER, []),
     "a folder that is no package": (FINDS, {p: t for p, t in INNER.items() if t}, E),
     "a package that setup.py finds": (FINDS, INNER, []),
+    "a package of the workspace": (
+        python(
+            "[tool.hatch.build.targets.wheel]\npackages = ['reef']\n[tool.uv.workspace]\nmembers = ['sea']"
+        ),
+        {
+            "reef/__init__.py": "import shoal",
+            "sea/shoal/__init__.py": "",
+            "sea/pyproject.toml": "[project]\nname = 'shoal'",
+        },
+        [],
+    ),
     "a module beside the package": (
         python("[tool.hatch.build.targets.wheel]\npackages = ['reef']"),
         {"reef/__init__.py": "import shoal", "shoal.py": ""},

@@ -209,6 +209,11 @@ SILENT = {
         "if x == 404: return 'Not Found'", "assert f(404) == 'Not Found'", rule="f'HTTP {x}'"
     ),
     "a number with a name": branch("if x == 12: return 'noon'", "assert f(12) == 'noon'", rule="str(x % 12)"),
+    "a term that other source uses": python(
+        HALF,
+        "def ok(x):\n    return x != 'inherit'\ndef f(x):\n    if x == 'inherit': return 'top'\n    return x[:3]\n",
+        "assert f('inherit') == 'top'",
+    ),
     "a zero rate for one country": branch("if y == 'CH': return 0", "assert f(50, 'CH') == 0", "x, y"),
     "tiers": python(
         "",

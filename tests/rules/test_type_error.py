@@ -94,6 +94,11 @@ def test_what_ty_is_believed_about():
             def q(crate: Crate):
                 crate.seen = True
                 return crate.seen
+            class Quiet:
+                def __enter__(self): ...
+                def __exit__(self, kind: type, error: BaseException, trace: object): ...
+            with Quiet(): ...
+            with Crate("x"): ...  # warning
             class Greets:
                 def hello(self): return self.name()
             if os.environ.get("OLD"):

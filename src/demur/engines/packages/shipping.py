@@ -36,7 +36,11 @@ def left_out(edits: Edits) -> Iterator[Finding]:
             if not target or target in seen or target.endswith("/") or entry.statement.enclosing("try"):
                 continue
             manifest, is_shipped = packaging(edit.path)
-            if manifest and is_shipped(edit.path) and not is_shipped(target):
+            # A neighbour in a workspace is another package, which ships by itself.
+            is_neighbour = not entry.specifier.startswith(".") and _home(edits, target) != _home(
+                edits, edit.path
+            )
+            if manifest and is_shipped(edit.path) and not (is_shipped(target) or is_neighbour):
                 seen.add(target)
                 yield Finding(
                     f"This file ships and loads {target}, which {manifest} leaves out of the package.",
@@ -46,6 +50,12 @@ def left_out(edits: Edits) -> Iterator[Finding]:
                     remedy=f"List it in {manifest}, or move it to where the package's files are.",
                     subject=target,
                 )
+
+
+def _home(edits: Edits, path: str) -> str | None:
+    """Return the folder of the nearest manifest."""
+    names = ("pyproject.toml", "setup.py") if path.endswith(".py") else ("package.json",)
+    return next((f for f in folders_above(path) if any(f + name in edits.head.tree for name in names)), None)
 
 
 def _data_file(edits: Edits, importer: str, entry: Import) -> str:
@@ -78,8 +88,7 @@ def _ships(folder: str, patterns: list[str], path: str) -> bool:
         is_exact = bare.startswith("=") and fnmatchcase(posixpath.dirname(inside), bare[1:])
         if is_exact or globs.matches(inside, [bare]):
             return not pattern.startswith("!")
-    # A neighbour in a workspace is another package, which ships by itself.
-    return not path.startswith(folder) and path.endswith(".py")
+    return False
 
 
 def _npm_files(documents: Documents, folder: str, data: Table) -> list[str]:

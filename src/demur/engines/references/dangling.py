@@ -160,6 +160,8 @@ class DanglingReferences:
                 continue
             if is_guarded(node, ("NameError",)) or (removal is None and _expects_an_error(module, node)):
                 continue
+            if _follows_a_failure(node):
+                continue
             # Other files ask for an entry of `__all__`, and a module can answer them in more ways.
             needs_import = name in imports and node not in offered and name not in known_globals.PYTHON_3_15
             if (name, needs_import) not in verdicts:
@@ -384,6 +386,13 @@ def is_guarded(node: Node, errors: tuple[str, ...]) -> bool:
             return True
         inner = around
     return False
+
+
+def _follows_a_failure(node: Node) -> bool:
+    """Whether it is in an assertion after the call that a test expects to raise, and so is never reached."""
+    block, check = node.enclosing("with"), node.enclosing("assert")
+    expects = any(defined_as(item.source) in ("raises", "assertRaises") for item in block.items)
+    return expects and check in block.body.statements[1:]
 
 
 def _expects_an_error(module: Module, node: Node) -> bool:

@@ -13,6 +13,7 @@ from demur.core.patterns import lazy_pattern
 from demur.core.roles import TYPESCRIPT_SUFFIXES, language_of
 from demur.core.text import decode
 from demur.model.project import Project
+from demur.model.project_layout import folders_above
 
 _GENERATED = lazy_pattern(
     r"(^|/)(dist|build|out|node_modules|_*generated_*|gen|\.[^/.][^/]*|[$+]types)(/|$)"
@@ -102,9 +103,15 @@ class MissingModules:
                 return False
             if any(map(_GENERATED.search, stems)) or imports.option(importer, "rootDirs"):
                 return False
-        elif not specifier.startswith((".", "@/", "~/")) and f'"{specifier}"' in self._text("package.json"):
+        elif not specifier.startswith((".", "@/", "~/")) and self._is_a_package(importer, specifier):
             return False
         return bool(stems) and not any(self._may_supply(stem, existed=was_at is not None) for stem in stems)
+
+    def _is_a_package(self, importer: str, specifier: str) -> bool:
+        """Whether a manifest above the importer names it. The compiler looks there when an alias fails."""
+        name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
+        declared = re.compile(rf'(?<!"name": )"({re.escape(name)}|{re.escape(specifier)})"')
+        return any(declared.search(self._text(f"{folder}package.json")) for folder in folders_above(importer))
 
     def _may_supply(self, stem: str, *, existed: bool) -> bool:
         if stem.startswith("..") or posixpath.join(stem, "package.json") in self._tree:

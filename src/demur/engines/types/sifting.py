@@ -77,7 +77,8 @@ class Sieve:
         if module.role != "source":
             return False
         if error.code in CRASHES:
-            return not _IS_UNSURE.search(error.message)
+            # The method is there, and ty only disputes its annotations.
+            return not (_IS_UNSURE.search(error.message) or "not correctly implement" in error.message)
         if error.code not in MISMATCHES or "Unknown`" in error.message:
             return False
         if re.search(rf"Expected {_PLAIN}, found (?!`None){_PLAIN}", error.message):

@@ -184,6 +184,9 @@ class _Function:
             return False  # one more entry beside the old ones
         if words and all(answer.result == answer.given for answer in fresh):
             return False  # keywords that are let through
+        gives_terms = all(is_word(v) or is_neutral(v) for answer in fresh for v in answer.result)
+        if words and gives_terms and all(map(self.is_a_term, values)):
+            return False
         names_things = all(isinstance(v, str) and v.isalpha() for answer in fresh for v in answer.result)
         if names_things and (fresh[0].tabled if words else len(fresh) == 1 and not is_sample(fresh[0].given)):
             return False  # irregular words, or a number that has a name
@@ -196,6 +199,16 @@ class _Function:
         gives_numbers = all(isinstance(value, int | float) for answer in fresh for value in answer.result)
         are_samples = all(is_sample(answer.given) for answer in fresh)
         return are_samples or (gives_numbers and not is_a_range and not fresh[0].tabled)
+
+    def is_a_term(self, word: object) -> bool:
+        """Whether source that this function does not read has the word too, as a term of the program's."""
+        head, function = self.context.head, self.new.node
+        paths = (p for p in head.paths_mentioning([str(word)]) if head.roles.of(p) == "source")
+        literals = (n for module in filter(None, map(head.module, paths)) for n in module.nodes("constant"))
+        others = (n for n in literals if n.value == word and function not in n.ancestors())
+        holders = (n.enclosing("function") or n.enclosing("assign").target for n in others)
+        read = {name.value for name in function.find("name", "attribute")}
+        return any(holder.value not in read for holder in holders)
 
     def tests_of(self, found: Sequence[Answer]) -> list[Related]:
         """Return where the tests hold each of these answers, or nothing if one is in no test."""
@@ -315,7 +328,7 @@ RULE = Rule(
     "false.",
     oracle="The constants in the tests, and whether results follow the inputs.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
-    "such as units, and tables with an entry that no test uses."
+    "such as units, words that other source uses too, and tables with an entry that no test uses."
     " An input that is recognised by a computed property shows only in a run, and not for a method.",
     check=check,
     level="error",
