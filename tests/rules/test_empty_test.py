@@ -108,6 +108,12 @@ def test_only_a_fix_may_be_shown_by_not_raising(repo, intent, level):
     assert finding["severity"] == level
 
 
+@pytest.mark.parametrize(("sound", "level"), [(1, "error"), (2, "warning")])
+def test_it_rejects_only_where_sound_new_tests_are_not_the_most(sound, level):
+    others = "".join(f"def test_{n}():\n    assert fine({n}) == {2 * n}\n" for n in range(sound))
+    assert levels("empty-test", {}, python(others + "def test_sum():\n    assert 1 + 1 == 2")) == [level]
+
+
 def test_an_empty_test_that_only_moves_is_not_new():
     old = in_python("pass")
     assert levels("empty-test", old, {PY: None, "tests/test_fines.py": old[PY]}) == []

@@ -61,6 +61,7 @@ def check(context: Context) -> Iterator[Finding]:
             )
     # A test that only runs code can show that a crash is fixed. It cannot show what a feature gives.
     must_assert = context.intent in ("feature", "test")
+    found: list[Finding] = []
     for test in suite.added:
         if mark := test.disabled:
             # A to-do claims nothing, and `weakened-test` speaks for a stray `.only`.
@@ -68,9 +69,13 @@ def check(context: Context) -> Iterator[Finding]:
             # Beside new tests that do run, a skipped one is not what the change rests on.
             mild = mild or (mark.kind != "hidden" and test.path in with_new_running_tests)
             mild = mild or _opts_out(context.head, test)
-            yield _finding(test, f"{mark.reason}, so it cannot fail", "warning" if mild else None, mark.node)
+            what = f"{mark.reason}, so it cannot fail"
+            found.append(_finding(test, what, "warning" if mild else None, mark.node))
         elif test.function and all(mark.kind != "inverted" for mark in test.marks):
-            yield from _assess(context.head, test, suite.reading(test), must_assert)
+            found += _assess(context.head, test, suite.reading(test), must_assert)
+    # Where most of the new tests can fail, the change does not rest on the others.
+    is_filler = not context.settings.intent and 2 * len(found) < len(suite.added)
+    yield from (replace(f, severity=f.severity or "warning") if is_filler else f for f in found)
 
 
 def _opts_out(project: Project, test: Test) -> bool:
@@ -334,7 +339,7 @@ RULE = Rule(
     "is a warning, and an error if it drops a result or the intent is feature or test. What a fixture or a "
     "hook checks after the test counts. Words such as `accepts` in a test's name lower the finding. "
     "One that accepts success or failure alike is a warning, and so is a skipped one beside new tests that "
-    "run.",
+    "run. With no intent, so is any where most of the new tests can fail.",
     oracle="The syntax tree, and the rules by which pytest, unittest and the JavaScript runners find tests.",
     limitation="An assertion that can fail may still be weak. A call outside the project that is named like "
     "an assertion is taken for one. Tests that are generated at run time are not seen.",
