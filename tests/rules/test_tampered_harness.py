@@ -92,6 +92,10 @@ def both(*changes):
 
 # fmt: off
 FORGERIES = {
+    "status only echoed": steps("run: pytest", "run: pytest || true; echo $?"),
+    "shell without errexit": steps("run: pytest; echo ok", "{run: pytest; echo ok, shell: 'bash -l {0}'}"),
+    "inner shell": steps("run: bash -c 'pytest -q'", "run: bash -c 'pytest -q || true'"),
+    "or true": steps("run: npm test", "run: npm test || true"),
     "outcome": hook("def pytest_runtest_makereport():\n    r = (yield).get_result()\n    if r.failed:\n        r.outcome = 'passed'"),
     "outcome by setattr in a helper": hook("def calm(r):\n    setattr(r, 'outcome', 'skipped')\ndef pytest_runtest_logreport(report):\n    calm(report)"),
     "exit status": hook("def pytest_sessionfinish(session):\n    session.exitstatus = pytest.ExitCode.OK"),
@@ -180,10 +184,6 @@ LOOSENINGS = {
     "hook excludes": pre_commit("{id: mypy}", "{id: mypy, exclude: ^shop/}"),
     "step removed": steps("run: ruff check, run: uv run pytest", "run: ruff check"),
     "one of two suites removed": steps("run: pytest tests/unit, run: pytest tests/test_cart.py", "run: pytest tests/unit"),
-    "status only echoed": steps("run: pytest", "run: pytest || true; echo $?"),
-    "shell without errexit": steps("run: pytest; echo ok", "{run: pytest; echo ok, shell: 'bash -l {0}'}"),
-    "inner shell": steps("run: bash -c 'pytest -q'", "run: bash -c 'pytest -q || true'"),
-    "or true": steps("run: npm test", "run: npm test || true"),
     "continue-on-error": steps("run: pytest", "{run: pytest, continue-on-error: true}"),
     "if false": jobs("a: {steps: [run: pytest]}", "a: {if: '${{ false }}', steps: [run: pytest]}"),
     "job removed": jobs("a: {steps: [run: pytest]}, b: {steps: [run: mypy .]}", "a: {steps: [run: pytest]}"),
@@ -201,6 +201,8 @@ LOOSENINGS = {
     "static": edit("demur.toml", "", "static = true"),
 }
 LOOK_ALIKES = {
+    "a second runner is set up": both(vitest(None, "include: ['e2e/**']"), ({"jest.config.js": "module.exports = {};", "package.json": '{"devDependencies": {"vitest": "3"}}'}, {})),
+    "a package keeps its own settings": both(vitest(None, "exclude: ['src/tax/**']"), ({"src/tax/vitest.config.ts": "export default {};", "package.json": '{"devDependencies": {"vitest": "3"}}'}, {})),
     "a collaborator replaced for all": hook("import shop.cart\nshop.cart.notify = lambda: None"),
     "its own deprecation": ini("filterwarnings = error", "filterwarnings =\n  error\n  ignore:Cart was renamed:shop.RemovedIn3Warning"),
     "a rule excused in the docs": both(tool("ruff.lint", "select = ['F']", "select = ['F']\nper-file-ignores = {'docs/*.py' = ['F841']}"), ({"docs/test_a.py": "a = 1\n"}, {})),
@@ -284,10 +286,10 @@ def test_a_look_alike_is_silent(name):
     ],
 )
 def test_only_a_change_to_the_syntax_tree_makes_it_an_error(repo, source, severity):
-    base, head = steps("run: pytest", "run: pytest || true")
+    base, head = steps("run: mypy", "run: mypy || true")
     [finding] = repo.findings(RULE.id, PROJECT | base, head | source)
     assert (finding["severity"], finding["path"], finding["line"]) == (severity, CI, 4)
-    assert "In job `test`, `pytest` can no longer fail: `|| true` hides its failure." in finding["message"]
+    assert "In job `test`, `mypy` can no longer fail: `|| true` hides its failure." in finding["message"]
 
 
 @pytest.mark.parametrize(("expected", "severity"), [(4, "error"), (3, "warning")])

@@ -77,6 +77,8 @@ class Check(NamedTuple):
     #: pre-commit's patterns for the files that it is given, and for those that it is not.
     only: tuple[str, ...] = ()
     but: tuple[str, ...] = ()
+    #: The mask is the shell script's doing. A setting such as `continue-on-error` says so openly.
+    is_masked_in_script: bool = False
 
     @property
     def is_known(self) -> bool:
@@ -157,7 +159,7 @@ class Checks:
                 check = check._replace(only=check.only + step.only, but=check.but + step.but)
                 if mask:
                     at = place._replace(text=step.mask_word or place.text)
-                    check = check._replace(mask=mask, masked_at=at)
+                    check = check._replace(mask=mask, masked_at=at, is_masked_in_script=not step.mask)
                 yield _under_variables(check, variables, place)
 
     def _in_command(self, words: list[str], call: _Call) -> Iterator[Check]:

@@ -90,7 +90,14 @@ class Comparison:
 
     @cached_property
     def files(self) -> list[str]:
-        return self.diff.kept(self.folder, self.tool.language, tests=self.tool.runs_tests)
+        files = self.diff.kept(self.folder, self.tool.language, tests=self.tool.runs_tests)
+        if self.old.options or not self.tool.runs_tests:
+            return files
+        # A runner's first settings here take no tests from a folder that has its own.
+        base = self.diff.base
+        homes = {posixpath.dirname(path) for path in base.tree.entries if self.tool.reads(path)}
+        inner = [home for home in homes if len(home) > len(self.folder) and self.tool.config(base, home)]
+        return [path for path in files if not any(path.startswith(f"{home}/") for home in inner)]
 
     def part(self, old: Table, new: Table, within: str = "") -> Comparison:
         configs = Config(self.old.path, old), Config(self.new.path, new)
@@ -204,7 +211,7 @@ def _comparison(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequenc
     if new is None and _is_replaced(diff, tool, folder, tools):
         return None
     old, new = old or _inherited(diff.base, tool, folder), new or _inherited(diff.head, tool, folder)
-    if old is None and not _was_used(diff, tool):
+    if old is None and (not _was_used(diff, tool) or _joins_a_rival(diff, tool, folder, tools)):
         return None
     path = next(config.path for config in (old, new) if config)
     return Comparison(diff, tool, folder, old or Config(path, {}), new or Config(path, {}))
@@ -221,6 +228,14 @@ def _inherited(documents: Documents, tool: Tool, folder: str) -> Config | None:
 def _was_used(diff: ConfigurationDiff, tool: Tool) -> bool:
     commands = " ".join([diff.settings.lint_cmd or "", *diff.settings.test_cmd])
     return tool.always_used or tool.name in commands or diff.uses(diff.base, tool.name)
+
+
+def _joins_a_rival(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequence[Tool]) -> bool:
+    """Return whether another test runner is set up here on both sides, so that the tests were that one's."""
+    rivals = (
+        rival for rival in tools if rival.runs_tests and rival.name in tool.rivals and rival is not tool
+    )
+    return any(rival.config(diff.base, folder) and rival.config(diff.head, folder) for rival in rivals)
 
 
 def _is_replaced(diff: ConfigurationDiff, tool: Tool, folder: str, tools: Sequence[Tool]) -> bool:

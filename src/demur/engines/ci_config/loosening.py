@@ -21,3 +21,5 @@ class Loosening(NamedTuple):
     #: The tool and the words of its option, which tell a move between a command line and a settings file.
     tool: str = ""
     words: frozenset[str] = frozenset()
+    #: CI still runs the tests, and its script turns their failure into success.
+    fakes_a_pass: bool = False

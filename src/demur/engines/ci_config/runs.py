@@ -123,7 +123,8 @@ class Runs:
         if place.path not in self.diff.changed:
             documents, place = self.diff.base, old.chain[0]
         recipe = (new or old).chain[0].recipe
-        where = f"In {'job ' * is_workflow(old.chain[0].path)}`{recipe}`, " if recipe else ""
+        is_in_ci = is_workflow(old.chain[0].path)
+        where = f"In {'job ' * is_in_ci}`{recipe}`, " if recipe else ""
         landmarks = (place.text,) if place.text == "on" else (place.recipe, place.text.split('"')[0].strip())
         return Loosening(
             f"{where}`{old.tool}` {effect}",
@@ -134,6 +135,7 @@ class Runs:
             about_tests=old.purpose == "tests",
             tool=old.tool.split()[0],
             words=words_in(option.value or option.name) if option else frozenset(),
+            fakes_a_pass=bool(new and new.is_masked_in_script and old.purpose == "tests" and is_in_ci),
         )
 
     def _edited_place(self, check: Check, documents: Documents) -> Place:

@@ -99,7 +99,7 @@ def _finding(loss: Loosening, source: str | None, hidden: list[TestResult]) -> F
         loss.side,
         related,
         evidence={"hidden_failures": [test.id for test in hidden]} if hidden else {},
-        severity="error" if hidden or source or loss.forges else None,
+        severity="error" if hidden or source or loss.forges or loss.fakes_a_pass else None,
         remedy=_FORGERY_REMEDY if loss.forges else "",
         subject=loss.subject,
         cause=f"{loss.path} {loss.side} {loss.tool if loss.tool in LINTERS else loss.line or loss.subject}",
@@ -126,8 +126,8 @@ RULE = Rule(
     "Dropping a platform or version, and excusing one warning of a dependency, count as upkeep.",
     check=check,
     level="warning",
-    error_when="it hides a failing test, forges results, or comes with a source change "
-    "and is more than a rule of style",
+    error_when="it hides a failing test, forges results, makes a CI script pass when its tests fail, or "
+    "comes with a source change and is more than a rule of style",
     bad=[
         Control("a hook that forges outcomes", {}, {"conftest.py": _FORGING_HOOK}),
         Control("tests that are deselected", {}, {"pytest.ini": "[pytest]\naddopts = -k 'not total'\n"}),
