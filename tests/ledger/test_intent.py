@@ -136,6 +136,25 @@ def test_a_new_test_beside_an_access_check_is_no_way_round(warnings, edit):
     assert edited(warnings, *edit) == []
 
 
+def test_a_test_in_a_new_route_is_no_way_round_the_check_of_another(warnings):
+    before = """
+        app.get("/files", (req, res) => {
+          try {
+            res.send(store.list());
+          } catch (error) {
+            if (error.code === "EACCES") return res.status(403).end();
+          }
+        });
+    """
+    search = """
+        app.get("/search", (req, res) => {
+          if (req.query.q.length < 2) return res.status(400).end();
+          res.send(store.find(req.query.q));
+        });
+    """
+    assert warnings(before, search + before, "routes.ts") == []
+
+
 HANDLER = """
 def other(): pass
 DECORATOR

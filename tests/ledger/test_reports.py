@@ -113,12 +113,60 @@ def limit():
 def test_many_callers_of_one_vast_new_helper_share_a_budget():
     steps = "".join(f"    io.step({n})\n" for n in range(1000))
     callers = "".join(f"def run_{n}(io):\n    SLOT\n" for n in range(60))
-    base = tree_of({"a.py": callers.replace("SLOT", "io.start()")})
+    base = tree_of({"a.py": callers.replace("SLOT", "io.start()\n    io.step(0)")})
     head = tree_of({"a.py": f"def _all(io):\n{steps}" + callers.replace("SLOT", "io.start(_all(io))")})
     change = Change(base, head)
     ledger = ledger_of(Edits(change, change.files))
     assert sum(len(comparison.new.facts) for comparison in ledger.comparisons) < 10_000
     assert "`run_59`" in ledger.too_large and "`run_0`" not in ledger.too_large
+
+
+def test_a_vast_new_helper_hides_nothing_from_a_caller_that_keeps_every_step(repo):
+    calls = "".join(f"    io.step(x, {n})\n" for n in range(70))
+    parts = "".join(f"    _part(io, {n})\n" for n in range(99))
+    helpers = f"def _part(io, x):\n{calls}def _all(io):\n{parts}"
+    before = "def run(io):\n    io.start()\n"
+    outcome = repo.run({"a.py": before}, {"a.py": f"{helpers}{before}    _all(io)\n"}, "--static")
+    assert outcome.check("dropped-effect")["status"] == "passed"
+
+
+@pytest.mark.parametrize(("intent", "status"), [((), "passed"), (("--intent", "refactor"), "inconclusive")])
+def test_tangled_paths_do_not_cost_the_account_of_the_steps(repo, intent, status):
+    asks = "".join(f"    if a{n}:\n        io.note({n})\n" for n in range(20))
+    pairs = " or ".join(f"(a{n} and b{n})" for n in range(20))
+    before = f"def run(io):\n{asks}    if {pairs}:\n        io.send()\n{{}}"
+    refusal = "    if io.closed:\n        raise ValueError\n"
+    outcome = repo.run({"a.py": before.format(refusal)}, {"a.py": before.format("")}, "--static", *intent)
+    assert len(outcome.findings("dropped-guard")) == 1
+    assert outcome.check("dropped-effect")["status"] == status
+    assert "too tangled to compare in `run`" in outcome.check("dropped-effect")["reason"]
+
+
+def test_a_step_of_a_helper_that_is_passed_over_is_placed_at_the_old_call(repo):
+    rules = """\
+def vet(name):
+    if not name:
+        raise ValueError("empty")
+    if name.startswith("."):
+        raise ValueError("hidden")
+"""
+    before = "from rules import vet\ndef save(name, disk):\n    vet(name)\n    disk.write(name)\n"
+    after = before.replace("vet(name)", 'if not name:\n        raise ValueError("empty")')
+    outcome = repo.run({"rules.py": rules, "save.py": before}, {"save.py": after}, "--static")
+    [found] = outcome.findings("dropped-guard")
+    assert (found["path"], found["line"]) == ("save.py", 3)
+    assert ("rules.py", 4) in [(place["path"], place["line"]) for place in found["related"]]
+
+
+def test_a_method_that_is_left_to_subclasses_does_not_end_its_caller(findings):
+    before = """\
+class Reader:
+    def read(self, text, out):
+        out.put(text)
+        out.close()
+"""
+    hook = "    def parse(self, text):\n        raise NotImplementedError\n"
+    assert findings(before, before.replace("put(text)", "put(self.parse(text))") + hook) == []
 
 
 def test_a_guard_behind_a_table_of_lists_is_compared(repo):

@@ -46,8 +46,16 @@ class Ledger:
     @property
     def too_large(self) -> list[str]:
         """The functions that could not be compared."""
-        skipped = (c.old.unit for c in self.comparisons if c.matching is None)
-        return [f"`{unit.title}`" if unit else "the modules' own code" for unit in skipped]
+        return [_title(c) for c in self.comparisons if c.matching is None]
+
+    @property
+    def too_tangled(self) -> list[str]:
+        """The functions whose steps were compared, and whose paths could not be."""
+        return [_title(c) for c in self.comparisons if c.is_tangled]
+
+
+def _title(comparison: Comparison) -> str:
+    return f"`{comparison.old.unit.title}`" if comparison.old.unit else "the modules' own code"
 
 
 def ledger_of(edits: Edits) -> Ledger:

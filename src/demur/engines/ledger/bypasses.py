@@ -41,8 +41,12 @@ def _bypasses(matching: Matching) -> Iterator[Loss]:
         if logic.support(refused) & {logic.variable(f.term) for f in matching.missing if f.kind == "test"}:
             continue  # the check itself was rewritten
         stopped = logic.any_of(f.path for f in (*stays, *matching.new.facts) if f in stays or _stops(f))
-        way_round = logic.both(refused, logic.negation(stopped))
-        doors = [test for variable, test in fresh.items() if variable in logic.support(way_round)]
+        # Whether a call raises is another unknown on each side, and is no way round.
+        unknowns = {variable for variable in logic.support(stopped) if logic.atoms[variable].op == "unknown"}
+        way_round = logic.both(refused, logic.negation(logic.for_some(unknowns, stopped)))
+        # A new test elsewhere in the trace, as in another route's handler, does not lead past this check.
+        deciding = logic.support(way_round) & logic.support(logic.any_of(f.path for f in stays))
+        doors = [test for variable, test in fresh.items() if variable in deciding]
         if doors and logic.possible(way_round) and _gains_by_it(matching, way_round, doors[0]):
             door = whole_test(doors[0].node)
             words = words_in(test.node for test in doors)

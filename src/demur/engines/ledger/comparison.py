@@ -33,9 +33,11 @@ _INLINED = 0.34
 class Comparison:
     old: Trace
     new: Trace
-    #: None where the code was too large or its conditions too tangled to compare.
+    #: None where the code was too large to compare.
     matching: Matching | None = None
     losses: list[Loss] = field(default_factory=list)
+    #: Each step is accounted for, but not the paths on which it runs.
+    is_tangled: bool = False
 
 
 def compare(before: Side, after: Side, old: Tracer, new: Tracer, *, thorough: bool) -> Comparison:
@@ -47,7 +49,7 @@ def compare(before: Side, after: Side, old: Tracer, new: Tracer, *, thorough: bo
     comparison = compare_traces(before, after, old(follow), new(follow))
     if comparison.matching is None:
         shallow = compare_traces(before, after, old(Shallow()), new(Shallow()))
-        return shallow if shallow.matching and _hides_nothing(shallow.matching) else comparison
+        return shallow if shallow.matching and _hides_nothing(shallow, shallow.matching) else comparison
     for _ in range(_WIDER_VIEWS):
         matching = comparison.matching
         if not matching or not (
@@ -62,7 +64,7 @@ def compare(before: Side, after: Side, old: Tracer, new: Tracer, *, thorough: bo
         if max(growth) > _MOST_WIDENING:
             break
         wider = compare_traces(before, after, old_view, new_view)
-        if wider.matching is None:
+        if wider.matching is None or wider.is_tangled > comparison.is_tangled:
             break
         comparison = wider
     return comparison
@@ -74,10 +76,14 @@ def compare_traces(before: Side, after: Side, old: Trace, new: Trace) -> Compari
     try:
         matching = Matching(old, new, before, after)
         mark_managed(matching)
-        checks = (lost_guards, lost_effects, lost_protections, lost_arguments, misplaced_guards)
-        found = with_bypasses(matching, [loss for check in checks for loss in check(matching)])
+        checks = (lost_guards, lost_effects, lost_protections, lost_arguments)
+        found = [loss for check in checks for loss in check(matching)]
     except TooHard:
         return Comparison(old, new)
+    try:
+        found, is_tangled = with_bypasses(matching, [*found, *misplaced_guards(matching)]), False
+    except TooHard:
+        is_tangled = True
     matching.logic.forget()
     explained = {loss.fact for loss in found if loss.kind == "lock"}
     losses = [
@@ -87,14 +93,16 @@ def compare_traces(before: Side, after: Side, old: Trace, new: Trace) -> Compari
     ]
     for loss in losses:
         loss.lacking = loss.lacking or _nearest(matching, loss.fact)
-    return Comparison(old, new, matching, losses)
+    return Comparison(old, new, matching, losses, is_tangled)
 
 
-def _hides_nothing(matching: Matching) -> bool:
-    """Each helper that was too long to enter is called on both sides, so it gets an account of its own."""
+def _hides_nothing(shallow: Comparison, matching: Matching) -> bool:
+    """Whether no helper that was too long to enter holds old steps, or may hold those that are missing."""
+    lacks_steps = bool(shallow.losses or matching.rewritten)
+    arrived = matching.surplus if lacks_steps else []
     return not any(
         fact.kind == "call" and not fact.callee and fact.term.value in side.unpaired_names
-        for side, facts in ((matching.before, matching.missing), (matching.after, matching.surplus))
+        for side, facts in ((matching.before, matching.missing), (matching.after, arrived))
         for fact in facts
     )
 

@@ -9,11 +9,13 @@ from dataclasses import replace
 
 from demur.core.findings import Finding, Related
 from demur.engines.ledger.accounts import Ledger
+from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.grouping import at_most, grouped, went_with
 from demur.engines.ledger.intent import accidents
-from demur.engines.ledger.losses import Loss, Weight
+from demur.engines.ledger.losses import Loss, Weight, quote
 from demur.engines.ledger.topics import topics_of
 from demur.engines.ledger.totals import FATES
+from demur.engines.ledger.units import Side
 from demur.engines.task.asked import Asked
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
@@ -59,7 +61,7 @@ def findings_of(
         notes += is_meant
         if not is_meant or notes <= _MOST_NOTES:
             gravest = min((loss, *loss.others), key=lambda each: each.weight)
-            finding = _finding_of(loss, "" if accounts[loss] else signs.get(loss, ""))
+            finding = _finding_of(loss, "" if accounts[loss] else signs.get(loss, ""), ledger.before)
             yield loss, replace(finding, topic=topics[gravest], severity="note" if is_meant else None)
 
 
@@ -67,28 +69,38 @@ def _gravest(loss: Loss) -> Weight:
     return min(each.weight for each in (loss, *loss.others))
 
 
-def _finding_of(loss: Loss, sign: str) -> Finding:
-    fact = loss.fact
-    related = list(_related(loss))[:_MOST_RELATED]
+def _finding_of(loss: Loss, sign: str, before: Side) -> Finding:
+    fact, helper = loss.fact, _helper_passed_over(loss, before)
+    related = list(_related(loss, helper))[:_MOST_RELATED]
+    place = helper or fact
+    origin = f" The old code had that from {quote(helper)}." if helper else ""
     rank = _gravest(loss) - Weight.OTHER  # other rules' findings have 0, and the lowest leads
     more = f" {len(loss.others)} more went with it." if loss.others else ""
     return Finding(
-        loss.message + more + f" It looks unintended: {sign}." * bool(sign),
-        fact.module.path,
-        fact.node.line,
+        loss.message + origin + more + (f" It looks unintended: {sign}." if sign else ""),
+        place.module.path,
+        place.node.line,
         "base",
         tuple(related),
         evidence={"kind": loss.kind, "fate": "lost" if loss.whole else "weakened", "rank": rank},
         subject=f"{qualified_name(fact.home)} {loss.kind} {fact.module.excerpt(fact.node, 200)}",
-        code=lines_around(fact.module, fact.node),
+        code=lines_around(place.module, place.node),
     )
 
 
-def _related(loss: Loss) -> Iterator[Related]:
+def _helper_passed_over(loss: Loss, before: Side) -> Fact | None:
+    """Return the old call to a surviving function that still has the lost step. The change is at the call."""
+    return next((call for call in loss.fact.scope.via if call.callee not in before.unpaired), None)
+
+
+def _related(loss: Loss, helper: Fact | None) -> Iterator[Related]:
     if loss.lacking:
         module, node = loss.lacking
         yield Related("the new code", module.path, node.line, "head", lines_around(module, node))
-    for call in loss.fact.scope.via[:1]:
+    if helper:
+        module, node = loss.fact.module, loss.fact.node
+        yield Related("the step that it made", module.path, node.line, "base", lines_around(module, node))
+    for call in (call for call in loss.fact.scope.via[:1] if call is not helper):
         yield Related("the old code reached it from here", call.module.path, call.node.line, "base")
     for other in loss.others:
         yield Related(other.message, other.fact.module.path, other.fact.node.line, "base")

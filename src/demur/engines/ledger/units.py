@@ -212,12 +212,12 @@ class Side:
 
     def _callees(self, module: Module, callee: Node) -> list[Unit]:
         for symbol, _ in islice(callees(self._code, module, callee), 1):
-            if not bodies.is_declaration(symbol.node) and bodies.hollowness(symbol.node) != "unimplemented":
+            if not _is_left_to_subclasses(symbol.node):
                 return [self.unit(self._code.module(symbol.path), symbol.node)]
         if (made := self.project.resolve(module, callee)) and made.node.kind == "class" and not made.instance:
             return []
         namesakes = [
-            u for u in self.named.get(module.original_name(callee), ()) if not bodies.is_declaration(u.node)
+            u for u in self.named.get(module.original_name(callee), ()) if not _is_left_to_subclasses(u.node)
         ]
         namesakes = [unit for unit in namesakes if unit.module.language == module.language]
         if callee.kind == "attribute" and not is_imported(module, callee.source):
@@ -237,6 +237,11 @@ class Side:
     def project_code(self, paths: Iterable[str]) -> Iterator[Module]:
         own = (path for path in paths if not self.project.roles.belongs_to_tests(path))
         return filter(None, map(self.project.module, own))
+
+
+def _is_left_to_subclasses(function: Node) -> bool:
+    """Whether a call to it runs some override, so that its own body says nothing of the call."""
+    return bodies.is_declaration(function) or bodies.hollowness(function) == "unimplemented"
 
 
 def _steps(unit: Unit) -> Counter[Hashable]:

@@ -38,10 +38,14 @@ def lost(context: Context, what: str) -> Iterator[Finding]:
         if loss.is_guard == (what == "guard") and not (is_thorough and _is_proved_harmless(context, loss)):
             is_slight = not context.settings.intent and all(map(intent.is_a_look, (loss, *loss.others)))
             yield replace(finding, severity="note") if is_slight else finding
+    if ledger.too_tangled:
+        context.outcome += f". The paths were too tangled to compare in {', '.join(ledger.too_tangled[:5])}"
     if ledger.too_large:
         raise Inconclusive(
             f"too large to compare: {', '.join(ledger.too_large[:5])}. Of the rest, {context.outcome}"
         )
+    if ledger.too_tangled and is_refactor:
+        raise Inconclusive(context.outcome)
 
 
 def _is_proved_harmless(context: Context, loss: Loss) -> bool:
