@@ -309,6 +309,11 @@ PROJECT = '[project]\nname = "shop"\nrequires-python = "{}"\n'
             "working-directory",
         ),
         (
+            {"package.json": "{}", "a.js": "", "pnpm-lock.yaml": "lockfileVersion: '6.0'\r\n"},
+            ["pnpm install", "version: '8'"],
+            "version: latest",
+        ),
+        (
             {"core/Cargo.toml": '[package]\nname = "core"'},
             ["cargo fetch", "working-directory: core"],
             "go mod",

@@ -38,6 +38,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
 """
+_PNPM_OF_LOCK = {b"5.3": "6", b"5.4": "7", b"6.0": "8", b"6.1": "8"}
 _STORE = {
     "path": "~/.cache/demur",
     "key": "demur-${{ runner.os }}-${{ github.run_id }}-${{ github.run_attempt }}",
@@ -143,6 +144,12 @@ def _python_version(pyproject: Table) -> str:
     return f"3.{minor}"
 
 
+def _pnpm_for(tree: Tree, lock: str) -> str:
+    """A later pnpm refuses the lock file of an earlier one."""
+    written = re.search(rb"(?m)^\W*lockfileVersion: ['\"]?([\d.]+)", tree.read(lock))
+    return _PNPM_OF_LOCK.get(written[1] if written else b"", "latest")
+
+
 def _node(monorepo: Monorepo, project: Manifest) -> Iterator[Step]:
     def first_of(*names: str) -> str:
         return next((path for path in map(project.path, names) if path in monorepo.tree), "")
@@ -156,8 +163,8 @@ def _node(monorepo: Monorepo, project: Manifest) -> Iterator[Step]:
         "uses": "actions/setup-node@v7",
         "with": {"node-version-file": versions} if versions else {"node-version": "lts/*"},
     }
-    if manager == "pnpm" or first_of("pnpm-lock.yaml"):
-        given = {"package_json_file": manifest} if manager else {"version": "latest"}
+    if (lock := first_of("pnpm-lock.yaml")) or manager == "pnpm":
+        given = {"package_json_file": manifest} if manager else {"version": _pnpm_for(monorepo.tree, lock)}
         yield from ({"uses": "pnpm/action-setup@v6", "with": given}, {"run": "pnpm install"})
     elif manager == "bun" or first_of("bun.lock", "bun.lockb"):
         yield from ({"uses": "oven-sh/setup-bun@v2"}, {"run": "bun install"})
