@@ -144,10 +144,23 @@ def _completed(
             severity="note" if waived else severity or _level(rule, context),
             remedy=draft.remedy or rule.remedy,
             code=code,
+            script=_for_its_runner(draft, context),
             fingerprint=fingerprint,
             waived=waived,
         )
         yield lowered(finding, context.asked)
+
+
+def _for_its_runner(finding: Finding, context: Context) -> str:
+    if '"node:test"' not in finding.script:
+        return finding.script
+    from demur.frameworks.runners.javascript import JavaScriptRunner  # a static check never pays for this
+
+    commands = context.experiments.lab.commands(context.change.head).found
+    for command in sorted(commands, key=lambda each: -len(each.folder)):
+        if isinstance(command.runner, JavaScriptRunner) and (finding.path or "").startswith(command.folder):
+            return command.runner.restate(finding.script)
+    return finding.script
 
 
 def _quote(finding: Finding, context: Context) -> str:

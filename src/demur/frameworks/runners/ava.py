@@ -16,6 +16,11 @@ class Ava(JavaScriptRunner):
     imported = "test"
     has_globals = False
 
+    def restate(self, script: str) -> str:
+        # AVA fails a test that makes none of its own assertions.
+        script = super().restate(script).replace("async () => {\n", "async (t) => {\n", 1)
+        return script.removesuffix("});\n") + "  t.pass();\n});\n"
+
     def line(self, call: Call, *, with_coverage: bool) -> str:
         # It takes no reporter, and its TAP names no file, so demur's reporter starts it.
         program = ("" if "node" in call.before else "node ") + "{reporters}/ava.mjs"

@@ -12,6 +12,7 @@ from demur.frameworks.calls import Call, call_of
 from demur.frameworks.place import Place
 from demur.frameworks.runner import PLANTED, Command, Runner
 
+_WITH_CONTEXT = "async (t) => {"
 _COVERAGE_TOOLS = ("c8", "nyc")
 _COVERAGE_SETTINGS = re.compile(r"package\.json|\.(c8|nyc)rc.*|(vite(st)?|jest|nyc)\.config\..*|bunfig\.toml")
 _COVERAGE_FLOOR = re.compile(rb"[Tt]hreshold|check-?[Cc]overage|--100\b")
@@ -54,6 +55,17 @@ class JavaScriptRunner(Runner):
         if re.search(rb"^import\b", text, re.MULTILINE):
             return {path: f'import {self.imported} from "{self.module}";\ntest{test}'}
         return {path: f'const {self.imported} = require("{self.module}");\ntest{test}'}
+
+    def restate(self, script: str) -> str:
+        """Return a test that was written for `node --test` as one that this runner collects."""
+        if _WITH_CONTEXT in script:
+            script = script.replace(_WITH_CONTEXT, "async () => {").replace("t.mock.", "mock.")
+            script = 'import { mock } from "node:test";\n' + script.removesuffix("});\n")
+            script += "  mock.reset();\n});\n"
+        for template in ('import {} from "{}";\n', 'const {} = require("{}");\n'):
+            own = template.format(self.imported, self.module) if self.module else ""
+            script = script.replace(template.format("test", "node:test"), own)
+        return script if self.module else script.replace("\ntest(", "\nit(")
 
 
 def reporting(line: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 from demur.frameworks.calls import Call, call_of
@@ -21,6 +22,10 @@ class Jest(JavaScriptRunner):
         if call and call.words[:1] == ("test",):
             return call._replace(program=f"{call.program} test", words=call.words[1:])
         return super().recognise(text)
+
+    def restate(self, script: str) -> str:
+        # ts-jest refuses an import that ends in `.ts`.
+        return re.sub(r'(?m)^(import .*)\.tsx?";$', r'\1";', super().restate(script))
 
     def line(self, call: Call, *, with_coverage: bool) -> str:
         call = call.without(r"--watch(All)?|--ci|--json|-b|--bail", valued="--outputFile")

@@ -29,6 +29,9 @@ class NodeTest(JavaScriptRunner):
         call = super().recognise(text)
         return call if call and "--test" in call.words else None
 
+    def restate(self, script: str) -> str:
+        return script
+
     def line(self, call: Call, *, with_coverage: bool) -> str:
         call = call.without("--watch")
         if not any(re.match("--test-coverage-(lines|branches|functions)", word) for word in call.words):

@@ -92,7 +92,7 @@ def test_for(
         *helper,
         "",
         "",
-        f"def test_{title}_is_unchanged():",
+        f"def test_{title}_example():",
         *(f"    {line}" for line in code),
     ]
     return "\n".join(lines) + "\n"

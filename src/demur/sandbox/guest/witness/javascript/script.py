@@ -83,5 +83,5 @@ def test_for(
     lines += [f"  {_assertion(effects[last], expression)}"] if expression else []
     imports = [importing(module, top, alias) for alias, (module, top) in spell.imports.items()]
     heading = ['import assert from "node:assert/strict";', 'import test from "node:test";', *imports, ""]
-    opening = f"test({json.dumps(name + ' is unchanged')}, async ({'t' * (expression == 'printed')}) => {{"
+    opening = f"test({json.dumps(name + ': an example')}, async ({'t' * (expression == 'printed')}) => {{"
     return "\n".join([*heading, opening, *lines, "});", ""])
