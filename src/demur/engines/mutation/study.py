@@ -17,6 +17,7 @@ from demur.engines.mutation.distinguishing import Comparison, Distinguisher
 from demur.engines.mutation.mutant import Mutant, Verdict
 from demur.engines.mutation.operators import mutants_of
 from demur.engines.mutation.search import Search
+from demur.engines.mutation.sites import Site
 from demur.engines.mutation.store import Store
 from demur.engines.mutation.survivor_ranking import MOST_FINDINGS, ranked_survivors
 from demur.engines.mutation.watchlist import Watchlist
@@ -140,9 +141,13 @@ class Study:
             if mutant.kind != "body":
                 outcomes[mutant.site].add(verdict.outcome)
         for file in self.files:
+            last: dict[int, Site] = {}
             for site in file.sites:  # a lambda comes after the statement that holds it, and has the last word
                 status: LineStatus = "pinned" if outcomes[site] - {"unsure"} == {"killed"} else "run"
                 if site in self.coverage.tests or self.coverage.is_unreached(site):
                     status = status if site in self.coverage.tests else "unreached"
-                    lines = file.added_lines.intersection(site.lines)
-                    self._line_status.setdefault(site.path, {}).update(dict.fromkeys(sorted(lines), status))
+                    known = self._line_status.setdefault(site.path, {})
+                    for line in sorted(file.added_lines.intersection(site.lines)):
+                        is_shared = line in last and last[line].function is site.function
+                        known[line] = "run" if is_shared and known[line] != status else status
+                        last[line] = site

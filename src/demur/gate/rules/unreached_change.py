@@ -31,7 +31,7 @@ def check(context: Context) -> Iterator[Finding]:
             rest = [site for group in groups[_MOST_IN_A_FILE - 1 :] for site in group]
             groups[_MOST_IN_A_FILE - 1 :] = [sorted(rest, key=lambda site: site.start)]
         for group in groups:
-            yield _finding(file, group, remark)
+            yield _finding(file, group, study.coverage, remark)
     if unknown := study.coverage.unknown:
         raise Inconclusive("; ".join(f"{path}: {reason}" for path, reason in list(unknown.items())[:3]))
 
@@ -49,11 +49,14 @@ def _owner(site: Site) -> str:
     return qualified_name(functions[-1]) if functions else ""
 
 
-def _finding(file: ChangedFile, group: list[Site], remark: str) -> Finding:
+def _finding(file: ChangedFile, group: list[Site], coverage: Coverage, remark: str) -> Finding:
     lines = sorted({line for site in group for line in site.lines if line in file.added_lines})
     owners = {_owner(site): site for site in reversed(group)}
     owner = _owner(group[0]) if len(owners) == 1 else ""
     what = "this changed line" if len(lines) == 1 else f"the changed lines {_ranges(lines)}"
+    shares_a_line = (s.lines[-1] == lines[0] and s.function is group[0].function for s in coverage.tests)
+    if len(lines) == 1 and any(shares_a_line):
+        what = f"`{file.source.module.excerpt(group[0].code)}` on {what}"
     others = [(name, site) for name, site in reversed(owners.items()) if name and site is not group[0]]
     return Finding(
         f"No test runs {what}{f' of `{owner}`' if owner else ''}.{remark}",
