@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -18,6 +19,8 @@ from demur.gate.rules import all_rules
 from demur.hosts import shown
 from demur.hosts.install.edit import Edit
 from demur.report.words import printable
+
+_REASON = re.compile(r"""\breason *= *("{3}(?s:.*?)"{3}|'{3}(?s:.*?)'{3}|"(?:[^"\\]|\\.)*"|'[^']*')""")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
         edit, finding = _settings_of(root), shown.lately(root).get(fingerprint, "")
         if not (written := _waivers_in(edit, edit.old).get(fingerprint)):
             _add(edit, fingerprint, reason, finding)
+        elif reason and reason != written:
+            _reword(edit, fingerprint, reason)
         name = edit.path.name
         staged = read_change(repository, staged=True).head.entries
         work_tree = read_change(repository, base=repository.find_commit("HEAD")).head.entries
@@ -49,15 +54,13 @@ def run(arguments: argparse.Namespace) -> int:
             edit.apply()
         is_staged = is_all_staged and repository.stage(name)
     lines = [
-        f"Waived {finding or fingerprint}: {written or reason}",
+        f"Waived {finding or fingerprint}: {reason or written}"
+        if finding or written
+        else f"No check in this work tree has shown {fingerprint}. Run `demur check` to see it hold.",
         f"That is in {name}, which is staged. Commit it with the change."
         if is_staged
         else f"That is in {name}. Stage it, and commit it with the change.",
     ]
-    if not (finding or written):
-        lines.append(
-            "No check in this work tree has shown that fingerprint. Run `demur check` to see it hold."
-        )
     terminal.show("".join(printable(line) + "\n" for line in lines))
     return 0
 
@@ -73,17 +76,31 @@ def _settings_of(root: Path) -> Edit:
 def _add(edit: Edit, fingerprint: str, reason: str, finding: str) -> None:
     if not reason:
         raise InputError("a waiver needs --reason TEXT, which the reviewer reads.")
-    quoted = json.dumps(reason, ensure_ascii=False).replace("\x7f", r"\u007f")
     start = edit.old.rstrip("\n") if edit.old.strip() else f"version = {settings_file.VERSION}"
     table = "tool.demur.waiver" if re.search(r"(?m)^\[+tool\.demur\b", start) else "waiver"
     remark = f"  # {finding}" if finding else ""
-    edit.new = f'{start}\n\n[[{table}]]\nfingerprint = "{fingerprint}"{remark}\nreason = {quoted}\n'
+    edit.new = f'{start}\n\n[[{table}]]\nfingerprint = "{fingerprint}"{remark}\nreason = {_quoted(reason)}\n'
     try:
         is_read = fingerprint in _waivers_in(edit, edit.new)
     except InputError:
         is_read = False
     if not is_read:
         raise edit.refusal("has its waivers in a form that cannot be added to", f"Write them as [[{table}]]")
+
+
+def _reword(edit: Edit, fingerprint: str, reason: str) -> None:
+    """Put the reason of the person who confirms a waiver in place of its author's."""
+    wanted = {**_waivers_in(edit, edit.old), fingerprint: reason}
+    for old in _REASON.finditer(edit.old):
+        edit.new = f"{edit.old[: old.start(1)]}{_quoted(reason)}{edit.old[old.end(1) :]}"
+        with contextlib.suppress(InputError):
+            if _waivers_in(edit, edit.new) == wanted:
+                return
+    raise edit.refusal("has this waiver's reason in a form that cannot be replaced", "Edit it there")
+
+
+def _quoted(reason: str) -> str:
+    return json.dumps(reason, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _waivers_in(edit: Edit, text: str) -> dict[str, str]:

@@ -18,6 +18,7 @@ from demur.gate.proposed_settings import edited_files, proposed_in
 from demur.gate.rules import all_rules
 
 _VERSION = 1
+_PROPOSAL = " The change proposes to waive this"
 
 
 def vouch(root: Path, fingerprint: str) -> None:
@@ -55,7 +56,7 @@ def with_proposals_shown(
                 yield replace(finding, severity="note", message=message, related=())
             elif finding.fingerprint in proposed and not finding.waived:
                 remedy = (
-                    f"{finding.remedy} The change proposes to waive this, which a person confirms with "
+                    f"{finding.remedy}{_PROPOSAL}, which a person confirms with "
                     f"`demur waive {finding.fingerprint}`, or on a pull request by commenting "
                     f"`/demur waive {finding.fingerprint} {proposed[finding.fingerprint]}`."
                 )
@@ -70,6 +71,11 @@ def with_proposals_shown(
         check.rule: replace(check, status="passed", reason="only waivers were added") for check in cleared
     }
     return found, [passed.get(check.rule, check) for check in checks]
+
+
+def without_proposal(finding: Finding) -> Finding:
+    """Return a finding for an agent, which cannot confirm a waiver."""
+    return replace(finding, remedy=finding.remedy.partition(_PROPOSAL)[0])
 
 
 def _proposed(change: Change) -> dict[str, str]:

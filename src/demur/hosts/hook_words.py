@@ -8,6 +8,7 @@ from pathlib import Path
 
 from demur.core.errors import explained
 from demur.core.findings import Report
+from demur.gate.waivers import without_proposal
 from demur.hosts.clients import Answer
 from demur.report import as_text
 from demur.report.folding import fold
@@ -33,7 +34,7 @@ def orders(report: Report, strict: bool, *, is_last: bool) -> str:
         ending += " This is the last round: tell the person of each finding that you leave."
     blocks: list[str] = []
     room = _ROOM
-    for whole in as_text.render_findings(rejecting):
+    for whole in as_text.render_findings(list(map(without_proposal, rejecting))):
         block = whole[: _ROOM // 4]
         room -= len(block) + 2
         if room < 0:
