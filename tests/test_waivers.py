@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 from hosts.shop import hook
 
-from support import DEMUR, Repo, demur
+from support import DEMUR, Repo, demur, plain_python
 
 TEST = """
 from tolls import toll
@@ -92,6 +92,7 @@ def test_the_stop_hook_takes_back_a_waiver_of_the_agents_turn(repo, mark):
     waive(repo, mark)
     answer = hook(repo, options=STRICT)
     assert answer["decision"] == "block" and "during the agent's turn" in answer["systemMessage"]
+    assert "demur waive" not in answer["reason"]
     hook(repo, hook_event_name="UserPromptSubmit", prompt="Try again.")
     assert hook(repo, options=STRICT)["decision"] == "block"
     waive(repo, mark)
@@ -190,3 +191,24 @@ def test_one_for_a_skip_covers_no_other_condition(repo):
     waive(repo, repo.check("--static").findings("weakened-test")[0]["fingerprint"])
     repo.write({"test_tolls.py": skipped.replace('"CONDITION"', "True")})
     assert repo.check("--static").findings("weakened-test")
+
+
+def test_one_for_a_failing_test_covers_no_failure_at_another_line(repo):
+    def failures(body):
+        repo.write({"tolls.py": f"def toll(kind):\n    return {body}\n"})
+        return repo.check("--python", plain_python(), "--budget", "1").findings("failing-tests")
+
+    repo.commit({**BASE, "tolls.py": 'def toll(kind):\n    return {"car": 3, "van": 5}.get(kind, 1)\n'})
+    [finding] = failures('{"car": 3, "van": 5}.get(kind, 0)')
+    waive(repo, finding["fingerprint"])
+    assert not failures('{"van": 5, "car": 3}.get(kind, 0)')
+    assert failures('{"car": 30, "van": 5}.get(kind, 0)')
+
+
+@pytest.mark.parametrize("spelling", ['"mine"', "'mine'", '"""\nmine"""'])
+def test_the_reason_of_whoever_confirms_it_is_kept(repo, mark, spelling):
+    table = '[[waiver]]\nreason = {}\nfingerprint = "{}"\n'
+    repo.write({"demur.toml": table.format(spelling, "0" * 16) + table.format(spelling, mark)})
+    waive(repo, mark, "Fine by me.")
+    written = (repo.path / "demur.toml").read_text()
+    assert written == table.format(spelling, "0" * 16) + table.format('"Fine by me."', mark)

@@ -77,6 +77,8 @@ class Finding:
     topic: Topic | None = None
     #: A rule's findings with the same cause become one, whose related places are the others.
     cause: str = ""
+    #: What a waiver of it is tied to beside its code, such as where a test fails. It must not vary by run.
+    state: str = ""
 
     @property
     def places(self) -> tuple[Related, ...]:

@@ -46,9 +46,9 @@ class Fingerprints:
         general = _digest(identity)[: 2 * _HALF]
         if general in waivers and not self._is_spent(general, finding.path, old, is_untouched):
             return general, waivers[general]
-        if not (finding.line or is_untouched or general in waivers):
+        if not (finding.line or is_untouched or finding.state or general in waivers):
             return general, ""
-        mark = general[:_HALF] + _digest(new.text)[:_HALF]
+        mark = general[:_HALF] + _digest(new.text + finding.state)[:_HALF]
         # A spent waiver stays in the settings, so the same finding in a later change needs another name.
         while mark in waivers and (
             self._is_past(mark) if is_untouched else self._is_spent(mark, finding.path, old, False)

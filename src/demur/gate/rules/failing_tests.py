@@ -52,7 +52,7 @@ def _findings(context: Context) -> Iterator[Finding]:
     if len(groups) > _MAX_FINDINGS:
         groups[_MAX_FINDINGS - 1 :] = [[result for group in groups[_MAX_FINDINGS - 1 :] for result in group]]
     for group in groups:
-        yield _failure(group, triage)
+        yield replace(_failure(group, triage), cause=_shared_cause(group, context))
     if not _changes_only_docs(context):
         yield from _lost_tests(context)
     if review.cannot_fail:
@@ -115,6 +115,21 @@ def _by_cause(results: Iterable[TestResult]) -> list[list[TestResult]]:
     return list(groups.values())
 
 
+def _shared_cause(group: list[TestResult], context: Context) -> str:
+    """Files that fail to load alike have one cause, and so have old tests that run the same changed lines."""
+    from demur.engines.mutation.watchlist import Watchlist
+
+    first, experiments = group[0], context.experiments
+    if first.outcome == "error":
+        return first.message.partition("\n")[0]
+    if first.outcome != "failed" or any(result.id in experiments.review.triage.new for result in group):
+        return ""
+    slots, reach = context.shared(Watchlist.of_change).slots.values(), experiments.head_run.reach
+    if reached := [slot for slot in slots if first.id in reach.tests.get(slot, ())]:
+        return str(reached)
+    return "the only edit" if len(context.files) == len(slots) == 1 else ""
+
+
 def _failure(group: list[TestResult], triage: Triage) -> Finding:
     first = group[0]
     happens = _WHAT_HAPPENS[first.outcome]
@@ -154,6 +169,10 @@ def _finding(group: list[TestResult], statement: str, remedy: str) -> Finding:
         },
         remedy=remedy,
         subject=first.name or first.id,
+        # Not the message, which may hold a time or a random value.
+        state=str(
+            sorted({(result.name or result.id, result.outcome, result.got_to or 0) for result in group})
+        ),
     )
 
 

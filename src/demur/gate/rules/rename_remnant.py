@@ -46,7 +46,8 @@ def check(context: Context) -> Iterator[Finding]:
         if not is_covered and (remnants := sweep.remnants(rename)):
             swept.append(rename)
             context.examined["renames"] += 1
-            yield from (_weighed(context, finding) for finding in _left_in_text(remnants))
+            told = () if rename.declared else _files_that_break(context, rename)
+            yield from (_weighed(context, f) for f in _left_in_text(remnants) if f.path not in told)
             yield from _left_in_paths(remnants)
             yield from _broken(rename, list(sweep.casualties(rename)))
     context.outcome = (
@@ -55,6 +56,16 @@ def check(context: Context) -> Iterator[Finding]:
     for rename in renames:
         if rename.declared and not context.change.base.search(rename.old.needles()):
             yield Finding(f"The base has no `{rename.old.text}` to rename. Check --rename.", severity="note")
+
+
+def _files_that_break(context: Context, rename: Rename) -> set[str]:
+    """Those that `broken-reference` has already listed for the old name."""
+    return {
+        place.path
+        for finding in context.findings
+        if finding.rule == "broken-reference" and finding.subject.rpartition(".")[2] == rename.old.text
+        for place in finding.related
+    }
 
 
 def _weighed(context: Context, finding: Finding) -> Finding:
