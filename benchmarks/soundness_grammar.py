@@ -152,6 +152,7 @@ _LAYOUTS = choices(r'''
 """|post: {0}|It is so. post: ({1}) == True|""" ;; """|post: {0}|ensures: ({1}) == True|"""
 """|post[xs]:: {0} and {1}|"""
 ''')
+LIBRARY = "generated_library"
 
 
 class Generated(NamedTuple):
@@ -161,6 +162,10 @@ class Generated(NamedTuple):
     post: str = "True"
     #: Expressions for tuples of arguments.
     inputs: tuple[str, ...] = ("0, []", "1, [1, 0]", "2, [3, 1, 2]")
+    #: The inputs that its contract admits.
+    pre: str = "True"
+    #: The text of the module `LIBRARY`, which it may import.
+    library: str = ""
 
 
 def filled(forms, chance, form, depth):

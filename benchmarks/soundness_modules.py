@@ -4,11 +4,15 @@ For each input, the path that the prover follows has to be refused, or else to e
 with the same result, exception and final arguments, and with the same answer for `post`.
 """
 
+import contextlib
 import sys
+import tempfile
 import types
 import warnings
 from collections import Counter
+from pathlib import Path
 
+from soundness_grammar import LIBRARY
 from soundness_values import as_value, described, exactly, sharing
 
 from demur.core.errors import InputError
@@ -16,28 +20,30 @@ from demur.proof import goals
 from demur.proof.api import from_text
 from demur.proof.logic.evaluation import NoValue, State
 from demur.proof.logic.rationals import roundings
+from demur.proof.logic.terms import Term
 from demur.proof.obligations import Method, explore
 from demur.proof.reliance import reliance_of
-from demur.proof.semantics import records, shapes, values
+from demur.proof.semantics import shapes, values
 from demur.sandbox.guest.proof.loading import first_changed
 
 _NAME = "generated_module"
 _MOST_ITEMS = 50
-_ROUNDED = (records.FLOAT, records.DECIMAL)
 
 
 class _Endless(BaseException):
     pass
 
 
-def _loaded(code):
+def _loaded(generated):
     """These programs are the repository's own, so they run in this process."""
-    module = sys.modules[_NAME] = types.ModuleType(_NAME)
-    exec(code, vars(module))
+    for name, text in ((LIBRARY, generated.library), (_NAME, generated.text)):
+        module = sys.modules[name] = types.ModuleType(name)
+        module.__file__ = f"{name}.py"
+        exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
     return vars(module)
 
 
-def _on_cpython(names, post, given):
+def _on_cpython(names, name, post, given):
     def stop_growth(frame, event, argument):
         if len(given.get("xs", ())) > _MOST_ITEMS:
             raise _Endless
@@ -46,7 +52,7 @@ def _on_cpython(names, post, given):
     tracer = sys.gettrace()
     sys.settrace(stop_growth)
     try:
-        result = names["f"](*given.values())
+        result = eval(name, names)(*given.values())
     except (Exception, _Endless) as error:
         return type(error).__name__, None
     finally:
@@ -54,6 +60,12 @@ def _on_cpython(names, post, given):
     return list(map(exactly, (result, *given.values()))), bool(
         eval(post, names | given | {"__return__": result})
     )
+
+
+def _terms(value):
+    if isinstance(value, Term):
+        return [value]
+    return [x for each in getattr(value, "items", None) or () for x in _terms(each)]
 
 
 def _in_the_model(exploration, arguments):
@@ -85,8 +97,7 @@ def _in_the_model(exploration, arguments):
     if any(each.kind != "post" for each in ends):
         return None
     final = [end.names[name] for name in ("__return__", *goal.function.parameters)]
-    numbers = [x for each in final if values.kind_of(each) in _ROUNDED for x in values.parts_of(each)]
-    if not all(map(state.value, roundings([*end.facts, *numbers]))):
+    if not all(map(state.value, roundings([*end.facts, *[x for each in final for x in _terms(each)]]))):
         return "a solver would be told what is false"
     return [described(each, state.value) for each in final], all(state.value(each.goal) for each in ends)
 
@@ -94,34 +105,40 @@ def _in_the_model(exploration, arguments):
 def compare(session, generated):
     """For each input, whether the prover and CPython "agree" or "differ", or why they were not compared."""
     try:
-        code = compile(generated.text, "program.py", "exec", dont_inherit=True)
-        names = _loaded(code)
+        names = _loaded(generated)
     except Exception:
         return ["does not load"]
     try:
         subject = from_text(generated.text)
-        claim, prover = subject.claims[0], session.prover(subject)
-        exploration = explore(prover.goal_of(claim), prover.theory, Method())
+        subject.files |= {f"{LIBRARY}.py": generated.library} if generated.library else {}
+        claim = next(each for each in subject.claims if each.name in ("f", "Till.f"))
+        prover = session.prover(subject)
+        # In half of the modules, a helper with a contract is known by that and not by its code.
+        method = Method(summarising=len(subject.claims) > 1 and len(generated.text) % 2 == 0)
+        exploration = explore(prover.goal_of(claim), prover.theory, method)
     except (InputError, values.Unsupported):
         return ["refused"]
     outcomes = []
     for text in generated.inputs:
         arguments = eval(text, dict(names))
+        given = dict(zip(claim.function.parameters, arguments, strict=True))
         try:
-            modelled = _in_the_model(exploration, arguments)
+            modelled = eval(generated.pre, names | given) and _in_the_model(exploration, arguments)
         except (NoValue, KeyError, values.NotConcrete):
             modelled = None
-        given = dict(zip(claim.function.parameters, arguments, strict=True))
-        if modelled and modelled != (real := _on_cpython(names, generated.post, given)):
-            if _is_changed_by_loading(subject, claim, generated.text, code):
+        if modelled and modelled != (real := _on_cpython(names, claim.name, generated.post, given)):
+            if _is_changed_by_loading(subject, claim, generated):
                 return ["refused"]
             return [f"differ on ({text}): {modelled} for {real}"]
         outcomes.append("agree" if modelled else "refused")
     return outcomes
 
 
-def _is_changed_by_loading(subject, claim, text, code):
-    return any(first_changed(each, text, lambda: _loaded(code)) for each in reliance_of(subject, claim))
+def _is_changed_by_loading(subject, claim, generated):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path(f"{LIBRARY}.py").write_text(generated.library, encoding="utf-8")
+        requests = reliance_of(subject, claim)
+        return any(first_changed(each, generated.text, lambda: _loaded(generated)) for each in requests)
 
 
 def survey(session, modules):
@@ -131,6 +148,9 @@ def survey(session, modules):
         for generated in modules:
             outcome = min(compare(session, generated))
             counts[outcome.partition(" on ")[0]] += 1
-            differing += [f"{generated.text}# They {outcome}"] * outcome.startswith("differ")
-    sys.modules.pop(_NAME, None)
+            differing += [f"{generated.library}{generated.text}# They {outcome}"] * outcome.startswith(
+                "differ"
+            )
+    for name in (LIBRARY, _NAME):
+        sys.modules.pop(name, None)
     return counts, differing

@@ -4,7 +4,7 @@ import random
 import re
 import textwrap
 
-from soundness_grammar import Generated, choices, filled, lines
+from soundness_grammar import LIBRARY, Generated, choices, filled, lines
 
 #: Each may use those above it. The first form is the plain one.
 _DEFINITIONS = {
@@ -92,6 +92,11 @@ _DEFINITIONS = {
     def tuned(cart):|  setattr(cart, 'LIMIT', 5)|  return cart
     def tuned(cart):|  cart.fee = abs|  return cart
     """),
+    "clipped": [
+        f"def clipped(given: list[int], most: int):|  'post: {post}'|  count = 0|  for n in given:"
+        "|    count += n < most|  return count"
+        for post in ("0 <= __return__ <= len(given)", "__return__ < len(given)")
+    ],
     "joined": ["def joined(one, other):|  other.items = one.items|  return other"],
 }
 _FLOATS = choices("""
@@ -107,6 +112,11 @@ _CARTS = choices("Cart(0, []) ;; Cart(5, [2, 3]) ;; Cart(1, [1]) ;; Cart(-2, [0,
 _TEXTS = choices(
     "'' ;; 'a' ;; 'a:b:c' ;; ' B a' ;; '12' ;; '\\xdf:' ;; 'MID' ;; 'a-1._K\\u212a' ;; 'a\\nb\\r\\n'"
 )
+NUMERALS = choices(r"""
+'1.5' ;; '-2.675' ;; '+.5' ;; '7.' ;; '-0' ;; '1_000' ;; '1__0' ;; '1e22' ;; '1E-400' ;; '1e400' ;; '0x10'
+'-Infinity' ;; 'inf' ;; 'nan' ;; '-NaN7' ;; 'sNaN' ;; '1,5' ;; '.' ;; '-' ;; '' ;; ' 12\n' ;; '1 2' ;; '1\0'
+'\u0661.\u0665' ;; '\xb2' ;; '\u22121' ;; '\ud800' ;; '9' * 40 ;; '1e' + '9' * 20
+""")
 _REGEXES = r"""
 \d+ [-_.:]+ \s* a|: (\w)(:b)? (?i)[a-k]+
 (?=(a:))a ^.$ (a)|(1) [^a]{2,} (\w)\W+\1? (?i:A)(\S*) a{2,}|B \b (?:(a)|:|b)+
@@ -119,6 +129,7 @@ _PARAMETERS = {
     "big": ("int", [*_INTEGERS, "2**53 + 1", "-10**30", "2**1024 - 2**970", "2**1024 - 2**970 - 1"]),
     "xs": ("list[int]", _LISTS),
     "s": ("str", _TEXTS),
+    "numeral": ("str", NUMERALS),
     "x": ("float", _FLOATS),
     "y": ("float", _FLOATS),
     "fs": ("list[float]", ["[]", "[0.1, 0.2, 0.3]", "[1e16, 1.0, -1e16]", "[2.0, float('nan'), 1.0]"]),
@@ -134,6 +145,8 @@ _PARAMETERS = {
     "row": ("Row", ["{'size': 2}", "{'size': 0, 'note': 'a'}"]),
     "mode": ("Literal['up', 'down', 0]", ["'up'", "'down'", "0"]),
     "things": ("Sequence[T]", [*_LISTS, "(4, None)", "()"]),
+    "bag": ("list", [*_LISTS, "[None, 1]"]),
+    "shelf": ("dict", ["{}", "{1: 2}", "{0: None, 2: 1}"]),
     "thing": ("T", ["None", "1", "2"]),
     "once": ("Iterable[int]", [*_LISTS, "(1, 2)"]),
     "table": ("Mapping[str, int]", ["{}", "{'a': 1}", "{'': 0, 'a': 2, 'MID': 2}"]),
@@ -149,7 +162,7 @@ _FORMS = {
         choices("""
         a ;; a ;; b ;; 0 ;; 1 ;; 3 ;; True ;; big ;; len(xs) ;; cart.total ;; cart.size ;; cart.LIMIT
         Cart.LIMIT ;; row['size'] ;; len(things) ;; sum(once) ;; len(Tier) ;; other.total ;; tier.rate()
-        span.size()
+        span.size() ;; len(bag) ;; len(shelf)
         """),
         choices("""
         <int> - <int> ;; <line>.cents ;; <line>.count ;; <span>.end ;; <span>[<int>] ;; <cart>.add(<int>)
@@ -159,7 +172,7 @@ _FORMS = {
         seen[<int>] ;; table.get(<str>, 5) ;; sum(n.cents * n.count for n in order) ;; cast(int, <int>)
         (<fraction> // <fraction>) ;; data[<int>] ;; held.item ;; tally[<int>] ;; seen.total()
         len(NEXT[<int>]) ;; len(<bytes>) ;; sum(<lazy>) ;; next(iter(<list>), <int>) ;; max(<lazy>)
-        round(<int>, <int>) ;; <bool> ;; <bool>
+        round(<int>, <int>) ;; clipped(<list>, <int>) ;; <bool> ;; <bool>
         """),
     ),
     "bool": (
@@ -173,7 +186,7 @@ _FORMS = {
         <float>.is_integer() ;; <decimal>.is_finite() ;; <decimal>.is_zero() ;; (thing in things)
         (<int> in NEXT.get(<int>, ())) ;; (Counter(<list>) == seen) ;; (<int> in <bytes>) ;; (<any> in kept)
         any(<lazy>) ;; isinstance(<any>, <type> | <type>) ;; (thing is None) ;; (<list> is <list>)
-        (<float> in fs) ;; (<line> in order)
+        (<float> in fs) ;; (<line> in order) ;; (thing in bag) ;; (thing in shelf)
         """),
     ),
     "bytes": (["data", "b'a'"], choices("<str>.encode() ;; <str>.encode('ascii') ;; <bytes>[<int>:]")),
@@ -195,7 +208,8 @@ _FORMS = {
         (<float> <op> <float>) ;; (<float> <op> <float>) ;; (<int> <op> <float>) ;; (<int> / <int>)
         (-<float>) ;; abs(<float>) ;; float(<number>) ;; round(<float>, 2) ;; min(<float>, <number>)
         max(<float>, <float>) ;; sum(fs) ;; (<float> ** <int>) ;; max(fs) ;; fs[<int>] ;; math.sqrt(<number>)
-        math.fabs(<number>) ;; math.copysign(1, <float>)
+        math.fabs(<number>) ;; math.copysign(1, <float>) ;; (<float> % <float>) ;; (<int> % <float>)
+        float(<numeral>) ;; ((x - y) <op> (y - x))
         """),
     ),
     "decimal": (
@@ -206,7 +220,7 @@ _FORMS = {
         <decimal>.scaleb(-2) ;; round(<decimal>, 1)
         <decimal>.quantize(Decimal('0.01'), rounding=<rounding>) ;; <decimal>.quantize(<decimal>)
         <decimal>.to_integral_value(<rounding>) ;; min(<decimal>, <number>) ;; sum([<decimal>, <decimal>])
-        sum((Decimal(n) / 3 for n in xs), <decimal>)
+        sum((Decimal(n) / 3 for n in xs), <decimal>) ;; Decimal(<numeral>) ;; ((d - e) <op> (e - d))
         """),
     ),
     "rounding": (
@@ -231,6 +245,7 @@ _FORMS = {
         row.get('note', <str>) ;; <str>.split(':', 1)[<int>] ;; <str>.rsplit(':', 1)[0] ;; (<str> + <tier>)
         """),
     ),
+    "numeral": (choices("numeral ;; numeral ;; numeral[1:] ;; ('-' + numeral) ;; s ;; str(a)"), []),
     "regex": ([f"r'{each}'" for each in _REGEXES], []),
     "how": (["search", "match", "fullmatch"], []),
     "new": (["''", "'-'", "'ab'", r"r'\1'"], []),
@@ -257,7 +272,8 @@ _FORMS = {
         choices("""
         <cart>.items ;; list(<span>) ;; [n.cents for n in sorted(order, key=operator.attrgetter('count'))]
         list(Counter(<list>).values()) ;; sorted(table.values()) ;; list(seen) ;; [*once] ;; list(<lazy>)
-        [n for _, n in Counter(<list>).most_common(<int>)]
+        [n for _, n in Counter(<list>).most_common(<int>)] ;; sorted(<list>, key=lambda n: <int> * n)
+        sorted(<list>, key=lambda n: (n % 2, -n), reverse=<bool>)
         """),
     ),
     "any": (
@@ -273,6 +289,7 @@ _FORMS = {
         <bytes> ;; kept ;; ({1: a} | dict(zip(xs, xs[1:]))) ;; {**table, s: 0} ;; defaultdict(int, seen)
         things[1:] ;; sorted(fs) ;; sorted(order) ;; {line, Line(1)} ;; {x: 1, y: 2} ;; (a, 7)
         {tier: 1}.get(a) ;; {span: 1}.get((0, 0)) ;; Counter(s) ;; dict(seen) ;; seen ;; {1: 2} ;; {d, 1}
+        bag[1:] ;; shelf.get(thing) ;; [float(n) for n in numeral.split('.')]
         """),
         [],
     ),
@@ -296,7 +313,7 @@ _FORMS = {
 }
 _BODIES = choices(r"""
 return <any> ;; return <any> ;; return <any> ;; return <number> ;; return <bool> ;; return <str>
-<step>|return <int> ;; <step>|<step>|return <list>
+<step>|return <int> ;; <step>|<step>|return <list> ;; return <float> ;; return <decimal>
 <step>|return cart.total, cart.LIMIT, other and other.size
 match <any>:|  case <pattern>:|    return r|  case <pattern> if a:|    return r, 1|return None
 try:|  <cart>.take(<int>)|except Short as error:|  return error.by|return -1
@@ -311,35 +328,60 @@ r = []|for n in <lazy>:|  <step>|  r.append(n)|return r ;; r = (<int> for n in <
 r = (n + a for n in xs)|a = 1|return sum(r) ;; r = (n for n in xs)|return sum(r), sum(r)
 r = [n[:] for n in grid]|r[0][a] = 5|return r
 """)
+_TILL = "@dataclass|class Till:|  'inv: {}'|  basket: Cart|  def f(self{}):|    'post: True'"
+_INVARIANTS = choices("self.basket.total >= 0 ;; len(self.basket.items) < 3 ;; self.basket.total != 1")
 
 
 def _uses(name, text):
     return re.search(rf"(?<![\w.'])({name})\b(?![='])", text)
 
 
+def _inputs(names, chance):
+    """One tuple of arguments."""
+    given = []
+    for name in names:
+        options = _PARAMETERS[name][1]
+        known = [x for x in options if not any(_uses(n, x) for n in _PARAMETERS if n not in names)]
+        given.append(chance.choice(known))
+    return f"({''.join(f'({name} := {x}), ' for name, x in zip(names, given, strict=True))})"
+
+
+def _with_definitions(statements, chance, is_plain):
+    """The name and text of each definition that they lead to, in an order in which they can be loaded."""
+    found = []
+    for name, forms in reversed(_DEFINITIONS.items()):
+        if _uses(name, "\n".join([*[text for _, text in found], *statements])):
+            form = forms[0] if is_plain or chance.random() < 0.3 else chance.choice(forms)
+            found.insert(0, (name, lines(form)))
+    return found
+
+
 def module_with(body, chance, count=4, is_plain=False):
     """A function with this body, the parameters and definitions that it names, and `count` inputs."""
     names = [name for name in _PARAMETERS if _uses(name, body)]
-    inputs = []
-    for _ in range(count):
-        given = []
-        for name in names:
-            options = _PARAMETERS[name][1]
-            known = [x for x in options if not any(_uses(n, x) for n in _PARAMETERS if n not in names)]
-            given.append(chance.choice(known))
-        inputs.append(f"({''.join(f'({name} := {x}), ' for name, x in zip(names, given, strict=True))})")
-    signature = ", ".join(f"{name}: {_PARAMETERS[name][0]}" for name in names)
-    statements = [f"def f({signature}):\n  'post: True'\n{textwrap.indent(body, '  ')}"]
-    if not is_plain and names.count("cart") and chance.random() < 0.2:
+    inputs = [_inputs(names, chance) for _ in range(count)]
+    typed = [f"{name}: {_PARAMETERS[name][0]}" for name in names]
+    statements = [f"def f({', '.join(typed)}):\n  'post: True'\n{textwrap.indent(body, '  ')}"]
+    invariant = "True"
+    if not is_plain and "cart" in names and (roll := chance.random()) < 0.2:
         change = "other is None or joined(cart, other)" if "other" in names else "tuned(cart)"
         inputs = [f"({each}, {change})[0]" for each in inputs]
         statements.append(f"# {change}")
-    for name, forms in reversed(_DEFINITIONS.items()):
-        if _uses(name, "\n".join(statements)):
-            statements.insert(
-                0, lines(forms[0] if is_plain or chance.random() < 0.3 else chance.choice(forms))
-            )
-    return Generated("\n".join(statements) + "\n", "True", tuple(inputs))
+    elif not is_plain and "cart" in names and roll < 0.45:
+        invariant = chance.choice(_INVARIANTS)
+        head = lines(_TILL).format(invariant, "".join(f", {each}" for each in typed))
+        statements = [f"{head}\n{textwrap.indent(body, '    ')}"]
+        inputs = [f"({each}, Till(cart), {', '.join(names)})[1:]" for each in inputs]
+    definitions, library = _with_definitions(statements, chance, is_plain), ""
+    texts = [text for _, text in definitions]
+    if not is_plain and definitions and chance.random() < 0.25:
+        moved = chance.randint(1, len(definitions))
+        library = "\n".join(texts[:moved]) + "\n"
+        texts[:moved] = [
+            text if text.startswith(("import ", "from ")) else f"from {LIBRARY} import {name}"
+            for name, text in definitions[:moved]
+        ]
+    return Generated("\n".join(texts + statements) + "\n", invariant, tuple(inputs), invariant, library)
 
 
 def generate(seed):

@@ -14,6 +14,7 @@ from demur.proof.semantics import classes
 EXPRESSIONS = """
 x + y; x - y; x * y; x / y; x % y; x % 1.0; big / a; big * x; -x; abs(x); x < y; x == big; x >= d; bool(x); min(x, y); max(x, a); float(big); float(d)
 int(x); round(x); round(x, 2); math.floor(x); math.ceil(a / b); math.trunc(q); math.isnan(x); math.isinf(x); math.isclose(x, y); math.sqrt(x)
+a % x; (x - y) + (y - x); abs(x - y) == abs(y - x); (d - e) + (e - d); [float(n) for n in numeral.split(".")]; thing in bag; shelf.get(thing)
 x.is_integer(); sum(fs); sum([x, y]); sorted(fs); max(fs); x in fs
 d + e; d - a; d * e; d / e; -d; abs(d); d < e; d == e; Decimal(x); int(d); round(d, 1); d.is_finite(); d.is_nan(); sum(Decimal(n) for n in xs)
 d.quantize(Decimal("0.01")); d.quantize(Decimal("0.1"), rounding=decimal.ROUND_HALF_UP); d.to_integral_value(decimal.ROUND_DOWN)
@@ -70,6 +71,14 @@ def test_an_operation_agrees_with_cpython(session, bench, body):
     grammar, comparison = bench
     outcomes = comparison.compare(session, grammar.module_with(body, random.Random(0), 24, is_plain=True))
     assert set(outcomes) - {"refused"} == {"agree"}
+
+
+@pytest.mark.parametrize("reader", ["float", "Decimal"])
+def test_reading_a_number_agrees_with_cpython(session, bench, reader):
+    grammar, comparison = bench
+    module = grammar.module_with(f"return {reader}(numeral)", random.Random(0), is_plain=True)
+    every = module._replace(inputs=[f"{each}," for each in grammar.NUMERALS])
+    assert set(comparison.compare(session, every)) == {"agree"}
 
 
 def test_no_generated_module_differs_from_cpython(session, bench):

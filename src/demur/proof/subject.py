@@ -235,10 +235,10 @@ def annotated(signature: ast.arguments) -> tuple[Shape | None, ...]:
     return (*[shape_if_any(each.annotation) for each in named], *[None] * bool(signature.vararg))
 
 
-def shape_if_any(annotation: ast.expr | None) -> Shape | None:
+def shape_if_any(annotation: ast.expr | None, module: Module = type_hints.NO_MODULE) -> Shape | None:
     """None where the values that are passed have to say what the type is."""
     with contextlib.suppress(Unsupported):
-        shape = type_hints.shape_of(annotation)
+        shape = type_hints.shape_of(annotation, module)
         return None if any(isinstance(part.kind, records.Opaque) for part in shape.walk()) else shape
     return None
 
@@ -260,7 +260,7 @@ def _marked(module: Module) -> Iterator[Addition]:
         if isinstance(node, ast.FunctionDef) and node.decorator_list:
             mark = ast.unparse(node.decorator_list[0]).partition("(")[0]
             kind = {"defined": DEFINITION, "primitive": PRIMITIVE, "lemma": LEMMA}[mark]
-            contract, result = contract_of(node, module.path), shape_if_any(node.returns)
+            contract, result = contract_of(node, module.path), shape_if_any(node.returns, module)
             yield Addition(
                 function,
                 kind,

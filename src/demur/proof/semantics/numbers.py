@@ -11,7 +11,6 @@ from fractions import Fraction
 from demur.proof.logic import rationals as q
 from demur.proof.logic import terms as t
 from demur.proof.logic.terms import Term
-from demur.proof.semantics import shapes
 from demur.proof.semantics import values as v
 from demur.proof.semantics.comparison import equal, is_nan, is_number, quantity, truth
 from demur.proof.semantics.machine import Machine
@@ -189,15 +188,14 @@ def _scaled(m: Machine, value: Value, places: Value, /) -> Value:
     return _decimal(m, q.times(q.ratio(Fraction(10) ** count), quantity(value)[1]))
 
 
-def _read(m: Machine, shape: shapes.Shape, error: type[Exception]) -> Value:
-    """Which texts are numbers, and which numbers, is not modelled."""
-    m.is_determined = False
-    m.require(truth(m.arbitrary(shapes.BOOL, f"(the text is a {shape})")), error)
-    return m.arbitrary(shape, "the text as a number")
+def _read(m: Machine, reader: str, text: Value, error: type[Exception]) -> Value:
+    found = m.prelude(reader, text)
+    m.require(truth(v.part(found, 0)), error)
+    return v.part(found, 1)
 
 
 def _to_float(m: Machine, value: Value = t.ZERO, /) -> Value:
-    return _read(m, shapes.FLOAT, ValueError) if v.kind_of(value) == "str" else as_float(m, value)
+    return _read(m, "float_of_text", value, ValueError) if v.kind_of(value) == "str" else as_float(m, value)
 
 
 def _with_sign(m: Machine, value: Value, is_turned: Term) -> Value:
@@ -299,7 +297,7 @@ def _to_integral(m: Machine, value: Value, /, rounding: Value = v.NONE) -> Value
 
 def _as_decimal(m: Machine, value: Value = t.ZERO, /) -> Value:
     if v.kind_of(value) == "str":
-        return _read(m, shapes.DECIMAL, decimal.InvalidOperation)
+        return _read(m, "decimal_of_text", value, decimal.InvalidOperation)
     if not is_number(value) or v.kind_of(value) is FRACTION:
         raise Unsupported(f"Decimal() of a {v.kind_of(value)} that is not a constant")
     return v.listed(DECIMAL, quantity(value))

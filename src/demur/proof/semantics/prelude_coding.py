@@ -1,5 +1,6 @@
 """The primitives for numerals, quoting, lines, regular expressions and encodings."""
 
+import decimal
 import re
 
 from demur.proof.semantics.prelude import primitive
@@ -17,6 +18,30 @@ def hex_digits(n: int) -> list[int]:
     post: all((n < 16**k) == (len(__return__) <= k) for k in (1, 2, 3, 4, 6, 8, 16))
     """
     return [int(digit, 16) for digit in f"{n:x}"]
+
+
+@primitive
+def float_of_text(text: str) -> tuple[bool, float]:
+    """Whether it is a number, and then which.
+
+    post: not __return__[0] or (len(text) > 0 and ("-" in text or not __return__[1] < 0))
+    """
+    try:
+        return True, float(text)
+    except ValueError:
+        return False, 0.0
+
+
+@primitive
+def decimal_of_text(text: str) -> tuple[bool, decimal.Decimal]:
+    """
+    post: not __return__[0] or len(text) > 0
+    post: "-" in text or __return__[1].is_nan() or __return__[1] >= 0
+    """
+    try:
+        return True, decimal.Decimal(text)
+    except decimal.InvalidOperation:
+        return False, decimal.Decimal(0)
 
 
 @primitive

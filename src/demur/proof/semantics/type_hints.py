@@ -31,7 +31,7 @@ _CONTAINERS |= dict.fromkeys(("Mapping", "MutableMapping", "Counter", "collectio
 _CONTAINERS |= dict.fromkeys(("AbstractSet", "MutableSet", "frozenset", "FrozenSet"), ("set",))
 _CONTAINERS |= {"MutableSequence": ("list",), "Collection": ("list", "tuple", "set")}
 _TRANSPARENT = ("Annotated", "Final", "Required", "NotRequired", "ReadOnly")
-_NO_MODULE = Module(ast.parse("from typing import *\nimport typing"), "", is_library=True)
+NO_MODULE = Module(ast.parse("from typing import *\nimport typing"), "", is_library=True)
 
 
 class Literal(records.Record):
@@ -53,7 +53,7 @@ def either(*options: Shape) -> Shape:
     return Shape("union", options) if len(options) > 1 else options[0]
 
 
-def shape_of(annotation: ast.expr | None, module: Module = _NO_MODULE) -> Shape:
+def shape_of(annotation: ast.expr | None, module: Module = NO_MODULE) -> Shape:
     return erased(Reader(module).read(annotation))
 
 
