@@ -41,9 +41,9 @@ OTHERS = [
 
 def originals(only_everyday):
     """Each claim with its function as a file of its own, which has all else that it needs."""
-    texts = HERE.parent / "tests/proof/programs/contracts.txt", HERE / "everyday_contracts.txt"
-    corpus, everyday = (from_text(each.read_text()) for each in texts)
-    for subject in (everyday,) if only_everyday else (load(HERE / "operator_programs"), corpus, everyday):
+    texts = HERE.parent / "tests/proof/programs/contracts.txt", *sorted(HERE.glob("everyday_contracts/*"))
+    corpus, *everyday = (from_text(each.read_text()) for each in texts)
+    for subject in everyday if only_everyday else (load(HERE / "operator_programs"), corpus, *everyday):
         names = {claim.name for claim in subject.claims}
         scope = subject.claims[0].scope.tree
         shared = [node for node in scope.body[1:] if getattr(node, "name", "") not in names]

@@ -187,6 +187,7 @@ _FORMS = {
         (<int> in NEXT.get(<int>, ())) ;; (Counter(<list>) == seen) ;; (<int> in <bytes>) ;; (<any> in kept)
         any(<lazy>) ;; isinstance(<any>, <type> | <type>) ;; (thing is None) ;; (<list> is <list>)
         (<float> in fs) ;; (<line> in order) ;; (thing in bag) ;; (thing in shelf)
+        (<keys> <order> <keys>) ;; (<keys> is <keys>)
         """),
     ),
     "bytes": (["data", "b'a'"], choices("<str>.encode() ;; <str>.encode('ascii') ;; <bytes>[<int>:]")),
@@ -196,6 +197,13 @@ _FORMS = {
         evens(<list>) ;; (<int> for n in <lazy>) ;; (n + m for n, m in itertools.pairwise(<lazy>))
         (n for n, _ in zip(<lazy>, <list>, strict=True)) ;; frozenset(<list>) ;; dict.fromkeys(<lazy>)
         itertools.chain(<lazy>, <list>) ;; map(sum, zip(*grid))
+        """),
+    ),
+    "keys": (
+        choices("seen.keys() ;; tally.keys() ;; NEXT.keys() ;; {a, 1} ;; kept ;; xs"),
+        choices("""
+        dict.fromkeys(<list>).keys() ;; set(<list>) ;; (<keys> - <keys>) ;; (<keys> & <keys>)
+        (<keys> ^ <keys>) ;; (<keys> | <keys>) ;; {tally[a]} ;; {seen.pop(1, 0)}
         """),
     ),
     "order": (choices("< ;; <= ;; > ;; >= ;; == ;; !="), []),
@@ -289,7 +297,7 @@ _FORMS = {
         <bytes> ;; kept ;; ({1: a} | dict(zip(xs, xs[1:]))) ;; {**table, s: 0} ;; defaultdict(int, seen)
         things[1:] ;; sorted(fs) ;; sorted(order) ;; {line, Line(1)} ;; {x: 1, y: 2} ;; (a, 7)
         {tier: 1}.get(a) ;; {span: 1}.get((0, 0)) ;; Counter(s) ;; dict(seen) ;; seen ;; {1: 2} ;; {d, 1}
-        bag[1:] ;; shelf.get(thing) ;; [float(n) for n in numeral.split('.')]
+        (<keys> - <keys>) ;; bag[1:] ;; shelf.get(thing) ;; [float(n) for n in numeral.split('.')]
         """),
         [],
     ),

@@ -118,12 +118,6 @@ def text_of(parameters, pre, post, body):
     )
 
 
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
-
-
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_claim_is_not_proved(session, name):
     prover = session.prover(api.from_text(text_of(*FALSE[name])))

@@ -21,12 +21,6 @@ def capped(x: int) -> int:
 '''
 
 
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
-
-
 def is_broken_on_cpython(text, contract):
     exec(text, names := {"__doc__": None})
     try:

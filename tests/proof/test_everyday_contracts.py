@@ -7,11 +7,13 @@ import pytest
 from demur.proof import api
 from support import demur
 
-SUBJECT = api.from_text((Path(__file__).parents[2] / "benchmarks/everyday_contracts.txt").read_text())
-CLAIMS = {claim.name: claim for claim in SUBJECT.claims}
+SETS = sorted((Path(__file__).parents[2] / "benchmarks/everyday_contracts").iterdir())
+SUBJECTS = [api.from_text(each.read_text()) for each in SETS]
+CLAIMS = {claim.name: (subject, claim) for subject in SUBJECTS for claim in subject.claims}
 #: One for each kind of reasoning. `make bench-soundness` takes them all.
 CHOSEN = """true_transfer true_try_push true_share true_backoff true_invoice_total true_merged true_even_count
-true_price_tag true_first_field false_shared_history false_add_back false_half_each false_byte_text""".split()
+true_price_tag true_first_field true_duplicates true_missing_fields false_shared_history false_add_back
+false_half_each false_byte_text""".split()
 PRICES = '''
 from . import rates
 from .rates import Rate
@@ -38,21 +40,16 @@ def tax(cents, rate):
 """
 
 
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
-
-
 @pytest.mark.parametrize("name", CHOSEN)
 def test_the_prover_alone_proves_what_is_true_and_no_more(session, name):
-    prover = session.prover(SUBJECT)
-    attempts = prover.attempts(prover.goal_of(CLAIMS[name]))
+    subject, claim = CLAIMS[name]
+    prover = session.prover(subject)
+    attempts = prover.attempts(prover.goal_of(claim))
     assert any(each.holds for each in attempts) if name.startswith("true_") else not next(attempts).holds
 
 
 def test_a_proof_says_what_it_takes_for_granted_of_objects_and_logging(session):
-    (result,) = session.prove(SUBJECT, ["true_transfer"])
+    (result,) = session.prove(SUBJECTS[0], ["true_transfer"])
     assert result.status == "proved"
     assert all(any(word in each for each in result.assumptions) for word in ("An object has", "Logging"))
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from demur.proof import api
 from demur.proof.logic import rationals
 from demur.proof.semantics import classes
 
@@ -31,6 +30,7 @@ re.sub("[:a]+", "-", s); re.sub("(a)", r"\\1\\1", s); re.sub("(a):", r"\\1", s);
 f"{x:.2f}"; f"{x:+08.1%}"; f"{d:>9,.2f}"; f"{d:.0%}"; "%.1f" % big; held.item + 1; tally[a]; seen.total(); seen == Counter(xs); a in NEXT[b]; list(zip(*grid)); list(itertools.chain(xs, span)); list(reversed(table))
 d // e; d % e; d.scaleb(-2); sum(fs, 0.0); max(table, key=table.get); {**row, "size": a}; dict(table, k=a); {"a": a} | table
 f"{s:<{a}}"; f"{a:0{b}d}"
+set(xs) - seen.keys(); table.keys() & {s}; seen.keys() | tally.keys(); {a} <= seen.keys(); tally.keys() ^ {a}; seen.keys() == set(xs)
 Counter(xs); Counter(s)["a"]; seen[a]; dict(seen); len(seen)
 f"{a:02d}"; f"{a:+5}"; f"{a:*<4}"; f"{s:^5}"; f"{s:.1}"; f"{a:,}"; s.split(":", 1); s.rsplit(":", 1)
 """
@@ -52,12 +52,6 @@ BODIES = [f"return {each.strip()}" for line in EXPRESSIONS.strip().splitlines() 
 BODIES += [
     each.strip().replace("|", "\n") for line in STATEMENTS.strip().splitlines() for each in line.split(";;")
 ]
-
-
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
 
 
 @pytest.fixture

@@ -15,12 +15,6 @@ SAME = 'def f(n: int) -> int:\n    """post: __return__ == n"""\n'
 IDENTITY = "def f(n):\n    return n\n"
 
 
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
-
-
 def write(folder, **files):
     for name, text in {"package": "version = 1\n", "program": IDENTITY, "spec": SAME, **files}.items():
         if text is not None:

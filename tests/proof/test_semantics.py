@@ -118,12 +118,6 @@ OPERATIONS += [
 ] + PROGRAMS
 
 
-@pytest.fixture(scope="module")
-def session():
-    with api.Session() as started:
-        yield started
-
-
 def subject_of(body):
     names = [
         name

@@ -61,6 +61,9 @@ class Expressions(Machine):
     def comprehension(self, node: Any, ordered: bool = True, seen: list[Value] | None = None) -> Seq: ...
 
     @abstractmethod
+    def operands(self, left: ast.expr, right: ast.expr) -> tuple[Value, Value]: ...
+
+    @abstractmethod
     def apply(self, function: Value, args: Sequence[Value], keywords: dict[str, Value]) -> Value: ...
 
     @abstractmethod
@@ -222,7 +225,7 @@ class Expressions(Machine):
                 given = [self.evaluate(first)]
                 given += [self.without_failure(functools.partial(self.evaluate, each)) for each in others]
                 return templates.with_percent(self, v.lift(text), v.listed("tuple", given))
-        return self.binary(node.op, self.evaluate(node.left), self.evaluate(node.right))
+        return self.binary(node.op, *self.operands(node.left, node.right))
 
     def _on_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
@@ -239,6 +242,8 @@ class Expressions(Machine):
     def _on_Compare(self, node: ast.Compare) -> Value:
         if self.is_assuming and (ordered := self._equals_itself_sorted(node)) is not None:
             return ordered
+        if not node.ops[1:] and not isinstance(node.ops[0], ast.In | ast.NotIn):
+            return self.compare(node.ops[0], *self.operands(node.left, node.comparators[0]))
         return self._chain(self.evaluate(node.left), node.ops, node.comparators)
 
     def _equals_itself_sorted(self, node: ast.Compare) -> Term | None:

@@ -321,7 +321,7 @@ def _counter(m: Machine, given: Value = v.lift(()), /) -> Value:  # noqa: B008
     if (seq := content(given)).kind != "dict":
         if not consumers.are_interchangeable(seq):
             raise Unsupported("counting values of mixed or mutable types")
-        keys = sequences.distinct(m, seq.as_kind("list"))
+        keys = v.elements(sequences.as_dict(m, mapping(m, seq, lambda key: v.pair(key, v.NONE))))
         seq = mapping(m, keys, lambda key: v.pair(key, m.prelude("tally", sequences.matches(seq, key))))
     return v.listed(records.COUNTER, [m.new(seq.as_kind("dict"))])
 

@@ -130,6 +130,17 @@ class Iteration(Expressions):
         seq = sequences.in_some_order(self, value) if ordered else v.elements(value)
         return Source(lambda: seq, [(value, value.content)] if isinstance(value, Box) else [])
 
+    def operands(self, left: ast.expr, right: ast.expr) -> tuple[Value, Value]:
+        """Beside a set or other keys, the keys of a dict are a set."""
+        sides = [self.source(each) if _is_keys(each) else self.evaluate(each) for each in (left, right)]
+        views = [each for each in sides if isinstance(each, Source)]
+        for view in views:
+            view.check()
+        first, second = (Box(x.view().as_kind("set")) if isinstance(x, Source) else x for x in sides)
+        if views and not v.kind_of(first) == v.kind_of(second) == "set":
+            raise Unsupported("an operator between the keys of a dict and what is not a set")
+        return first, second
+
     def _iterator(self, name: str, node: ast.Call, live: bool) -> Source:
         args, keywords = node.args, {keyword.arg: keyword.value for keyword in node.keywords}
         if name == "enumerate" and args and len(args) + len(keywords) <= 2 and set(keywords) <= {"start"}:
@@ -371,6 +382,13 @@ class Iteration(Expressions):
         )
         # Where nothing failed before the first stop, an element that would fail lies beyond it.
         return t.forall(index, t.ZERO, seq.length, t.conjoin(merged.succeeds, passes))
+
+
+def _is_keys(node: ast.expr) -> bool:
+    match node:
+        case ast.Call(ast.Attribute(_, "keys"), [], []):
+            return True
+    return False
 
 
 def _is_alike_in_any_order(seq: Seq) -> bool:

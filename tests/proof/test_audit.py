@@ -6,18 +6,11 @@ from textwrap import dedent
 
 import pytest
 
-from demur.proof.api import Session
 from demur.proof.audit.run import audit
 from support import demur
 
-FIXTURES = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks/audit_pairs.py"))
+FIXTURES = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/audit_pairs.py"))
 PAIRS, DISTANCE, LARGEST, POSITION = (FIXTURES[name] for name in ("PAIRS", "DISTANCE", "LARGEST", "POSITION"))
-
-
-@pytest.fixture(scope="module")
-def session():
-    with Session() as running:
-        yield running
 
 
 def said(package, folder, session):
