@@ -193,6 +193,7 @@ def main():
     parser.add_argument("--everyday", action="store_true", help="only mutants of the everyday contracts")
     parser.add_argument("--full", action="store_true")
     options = parser.parse_args()
+    gc.set_threshold(50_000)  # terms are many, and live long
     kinds = [
         ("generated modules", soundness_grammar.generate, options.modules),
         ("modules with classes and numbers", soundness_objects.generate, options.objects),

@@ -7,7 +7,6 @@ from mutation.studies import pytest_ini
 from sandbox.projects import Answer
 
 from demur.gate.rules import surviving_mutant
-from demur.proof.api import Session
 from demur.proof.equality import compare
 
 LIST = "xs: list[int]"
@@ -25,7 +24,45 @@ CART = """class Cart:
         self.items: list[int] = []
 """
 TIER = "from enum import IntEnum\nclass Tier(IntEnum):\n    GOLD = 1"
+HASH = ["h = 0", "for x in xs:"]
+SIZED = "class Cart:\n    def __init__(self, n: int):\n        self.n: int = {}\n    def __len__(self):\n        return {}\n"
+RATED = """class Plan:
+    def rate(self) -> int: return {}
+    def f(self) -> int: return {}
+class Gold(Plan):
+    def rate(self) -> int: return 9
+"""
+
+
+def looping(*changed, parameters=LIST, rest=("return h",)):
+    """Two forms of a loop's body."""
+    return tuple(f(parameters, *HASH, *[f"    {x}" for x in each.split("|")], *rest) for each in changed)
+
+
 EQUAL = [
+    looping("h = (h * 31 + x) % 97", "step = 32 * h - h|h = (x + step) % 97"),
+    looping("if x < 0: continue|elif x > 5: h = h * x + 1", "if x > 5: h = 1 + x * h"),
+    (
+        f(
+            "n: int",
+            "steps = 0",
+            "while n > 1:",
+            "    n = 3 * n + 1 if n % 2 else n // 2",
+            "    steps += 1",
+            "return steps",
+        ),
+        f(
+            "n: int",
+            "k = 0",
+            "while n >= 2:",
+            "    n = 3 * n + 1 if n % 2 else n // 2",
+            "    k += 1",
+            "return k",
+        ),
+    ),
+    tuple(f("n: int", f"if {x}: return 1", "return n * f(n - 1)") for x in ("n < 1", "n <= 0")),
+    (f(LIST, "ys = set()", "for x in xs: ys.add(x)", "return sorted(ys)"), f(LIST, "return sorted(set(xs))")),
+    tuple(f(f"{LIST}, ys: list[int]", x, "ys.clear()") for x in ("xs.append(1)", "xs += [1]")),
     (f(LIST, *FILTER, "return ys"), f(LIST, "return [n for n in xs if n >= 1]")),
     (f("x: float", "y = x / 2", "return y"), f("x: float", "return x / 2")),
     tuple(f("c: Cart", step, "c.items.append(1)", head=CART) for step in ("c.count += 1", "c.count -= -1")),
@@ -72,14 +109,39 @@ DIFFERENT = {
         f("a: int", "return abs(a)"),
         f("a: int", "return abs(a)", head="abs = int"),
     ),
+    "one round of a kept loop": looping("h = h * 31 + x", "h = h * 31 + x + (h == 7001)"),
+    "what the next round reads": looping(
+        "h += x * n|n = x", "h += x * n|n = 0", parameters=f"{LIST}, n: int"
+    ),
+    "a break for a continue": looping("if x < 0: break|h += 1", "if x < 0: continue|h += 1"),
+    "one list for two": looping(
+        "a = []|b = []|a.append(x)|h += len(b)", "a = []|b = a|a.append(x)|h += len(b)"
+    ),
+    "a variable that a closure reads": tuple(
+        f(LIST, "g = lambda: n", *HASH, f"    n = {x}", "    h += g()", "return h") for x in "12"
+    ),
+    "the sign of a zero that is written out": looping(
+        "z = 0.0 - y|h += len(f'{z:.0f}')", "z = -y|h += len(f'{z:.0f}')", parameters=f"{LIST}, y: float"
+    ),
+    "a dict that changes while it is gone through": tuple(
+        f("d: dict[int, int]", "for key in d:", f"    {x}", "return 1")
+        for x in ("pass", "d[key] = d.pop(key)")
+    ),
+    "arguments that are one": tuple(
+        f(f"{LIST}, ys: list[int]", *order)
+        for order in (("xs.append(1)", "ys.clear()"), ("ys.clear()", "xs.append(1)"))
+    ),
+    "a builtin that is now a local": (f(LIST, "return sum(xs)"), f(LIST, "sum = sum(xs)", "return sum")),
+    "another recursive call": tuple(
+        f("n: int", "if n < 1: return 1", f"f({x})", "return 1") for x in ("n - 1", "n")
+    ),
     "not ending": (f("a: int", "return 1"), f("a: int", "while a == 7: pass", "return 1")),
 }
 
 
-@pytest.fixture(scope="module")
-def is_proved():
-    with Session() as session:
-        yield lambda old, new: compare(session, old, new, "f", "shop.py").proved is not None
+@pytest.fixture
+def is_proved(session):
+    return lambda old, new, name="f": compare(session, old, new, name, "shop.py").proved is not None
 
 
 @pytest.mark.parametrize("pair", EQUAL)
@@ -90,6 +152,19 @@ def test_another_way_to_say_the_same_is_proved_equal(is_proved, pair):
 @pytest.mark.parametrize("name", DIFFERENT)
 def test_a_difference_that_a_caller_could_see_is_not(is_proved, name):
     assert not is_proved(*DIFFERENT[name])
+
+
+def test_a_special_method_is_compared_unless_another_has_changed_under_it(is_proved):
+    old = SIZED.format("n + n", "self.n")
+    assert is_proved(old, SIZED.format("2 * n", "self.n + 1"), "Cart.__init__")
+    assert not is_proved(old, SIZED.format("n", "self.n"), "Cart.__init__")
+    assert is_proved(old, SIZED.format("n + n", "self.n * 1"), "Cart.__len__")
+    users = f("c: Cart", "return len(c)"), f("c: Cart", "return len(c) + 0")
+    assert not is_proved(old + users[0], SIZED.format("n + n", "1") + users[1])
+
+
+def test_a_changed_method_that_a_subclass_overrides_is_not_taken_for_the_one_that_runs(is_proved):
+    assert not is_proved(RATED.format(1, "self.rate()"), RATED.format(2, 1), "Plan.f")
 
 
 def test_a_proof_is_in_the_report_and_clears_the_ledger(repo):

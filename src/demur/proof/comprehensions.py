@@ -1,39 +1,46 @@
-"""Rewrites a loop that only fills a new list as the comprehension that it is, which needs no invariant."""
+"""Rewrites a loop that only fills a new list or set as a comprehension, which needs no invariant."""
 
 from __future__ import annotations
 
 import ast
 from collections import Counter
 
+from demur.proof.semantics.bindings import bound_by
+
 #: They mean something else in a comprehension, or see its scope.
 _SCOPED = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
 _SEEING_SCOPE = ("super", "locals", "vars", "dir", "eval", "exec")
 
 
-def fold_loops(function: ast.FunctionDef) -> None:
+def fold_loops(function: ast.FunctionDef, module: ast.Module) -> None:
     """Only among its outermost statements, where no handler can see a list that is half filled."""
     if any(isinstance(part, ast.Global | ast.Nonlocal) for part in ast.walk(function)):
         return
-    body = function.body
+    body, fillers = function.body, {"[]": "append"}
+    parts = (part for tree in (module, function) for part in ast.walk(tree))
+    if {"set", "*"}.isdisjoint(part.arg if isinstance(part, ast.arg) else bound_by(part) for part in parts):
+        fillers["set()"] = "add"
     for at in reversed(range(1, len(body))):
         match body[at - 1], body[at]:
             case (
-                ast.Assign([ast.Name(name)], ast.List([]))
-                | ast.AnnAssign(ast.Name(name), _, ast.List([])) as start,
+                ast.Assign([ast.Name(name)], value)
+                | ast.AnnAssign(ast.Name(name), _, ast.expr() as value) as start,
                 ast.For() as loop,
-            ) if (folded := _comprehension(loop, name, [])) and _stands_alone(function, loop, name, folded):
-                start.value = folded
-                del body[at]
+            ) if method := fillers.get(ast.unparse(value)):
+                folded = _comprehension(loop, f"{name}.{method}", [])
+                if folded and _stands_alone(function, loop, name, folded):
+                    start.value = folded if method == "append" else ast.SetComp(folded.elt, folded.generators)
+                    del body[at]
 
 
-def _comprehension(node: ast.stmt, name: str, outer: list[ast.comprehension]) -> ast.ListComp | None:
+def _comprehension(node: ast.stmt, filling: str, outer: list[ast.comprehension]) -> ast.ListComp | None:
     match node:
         case ast.For(ast.Name() | ast.Tuple() as target, source, [inner], []):
-            return _comprehension(inner, name, [*outer, ast.comprehension(target, source, [], 0)])
+            return _comprehension(inner, filling, [*outer, ast.comprehension(target, source, [], 0)])
         case ast.If(test, [inner], []):
             outer[-1].ifs.append(test)
-            return _comprehension(inner, name, outer)
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(filled), "append"), [element], [])) if filled == name:
+            return _comprehension(inner, filling, outer)
+        case ast.Expr(ast.Call(called, [element], [])) if ast.unparse(called) == filling:
             return None if isinstance(element, ast.Starred) else ast.ListComp(element, outer)
     return None
 

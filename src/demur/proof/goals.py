@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -34,6 +35,10 @@ class Goal:
     body: Function | None = None
     #: The types as they are written, which may admit fewer values than `shapes`.
     signature: signatures.Signature = _AS_SHAPED
+    #: The function has forks, whose two forms have to do the same.
+    has_forks: bool = False
+    #: How many paths are followed in all, over each way in which the arguments can be shared.
+    most_paths: float = math.inf
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from demur.core.budget import Deadline
 from demur.proof.contracts import Clause
 from demur.proof.goals import (
     Effects,
@@ -24,14 +25,20 @@ from demur.proof.logic.terms import Term
 from demur.proof.semantics import aliasing, consumers, shapes
 from demur.proof.semantics import values as v
 from demur.proof.semantics.bindings import defaults_of
+from demur.proof.semantics.forks import Forks
 from demur.proof.semantics.interpreter import Summaries
-from demur.proof.semantics.loops import Bound, Induction, Loop, PathEnd, Widened
+from demur.proof.semantics.loops import Bound, Loop, PathEnd, Widened
 from demur.proof.semantics.machine import Decisions
 from demur.proof.semantics.records import Number, Opaque
 from demur.proof.semantics.scopes import Frame, Function
 from demur.proof.semantics.values import Box, Raised, Unsupported, Value
 
 MOST_PATHS = 1500
+
+
+class TooManyPaths(Unsupported):
+    def __init__(self, most: float) -> None:
+        super().__init__(f"a function with more than {most} paths")
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,10 @@ class Exploration:
     is_complete: bool = True
     #: A path writes to a log, which is no effect that a contract can see.
     logs: bool = False
+    #: As `Forks` has them.
+    loops_apart: bool = False
+    is_loose: bool = False
+    paths: int = 0
     #: The additions that stand in for calls.
     summarised: dict[Any, None] = field(default_factory=dict)
 
@@ -96,7 +107,7 @@ def explore(
         found = Exploration(goal, method, effects, is_complete=arguments is None and not paths)
         for shared in aliasing.ways_to_share(arguments or generic_arguments(goal)):
             _follow_paths(found, effects, summaries, shared, paths)
-            if not found.effects.sees_identity:
+            if not found.effects.sees_identity or found.paths > goal.most_paths:
                 break
         if found.effects == effects or not any(each.kind == "recursion" for each in found.obligations):
             return found
@@ -126,6 +137,12 @@ def _follow_paths(
     recorded: dict[tuple[Decisions, int], Obligation] = {}
     pending = [Decisions()]
     for _ in range(paths or MOST_PATHS):
+        Deadline.current().enforce()
+        found.paths += 1
+        if found.paths > found.goal.most_paths:
+            if paths:
+                break
+            raise TooManyPaths(found.goal.most_paths)
         path = _Path(found, assumed, summaries, pending.pop(0 if paths else -1), loops)
         try:
             path.follow(arguments)
@@ -142,11 +159,11 @@ def _follow_paths(
         if not pending:
             break
     if pending and not paths:
-        raise Unsupported(f"a function with more than {MOST_PATHS} paths")
+        raise TooManyPaths(MOST_PATHS)
     found.obligations += recorded.values()
 
 
-class _Path(Induction):
+class _Path(Forks):
     def __init__(
         self,
         found: Exploration,
@@ -159,6 +176,7 @@ class _Path(Induction):
         self.found, self.goal, self.assumed, self.loops = found, found.goal, assumed, loops
         self.short, self.unrolling = found.method.short, found.method.unrolling
         self.prefers_summaries, self.sums_by_rounds = found.method.summarising, found.method.sums_by_rounds
+        self.has_forks = self.goal.has_forks
         self.recorded: dict[tuple[Decisions, int], Obligation] = {}
         self.arguments: tuple[Value, ...] = ()
         self.line = self.goal.function.node.lineno
@@ -182,6 +200,10 @@ class _Path(Induction):
         obligation = self.record(kind, "", loop.node.lineno)
         obligation.loop, obligation.bindings = loop, bindings
 
+    def owe(self, goal: Term, what: str) -> None:
+        self.record("post", what).goal = goal
+        self.facts.add(goal)
+
     def follow(self, arguments: Sequence[Value]) -> None:
         self.arguments = tuple(arguments)
         try:
@@ -196,6 +218,8 @@ class _Path(Induction):
             pass
         self.found.is_determined &= self.is_determined
         self.found.logs |= self.has_logged
+        self.found.loops_apart |= self.loops_apart
+        self.found.is_loose |= self.is_loose
         self.found.calls_end &= self.calls_end
         self.found.summarised |= dict.fromkeys(self.summarised)
 
@@ -281,6 +305,8 @@ class _Path(Induction):
         if function is not self.goal.function or not self.calls or not self.found.method.inductive:
             return super().call_function(function, args, keywords)
         self.require_effects("a recursive call")
+        if self.is_in_fork:
+            raise Unmet("the two forms may not make the same recursive call")
         bound = [self.force(arg) for arg in self.bind(function, args, keywords)]
         return summarise(self, self.goal, self.assumed, bound, lambda: self._recur(bound))
 

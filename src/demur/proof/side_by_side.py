@@ -4,37 +4,68 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from demur.proof.definitions import definitions_of, is_docstring, reached_from, used_by
+from demur.proof.definitions import Definitions, definitions_of, is_docstring, reached_from, used_by
 from demur.proof.semantics.bindings import bound_by
 from demur.proof.semantics.values import Unsupported
 
 #: Ends the name of each old definition that is kept beside the new.
 OLD = "__as_it_was"
+#: It does nothing, and is outside the subset.
+_OUTSIDE = ast.parse("(...,)").body[0]
 
 
-def side_by_side(old: ast.Module, new: ast.Module, name: str) -> ast.Module:
-    """The new module, with a renamed copy of all old code that `name` leads to and that may act otherwise.
+class Sides(NamedTuple):
+    #: The new module, with a renamed copy of the old code that the function used and that may act otherwise.
+    module: ast.Module
+    #: The function in it. Its body is left for the caller to fill.
+    function: ast.FunctionDef
+    old: ast.FunctionDef
+    new: ast.FunctionDef
 
-    Raises `Unsupported` where a copy could not mean what the old code meant.
-    """
+
+def side_by_side(old: ast.Module, new: ast.Module, name: str) -> Sides:
+    """It uses the trees up. Raises `Unsupported` where a copy could not mean what the old code meant."""
     before, after = definitions_of(old), definitions_of(new)
+    match before[name], after[name]:
+        case [ast.FunctionDef() as was], [ast.FunctionDef() as function]:
+            former, latter = copy.copy(was), copy.copy(function)
+            function.args = _parameters(was, function)
+            was.args, was.returns = function.args, function.returns
+            was.body = function.body = [ast.Pass()]
+        case _:
+            raise Unsupported("other than one plain function on each side")
     if _dump(before[""]) != _dump(after[""]):
         raise Unsupported("a module whose loading has changed")
-    reached = reached_from(before, name)
-    changed = {name} | {each for each in reached if _dump(before[each]) != _dump(after[each])}
-    while more := {each for each in reached - changed if changed & set(used_by(before, each))}:
-        changed |= more
+    changed = _changed(before, after, name, former)
+    # Python calls a special method by its name, so it can have no copy. No path may come to one.
+    barred = {
+        node: node.body
+        for side in (before, after)
+        for key, nodes in side.items()
+        for node in nodes
+        if isinstance(node, ast.FunctionDef) and key != name and key.partition(".")[0] in changed
+        if "." in key and key.endswith("__") and node.name not in ("__init__", "__post_init__")
+    }
+    for node in barred:
+        node.body = [_OUTSIDE]
+    changed = _changed(before, after, name, former) if barred else changed
+    for node, body in barred.items():
+        node.body += body
     # A method is reached through its class, which has to stay one class for both sides.
     classes = {each for each in changed if any(isinstance(node, ast.ClassDef) for node in before[each])}
     if classes or any(not before[each] or each.endswith("__") for each in changed):
-        raise Unsupported("a change to a class, to a special method or to what a builtin's name means")
-    merged = copy.deepcopy(new)
-    owners = {node.name: node for node in merged.body if isinstance(node, ast.ClassDef)}
-    for each in (key for key in before if key in changed):
+        raise Unsupported("a change to a class, to another special method or to what a builtin's name means")
+    if name in changed:
+        raise Unsupported("a default or a type that has changed")
+    owners = {node.name: node for node in new.body if isinstance(node, ast.ClassDef)}
+    for each in [key for key in before if key in changed]:
         owner, _, short = each.rpartition(".")
-        if len(before[each]) != 1 or (owner and owner not in owners):
+        namesakes = [key for key, nodes in before.items() if nodes and key.endswith(f".{short}")]
+        if len(before[each]) != 1 or (owner and (owner not in owners or namesakes != [each])):
             raise Unsupported(f"`{each}`, which has other than one definition")
         renamed = _Renaming(changed, owner).visit(copy.deepcopy(before[each][0]))
         match renamed:
@@ -46,8 +77,38 @@ def side_by_side(old: ast.Module, new: ast.Module, name: str) -> ast.Module:
                 pass
             case _:
                 raise Unsupported(f"a change to `{each}`, which is no plain definition")
-        (owners[owner] if owner else merged).body.append(renamed)
-    return merged
+        (owners[owner] if owner else new).body.append(renamed)
+    _Renaming(changed, name.rpartition(".")[0]).visit(former := copy.deepcopy(former))
+    for form in (former, latter):
+        form.body = [each for each in form.body if not is_docstring(each)]
+    return Sides(new, function, former, latter)
+
+
+def _changed(before: Definitions, after: Definitions, name: str, former: ast.stmt) -> set[str]:
+    """What the old form leads to, and may not act as it did."""
+    reached = reached_from(defaultdict(list, {**before, name: [former]}), name)
+    changed = {each for each in reached if _dump(before[each]) != _dump(after[each])}
+    while more := {each for each in reached - changed if changed & set(used_by(before, each))}:
+        changed |= more
+    return changed
+
+
+def _parameters(old: ast.FunctionDef, new: ast.FunctionDef) -> ast.arguments:
+    """Callers went by the old types."""
+
+    def heading(function: ast.FunctionDef) -> list[object]:
+        given = function.args
+        groups = (given.posonlyargs, given.args, given.kwonlyargs, [given.vararg], [given.kwarg])
+        others = (*given.defaults, *given.kw_defaults, *function.decorator_list)
+        return [*([x and x.arg for x in group] for group in groups), *(x and ast.dump(x) for x in others)]
+
+    if heading(old) != heading(new):
+        raise Unsupported("parameters or decorators that have changed")
+    found = copy.deepcopy(old.args)
+    for one, other in zip(ast.iter_child_nodes(found), ast.iter_child_nodes(new.args), strict=True):
+        if isinstance(one, ast.arg) and isinstance(other, ast.arg):
+            one.annotation = one.annotation or other.annotation
+    return found
 
 
 def _dump(nodes: Sequence[ast.stmt]) -> list[str]:

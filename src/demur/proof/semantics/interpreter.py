@@ -35,16 +35,16 @@ _DEEPEST_CALL = 60
 _YIELDED = "<yielded>"
 
 
-class _Return(Exception):
+class Return(Exception):
     def __init__(self, value: Value) -> None:
         self.value = value
 
 
-class _Break(Exception):
+class Break(Exception):
     pass
 
 
-class _Continue(Exception):
+class Continue(Exception):
     pass
 
 
@@ -196,7 +196,7 @@ class Interpreter(Calls):
             return self.evaluate(body)
         try:
             self.block(body)
-        except _Return as returned:
+        except Return as returned:
             return returned.value
         return v.NONE
 
@@ -305,13 +305,13 @@ class Interpreter(Calls):
                     break
 
     def _do_Return(self, node: ast.Return) -> None:
-        raise _Return(self.evaluate(node.value) if node.value else v.NONE)
+        raise Return(self.evaluate(node.value) if node.value else v.NONE)
 
     def _do_Break(self, node: ast.Break) -> None:
-        raise _Break
+        raise Break
 
     def _do_Continue(self, node: ast.Continue) -> None:
-        raise _Continue
+        raise Continue
 
     def _do_Assert(self, node: ast.Assert) -> None:
         if not self.branch(self.test(node.test)):
@@ -367,8 +367,8 @@ class Interpreter(Calls):
             with self._handling(raised):
                 self.block(node.finalbody)
             raise
-        except (_Return, _Break, _Continue) as leaving:
-            if isinstance(leaving, _Return) and isinstance(leaving.value, Box):
+        except (Return, Break, Continue) as leaving:
+            if isinstance(leaving, Return) and isinstance(leaving.value, Box):
                 leaving.value.stored = True
             self.block(node.finalbody)
             raise
@@ -428,9 +428,9 @@ class Interpreter(Calls):
         """Whether the loop goes on."""
         try:
             self.block(node.body)
-        except _Break:
+        except Break:
             return False
-        except _Continue:
+        except Continue:
             pass
         return True
 

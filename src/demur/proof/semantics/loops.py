@@ -141,7 +141,7 @@ class _Head:
             if name not in loop.live and (name in targets or before is v.UNBOUND or _is_deferred(before)):
                 names[name] = Const(Deferred(lambda name=name: self._revive(name)))  # type: ignore[misc]
                 continue
-            _demand(before)
+            demand(before)
             unknown = self._arbitrary(name, loop.variables[name], before, name)
             if name not in owned:
                 loop.shared.add(name)
@@ -199,7 +199,7 @@ class _Head:
                 v.freeze(value := v.parts_of(place[0])[place[1]])
             else:
                 value = place if isinstance(place, Box) else names.get(place, v.UNBOUND)
-            _demand(value)
+            demand(value)
             wider = shapes.join(shape, shapes.shape_of(value))
             _freeze_inside(value)
             if isinstance(place, Box):
@@ -258,7 +258,7 @@ def _is_deferred(value: Value) -> bool:
     return isinstance(value, Const) and isinstance(value.value, Deferred)
 
 
-def _demand(value: Value) -> None:
+def demand(value: Value) -> None:
     if isinstance(value, Const) and isinstance(value.value, Deferred):
         value.value.demand()
 
