@@ -2,6 +2,9 @@
 
 import argparse
 import ast
+import contextlib
+import functools
+import gc
 import json
 import random
 import subprocess
@@ -10,10 +13,12 @@ from collections import Counter
 from pathlib import Path
 
 import peers
+from reach_functions import interpreter
 from witness_pairs import DIFFERENT, EQUIVALENT
 
 from demur.change.git import Repository
-from demur.core.errors import InputError
+from demur.core.budget import Deadline
+from demur.core.errors import Inconclusive, InputError, Skipped
 from demur.engines.mutation.changed import ChangedFile
 from demur.engines.mutation.operators import mutants_of
 from demur.engines.mutation.sites import sites_in
@@ -27,7 +32,7 @@ from demur.proof.equality import Comparison, compare
 HISTORIES = Path(__file__).parent / "commits/histories.jsonl"
 #: A commit is a refactor if its subject says so. Some of those do change what the code does.
 SUBJECT = ("refactor", "simplif", "clean up", "cleanup", "tidy", "pyupgrade", "readab")
-SINCE, MOST_FILES, PLANTS = "2020-01-01", 12, 4
+SINCE, MOST_FILES, PLANTS, SECONDS = "2020-01-01", 12, 4, 30
 
 
 def refactors(clone, last):
@@ -80,21 +85,56 @@ def planted(module, function, seed):
     return random.Random(seed).sample(every, min(PLANTS, len(every)))
 
 
+def context_of(repository, commit, **options):
+    request = Request(head=commit, options={"base": f"{commit}^", "intent": "refactor", **options})
+    return Context(*prepare(repository, request), lambda _: None)
+
+
+def comparison(context, edit, text, name):
+    """One that takes too long is not proved, as in a check."""
+    with contextlib.suppress(Inconclusive), Deadline(SECONDS):
+        if outside := context.proofs.obstacle(edit.new, name):
+            return Comparison(outside=outside)
+        return context.proofs.comparison(edit.old.text, edit.new, text, name)
+    return Comparison()
+
+
+def witnesses(repository, commit):
+    """By file and function, the inputs on which a check sees the old and the new code differ."""
+    context = context_of(repository, commit, python=str(interpreter()), budget=2 * SECONDS)
+    try:
+        found = context.behaviour
+    except (Skipped, Inconclusive):
+        return {}
+    finally:
+        context.close()
+    return {
+        (
+            each.target.new.module.path,
+            each.target.new.name,
+        ): f"on `{each.input}`: {each.old}, and now {each.new}"
+        for each in (*found.meant, *found.crashes, *found.witnesses)
+    }
+
+
 def measure(repository, commit, tally, show):
-    request = Request(head=commit, options={"base": f"{commit}^", "static": True, "intent": "refactor"})
-    context = Context(*prepare(repository, request), print)
+    context = context_of(repository, commit, static=True)
+    differing = functools.cache(lambda: witnesses(repository, commit))
     try:
         for edit, name, function in changed_functions(context):
-            found = Comparison(outside=context.proofs.obstacle(edit.new, name))
-            if not found.outside:
-                found = context.proofs.comparison(edit.old.text, edit.new, edit.new.text, name)
-            fate = "outside" if found.outside else "proved" if found.proved else "not proved"
+            found = comparison(context, edit, edit.new.text, name)
+            fate, why = (
+                "outside" if found.outside else "proved" if found.proved else "not proved",
+                found.outside,
+            )
+            if fate == "not proved" and (why := differing().get((edit.path, name), "")):
+                fate = "differs"
             tally[fate] += 1
             if show or fate != "outside":
-                print(f"  {fate:10} {commit[:9]} {edit.path} {name} {found.outside}".rstrip(), flush=True)
+                print(f"  {fate:10} {commit[:9]} {edit.path} {name} {why}".rstrip(), flush=True)
             for mutant in planted(edit.new, function, commit) if found.proved else ():
                 tally["planted"] += 1
-                if context.proofs.comparison(edit.old.text, edit.new, mutant.text, name).proved:
+                if comparison(context, edit, mutant.text, name).proved:
                     tally["planted and proved"] += 1
                     print("    a mutant is proved equal:", *mutant.diff().splitlines(), sep="\n      ")
     except InputError as problem:
@@ -123,6 +163,7 @@ def main():
     parser.add_argument("--only", nargs="+", metavar="OWNER/NAME", help="these projects, and not the pairs")
     parser.add_argument("--show", action="store_true", help="say what keeps each function outside the subset")
     options = parser.parse_args()
+    gc.set_threshold(50_000)  # as the command does
     is_right, tally = bool(options.only) or labelled_pairs(), Counter()
     for row in map(json.loads, HISTORIES.read_text(encoding="utf-8").splitlines()):
         if options.only and row["repo"] not in options.only:
@@ -135,10 +176,13 @@ def main():
                 for commit in refactors(clone, row["commit"]):
                     tally["commits"] += 1
                     measure(repository, commit, tally, options.show)
-    inside = tally["proved"] + tally["not proved"]
+    inside = tally["proved"] + tally["differs"] + tally["not proved"]
     print(f"{tally['commits']} commits changed {inside + tally['outside']} functions that have types")
     print(f"{tally['planted and proved']} of {tally['planted']} mutants of the proved ones are proved equal")
-    print(f"{tally['proved']} of {inside} inside the subset are proved equal")
+    print(
+        f"{tally['proved']} of {inside} inside the subset are proved equal, "
+        f"{tally['differs']} differ on an input that was run, and {tally['not proved']} are open"
+    )
     return int(not is_right)
 
 

@@ -2,7 +2,7 @@
 
 On a generated module, no path that the prover follows may end otherwise than on CPython.
 
-No mutant that CPython shows to break its contract may be proved.
+No mutant that CPython shows to break its contract may be proved, or be proved equal to its original.
 The prover is asked alone, without the runs that would refute a mutant first. By default a mutant gets as
 many rounds of search as its original needed. With --full it gets them all.
 """
@@ -23,6 +23,7 @@ import soundness_objects
 from soundness_modules import survey
 
 from demur.proof.api import Session, from_text, load
+from demur.proof.equality import compare
 from demur.proof.semantics.values import Unsupported
 from demur.proof.trials import request_for
 from demur.sandbox.guest.proof import runner
@@ -184,11 +185,27 @@ def mutants_fail(options):
     return not wrong and broken >= options.mutants
 
 
+def mutants_differ(options):
+    chance, broken, wrong = random.Random(options.seed), 0, 0
+    programs = [(each, mutants(*each, chance)) for each in originals(options.everyday)]
+    chance.shuffle(programs)
+    with Session() as session, tempfile.TemporaryDirectory() as folder:
+        for original, texts in itertools.islice(itertools.cycle(programs), 10 * options.pairs):
+            if broken < options.pairs and (text := next(texts, None)) and is_broken(from_text(text), folder):
+                broken += 1
+                if compare(session, text_of(*original), text, original[1].name, "program.py").proved:
+                    wrong += 1
+                    print(f"PROVED EQUAL to its original, and broken:\n{text}\n", flush=True)
+    print(f"{wrong} of {broken} broken mutants are proved equal to their originals")
+    return not wrong
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--modules", type=int, default=100_000)
     parser.add_argument("--objects", type=int, default=20_000, help="modules with classes and numbers")
     parser.add_argument("--mutants", type=int, default=2000)
+    parser.add_argument("--pairs", type=int, default=150, help="mutants to compare with their originals")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--everyday", action="store_true", help="only mutants of the everyday contracts")
     parser.add_argument("--full", action="store_true")
@@ -200,7 +217,8 @@ def main():
     ]
     agree = [modules_agree(*kind, options.seed) for kind in kinds if kind[-1]]
     fail = not options.mutants or mutants_fail(options)
-    return int(not (all(agree) and fail))
+    differ = not options.pairs or mutants_differ(options)
+    return int(not (all(agree) and fail and differ))
 
 
 if __name__ == "__main__":

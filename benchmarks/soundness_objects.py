@@ -69,7 +69,7 @@ _DEFINITIONS = {
             "@dataclass|class Cart:|  total: int|  items: list[int] = field(default_factory=list)",
             "class Cart:|  def __init__(self, total: int, items: list[int]):|    self.total = total"
             "|    self.items = items",
-            "class Cart:|  def __init__(self, total: int, items: list[int]):|    self.total = total"
+            "class Cart:|  def __init__(self, total: int, items: list[int]):|    self.total: int = +total"
             "|    self.items: list[int] = list(items)",
         )
         for tail in (

@@ -229,11 +229,11 @@ class Reader:
         if field := made.declared.get(name) or made.annotations.get(name):
             written.insert(0, (field.owner, field.annotation))
             given += [(field.owner, field.default), (field.owner, _called(field.factory))]
-        inferred = [x for each in stores if _is_plain(each) and (x := inner(each.owner)._inferred(each))]
-        if declared := [inner(owner).read(annotation) for owner, annotation in written if annotation]:
-            inferred = declared[:1]
-        elif shapes.NONE in inferred and len(inferred) < len(stores):
-            raise Unsupported("a field whose type is not written")
+        inferred = [inner(owner).read(annotation) for owner, annotation in written if annotation][:1]
+        if not inferred:
+            inferred = [x for each in stores if _is_plain(each) and (x := inner(each.owner)._inferred(each))]
+            if shapes.NONE in inferred and len(inferred) < len(stores):
+                raise Unsupported("a field whose type is not written")
         # As for a parameter, a default counts whatever the annotation says.
         inferred += [_constant(value) for _, value in given if isinstance(value, ast.Constant)]
         if not inferred or "Iterable" in abstract:
