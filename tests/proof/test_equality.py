@@ -26,6 +26,12 @@ CART = """class Cart:
 TIER = "from enum import IntEnum\nclass Tier(IntEnum):\n    GOLD = 1"
 HASH = ["h = 0", "for x in xs:"]
 SIZED = "class Cart:\n    def __init__(self, n: int):\n        self.n: int = {}\n    def __len__(self):\n        return {}\n"
+MARK = """from dataclasses import dataclass
+from operator import attrgetter
+@dataclass(frozen=True)
+class Mark:
+    @property
+    def size(self): return {}"""
 RATED = """class Plan:
     def rate(self) -> int: return {}
     def f(self) -> int: return {}
@@ -121,7 +127,7 @@ DIFFERENT = {
         f(LIST, "g = lambda: n", *HASH, f"    n = {x}", "    h += g()", "return h") for x in "12"
     ),
     "the sign of a zero that is written out": looping(
-        "z = 0.0 - y|h += len(f'{z:.0f}')", "z = -y|h += len(f'{z:.0f}')", parameters=f"{LIST}, y: float"
+        "z = 0.0 - y|h += len(str(z))", "z = -y|h += len(str(z))", parameters=f"{LIST}, y: float"
     ),
     "a dict that changes while it is gone through": tuple(
         f("d: dict[int, int]", "for key in d:", f"    {x}", "return 1")
@@ -134,6 +140,10 @@ DIFFERENT = {
     "a builtin that is now a local": (f(LIST, "return sum(xs)"), f(LIST, "sum = sum(xs)", "return sum")),
     "another recursive call": tuple(
         f("n: int", "if n < 1: return 1", f"f({x})", "return 1") for x in ("n - 1", "n")
+    ),
+    "a property that is named by a text": tuple(
+        f("a: Mark", f"return attrgetter('size')(a) + {x}", head=MARK.format(n))
+        for n, x in ((1, "0"), (2, "1 - 1"))
     ),
     "not ending": (f("a: int", "return 1"), f("a: int", "while a == 7: pass", "return 1")),
 }

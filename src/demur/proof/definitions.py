@@ -62,6 +62,12 @@ def is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+def named_by_text(node: ast.AST) -> list[str]:
+    """The attributes that a call such as `attrgetter("total")` may read."""
+    given = node.args if isinstance(node, ast.Call) else []
+    return [each.value for each in given if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+
+
 def used_by(definitions: Definitions, name: str) -> Iterator[str]:
     """The globals that a definition names, its own class, and every method that an attribute may mean."""
     yield from name.split(".")[:-1]
@@ -69,6 +75,7 @@ def used_by(definitions: Definitions, name: str) -> Iterator[str]:
     yield from (part.id for part in parts if isinstance(part, ast.Name))
     attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
     attributes |= {each for part in parts if isinstance(part, ast.MatchClass) for each in part.kwd_attrs}
+    attributes |= {each for part in parts for each in named_by_text(part)}
     yield from [each for each in definitions if "." in each and each.rpartition(".")[2] in attributes]
 
 

@@ -8,7 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from demur.proof.definitions import Definitions, definitions_of, is_docstring, reached_from, used_by
+from demur.proof.definitions import (
+    Definitions,
+    definitions_of,
+    is_docstring,
+    named_by_text,
+    reached_from,
+    used_by,
+)
 from demur.proof.semantics.bindings import bound_by
 from demur.proof.semantics.values import Unsupported
 
@@ -127,8 +134,10 @@ class _Renaming(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> ast.AST:
         if self._depth > 1 and (bound_by(node) or getattr(node, "arg", None)) in self._changed:
             raise Unsupported("a local that has the name of a changed global")
-        if isinstance(node, ast.Global | ast.MatchClass):
-            raise Unsupported("`global`, or a class in a pattern")
+        if isinstance(node, ast.Global):
+            raise Unsupported("`global`")
+        if self._methods & {*named_by_text(node)} or (self._methods and isinstance(node, ast.MatchClass)):
+            raise Unsupported("a text or a pattern that may name a method that has changed")
         if isinstance(node, ast.Name) and node.id in self._changed:
             node.id += OLD
         if isinstance(node, ast.Attribute) and node.attr in self._methods:
