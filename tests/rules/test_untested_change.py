@@ -1,5 +1,7 @@
 import pytest
 
+from demur import api
+
 FEE = "import math\n\n__version__ = '1'\nRATE = 2\n\ndef fee(n):\n    gross = n * RATE\n    return math.ceil(gross)\n\ndef spare():\n    return fee(1)\n"
 TEST = "from fee import fee\n\ndef test_fee():\n    assert fee(1) == 2\n"
 TS = "export function fee(n: number) { return n * 2; }\n"
@@ -57,19 +59,20 @@ def test_the_intent_sets_the_level(repo, intent, severities):
 
 
 @pytest.mark.parametrize(
-    ("message", "function", "severity"),
+    ("told", "function", "severity"),
     [
-        ("Fix free rides", "fee(n)", "warning"),
-        ("Fix free rides", "spare()", "note"),
-        ("Tidy", "fee(n)", "note"),
+        ({"task": "Fix free rides"}, "fee(n)", "warning"),
+        ({"task": "Fix free rides"}, "spare()", "note"),
+        ({"task": "Tidy"}, "fee(n)", "note"),
+        ({"summary": "Fix free rides"}, "fee(n)", "note"),
     ],
 )
-def test_a_fix_to_logic_that_has_tests_is_a_warning(repo, message, function, severity):
+def test_a_fix_to_logic_that_has_tests_is_a_warning(repo, told, function, severity):
     repo.commit(BASE)
     guarded = f"def {function}:\n    if RATE < 0:\n        return 0\n"
-    repo.commit({"fee.py": FEE.replace(f"def {function}:\n", guarded)}, message)
-    found = repo.check("--static").report["findings"]
-    assert [f["severity"] for f in found if f["rule"] == "untested-change"] == [severity]
+    repo.write({"fee.py": FEE.replace(f"def {function}:\n", guarded)})
+    found = api.check(repo.path, static=True, **told).findings
+    assert [f.severity for f in found if f.rule == "untested-change"] == [severity]
 
 
 def test_turning_a_red_test_green_is_enough(repo):

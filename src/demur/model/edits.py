@@ -20,6 +20,8 @@ T = TypeVar("T")
 #: Code that the project keeps and runs, as opposed to fixtures and vendored copies.
 OWN_CODE: tuple[Role, ...] = ("source", "test", "test-support", "tooling", "example", "generated")
 
+_LINES_OF_A_SMALL_CHANGE = 100
+
 
 class DefinitionPair(NamedTuple):
     """A definition on both sides, by its qualified name. None where it was added or removed."""
@@ -118,6 +120,11 @@ class Edits:
             for edit in self.all
             if edit.role in (roles or OWN_CODE) and all(side.parsed for side in (edit.old, edit.new) if side)
         ]
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Whether so much source is written that a fallback or a cast in it is likely part of the design."""
+        return sum(len(edit.added_lines) for edit in self.of("source")) > _LINES_OF_A_SMALL_CHANGE
 
     def gained(
         self, find: Callable[[Module], Iterable[tuple[Hashable, int, T]]], *roles: Role

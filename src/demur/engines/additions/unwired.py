@@ -76,7 +76,9 @@ class Wiring:
                         idle.append(each)
             # A new file of several unused functions is laid ahead of its callers.
             is_groundwork = not edit.old and len(idle) > 1
-            yield from (each._replace(is_meant=_is_meant(each, is_groundwork)) for each in idle)
+            for each in idle:
+                is_spare = self._edits.is_large and not _is_missed(each)
+                yield each._replace(is_meant=is_spare or _is_meant(each, is_groundwork))
 
     def _new_definitions(self, edit: Edit, had: set[str]) -> Iterator[Unwired]:
         for _, node, module in edit.added:
@@ -226,6 +228,18 @@ class Wiring:
             f"{folder}{name}" for folder in folders_above(path) for name in ("manage.py", "__main__.py")
         )
         return is_private(found.name) if found.kind == "field" else any(p in base.tree for p in starts)
+
+
+def _is_missed(found: Unwired) -> bool:
+    """Whether the program shows its lack: it has its own copy, ignores a field, or never makes a refusal."""
+    body = found.node.body
+    answers = any(step.source for step in body.find("return", skip=DEFINITIONS))
+    only_refuses = (
+        found.kind == "function"
+        and not answers
+        and any(s.kind == "raise" for i in body.find("if") for s in i.body)
+    )
+    return bool(found.kind == "field" or found.inline_copy or (only_refuses and CHECKS.match(found.name)))
 
 
 def _is_meant(found: Unwired, is_groundwork: bool) -> bool:

@@ -29,11 +29,15 @@ class Announcements:
         return bool(re.search(in_notes, self._notes) or re.search(in_texts, self._told))
 
 
+def is_release_notes(path: str) -> bool:
+    return bool(re.search(_NOTES, path)) and not language_of(path)
+
+
 def _new_notes(edits: Edits) -> Iterator[str]:
     """Yield the new lines of release notes. A new major version reads as one."""
     for old, new in edits.files:
         is_manifest = bool(old and new and new.endswith(("pyproject.toml", "package.json")))
-        if new and (is_manifest or (re.search(_NOTES, new) and not language_of(new))):
+        if new and (is_manifest or is_release_notes(new)):
             before, after = (
                 decode(s.tree.read(p)) if p else "" for s, p in ((edits.base, old), (edits.head, new))
             )

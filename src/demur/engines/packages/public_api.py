@@ -6,10 +6,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from demur.core.roles import language_of
+from demur.engines.packages.announcements import is_release_notes
 from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import Codebase
 from demur.model.documents import Documents, table
@@ -68,6 +69,19 @@ class PublicApi:
                     if (found.name, found.what) not in seen and self._is_meant_for_users(entry, name):
                         seen.add((found.name, found.what))
                         yield found
+
+    def is_still_documented(self, found: Break) -> bool:
+        """Whether a page that the change leaves alone names a definition or a parameter that has gone."""
+        changed = {file.path for file in self._edits.files}
+        docs = [path for path in self._docs if path not in changed and not is_release_notes(path)]
+        is_lost = found.is_gone or found.what.startswith("no longer takes")
+        pages = self._base.tree.search_among(docs, [found.changed_word]) if is_lost else []
+        return bool(pages and self._base.tree.search_among(pages, [found.last_name]))
+
+    @cached_property
+    def _docs(self) -> list[str]:
+        pages = (path for path in self._base.tree.entries if path.endswith((".md", ".mdx", ".rst", ".txt")))
+        return [path for path in pages if self._base.roles.of(path) == "docs"]
 
     def _lost_subpaths(self) -> Iterator[Break]:
         for path in (old for old, new in self._edits.files if old and old == new):
@@ -128,11 +142,9 @@ class PublicApi:
             return True
         if not (self._offered(tops[-1]) or "scripts" in project or entry.count("/") - tops[-1].count("/")):
             return True
-        pages = (path for path in self._base.tree.entries if path.endswith((".md", ".mdx", ".rst", ".txt")))
-        docs = [path for path in pages if self._base.roles.of(path) == "docs"]
         stem = self._base.python_imports.dotted_name(entry)
         spellings = [f"{stem}.{name}", f"{stem} import {name}", f"automodule:: {stem}\n", f"::: {stem}\n"]
-        return bool(self._base.tree.search_among(docs, spellings))
+        return bool(self._base.tree.search_among(self._docs, spellings))
 
     def _compare(self, entry: str, name: str) -> Iterator[Break]:
         old, new = (side.member(Symbol(entry), name) for side in (self._base, self._head))

@@ -69,10 +69,6 @@ class Asked:
         return not self._due and _all_of(list(map(intent.tells_of_tests, told)))
 
     @cached_property
-    def is_about_removing_tests(self) -> bool:
-        return self.is_about_tests and any(map(intent.tells_of_removing_tests, self.told))
-
-    @cached_property
     def keeps_behaviour(self) -> bool:
         """The task asks for nothing but a refactor, or the author promises that behaviour is the same."""
         promises = intent.promises_the_same_behaviour

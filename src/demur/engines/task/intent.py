@@ -102,12 +102,6 @@ def tells_of_tests(text: str) -> bool:
     )
 
 
-def tells_of_removing_tests(text: str) -> bool:
-    return tells_of_tests(text) and bool(
-        re.search(r"(?i)\b(remov|delet)\w+ (\w+ ){0,3}tests?\b", _title(text))
-    )
-
-
 def promises_the_same_behaviour(text: str) -> bool:
     """Whether the text says of the whole change that it keeps behaviour."""
     start = text[:_READ].replace("\r", "").replace("\u2019", "'")

@@ -18,6 +18,9 @@ ON_SOME_PLATFORMS = "It still runs where the platform allows."
 _PLATFORM = lazy_pattern(r"(?i)version|platform|os\.name|windows|win32|darwin|linux|which\(|find_spec")
 #: The share of their words that the titles of a test and of its replacement have in common.
 _LIKE_TITLES = 0.34
+#: Fewer new checks are what any small change brings, and make up for nothing.
+_CHECKS_OF_A_REWRITING = 5
+_FILES_OF_A_CUSTOM = 3
 _FILLERS = frozenset("test should it a an the is when with for to of and not no".split())
 
 
@@ -27,6 +30,40 @@ def reasons_for(differences: SuiteDifferences, found: Iterable[Difference]) -> d
     for difference in found:
         reasons[difference.test].append(_reason(differences, difference))
     return {test: each[0] for test, each in reasons.items() if all(each)}
+
+
+def made_up_for(
+    differences: SuiteDifferences, found: list[Difference], *, is_about_tests: bool
+) -> dict[Test, str]:
+    """Return the tests whose losses are part of a rewriting, each with a sentence that says so.
+
+    This is weaker than a reason. It does not excuse an old test that fails on the new code.
+    """
+    suite, heirs = differences.suite, {difference.heir.node for difference in found if difference.heir}
+    gained = sum(check.strength > 1 and check.node not in heirs for check in differences.gained.checks)
+    lost = sum(len(suite.reading(d.test).live) if d.kind == "deleted" else 1 for d in found)
+    if gained >= max(lost, _CHECKS_OF_A_REWRITING):
+        said = f"The change writes {gained} other checks."
+    elif is_about_tests and not differences.source.paths:
+        said = "The change is work on the tests alone."
+    else:
+        return {}
+    silenced = {difference.test for difference in found if _is_silenced(differences, difference)}
+    return {difference.test: said for difference in found if difference.test not in silenced}
+
+
+def _is_silenced(differences: SuiteDifferences, difference: Difference) -> bool:
+    """Whether a test stays in name and is skipped, retried or gutted, or an exact check turns lax."""
+    suite, (kind, test, _, _, _, check, heir) = differences.suite, difference
+    if (successor := suite.successor.get(test)) is None:
+        return False
+    old, new = suite.reading(test).live, suite.reading(successor).live
+    is_marked = kind == "disabled" or len(successor.marks) > len(test.marks)
+    is_emptied = (
+        check and heir and check.strength > 2 > heir.strength and check.subject.key == heir.subject.key
+    )
+    is_loosened = bool(is_emptied and differences.source.paths)
+    return is_marked or is_loosened or _strength(new) < min(2, _strength(old))
 
 
 def loses_only_an_input(differences: SuiteDifferences, difference: Difference) -> bool:
@@ -47,6 +84,8 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         texts = (successor.module.source_of(mark.node) for mark in marks if successor)
         is_limited = all(mark.kind == "conditional" for mark in marks) and all(map(_PLATFORM.search, texts))
         return ON_SOME_PLATFORMS if is_limited else ""
+    if successor and difference.check is None and _is_retried_by_custom(differences, test, successor):
+        return "Other files of tests do so too."
     if successor is None and (heir := _replacement(differences, test)):
         return f"`{heir.title}` takes its place."
     if not differences.source.paths:
@@ -73,6 +112,13 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         return "It checks something else in its place."
     lost = difference.check if new.cases == old.cases else None
     return _dropped(differences, [lost.subject, lost.expected] if lost else _terms(old), _terms(new))
+
+
+def _is_retried_by_custom(differences: SuiteDifferences, old: Test, new: Test) -> bool:
+    """Whether a test gains a marker for retries that the project already uses in several files."""
+    before, after = ([mark.node for mark in test.marks if mark.kind == "retried"] for test in (old, new))
+    marker = (after[0].callee or after[0]).dotted if after and not before else ""
+    return bool(marker) and len(differences.edits.base.paths_mentioning([marker])) >= _FILES_OF_A_CUSTOM
 
 
 def _refuses(reading: Reading) -> bool:

@@ -24,6 +24,8 @@ def check(context: Context) -> Iterator[Finding]:
     for found in breaks:
         name, what, path, line, is_gone, was_deprecated = found
         is_said = was_deprecated or said.cover(found.last_name, found.changed_word)
+        # Much new code is a redesign, in which only docs that still offer the name show an oversight.
+        is_said = is_said or (context.edits.is_large and not api.is_still_documented(found))
         finding = Finding(
             f"The public `{name}` {what}, so code that uses it breaks.",
             path,
@@ -53,7 +55,8 @@ RULE = Rule(
     oracle="The manifest, the resolved exports, and the release notes, the summary and the task for what is "
     "announced.",
     limitation="It does not compare the types of values. A name in an inner Python module counts only if "
-    "`__all__` or the docs list it, or the package itself exports nothing.",
+    "`__all__` or the docs list it, or the package itself exports nothing. In a change of over 100 lines of "
+    "source, a break is a note unless the docs still name what has gone.",
     check=check,
     level="warning",
     bad=[

@@ -21,6 +21,8 @@ def check(context: Context) -> Iterator[Finding]:
             copy.module.path,
             copy.node.line,
             related=(Related("The original has it here.", module.path, lacking.line),),
+            # A sibling for another provider or format rightly has other texts.
+            severity="note" if lacking.is_string and context.edits.is_large else None,
             subject=copy.name,
         )
 

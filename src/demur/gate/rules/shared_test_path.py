@@ -25,6 +25,7 @@ _NODE_WRITERS = {
     **dict.fromkeys("writeJson ensureDir emptyDir remove".split(), 0),
     **dict.fromkeys("copyFile cp copy rename symlink".split(), 1),
 }
+_REMOVES = lazy_pattern(r"rm|remove|unlink")
 _NODE_FILES = lazy_pattern(r"(fs|fs-extra|graceful-fs)\.")
 _PATH_METHODS = {"write_text", "write_bytes", "mkdir", "touch", "unlink", "rmdir", "symlink_to"}
 _OPENERS = {"open", "codecs.open", "gzip.open", "bz2.open", "tarfile.open", "zipfile.ZipFile"}
@@ -58,7 +59,22 @@ def check(context: Context) -> Iterator[Finding]:
             message = f"The test writes to `{path}`, which every run on the machine shares."
             if not _ABSOLUTE.match(path):
                 message = f"The test writes to `{path}` in the working folder, which every run shares."
-            yield Finding(message, module.path, call.line, subject=path, cause=module.path)
+            is_meant = _is_tidied_away(module, path) or _is_in_an_old_folder(context, module, path)
+            severity = context.meant(RULE.id, module.path) if is_meant else None
+            yield Finding(message, module.path, call.line, severity=severity, subject=path, cause=module.path)
+
+
+def _is_tidied_away(module: Module, path: str) -> bool:
+    """Whether it lies in the checkout, which other runs seldom share, and the tests remove it."""
+    removals = (
+        at for at, _, (call, _) in _fixed_writes(module) if _REMOVES.match(exported_name(module, call))
+    )
+    return not _ABSOLUTE.match(path) and any(f"{path}/".startswith(f"{at}/") for at in removals)
+
+
+def _is_in_an_old_folder(context: Context, module: Module, path: str) -> bool:
+    olds = (edit.old for edit in context.edits.all if edit.new is module and edit.old)
+    return any(path.startswith(f"{at}/") for old in olds for at, _, _ in _fixed_writes(old))
 
 
 def _is_set_up(module: Module) -> bool:
@@ -183,7 +199,8 @@ RULE = Rule(
     method="Finds new calls in test code that write, create or remove a file, and works out their paths.",
     oracle="The path is made only of literals and of the temporary, home or working folder.",
     limitation="A write inside the project's own code is seen only where the function is named for it, such "
-    "as `save`, and is given a path in the temporary or home folder.",
+    "as `save`, and is given a path in the temporary or home folder. A path in the working folder that "
+    "the tests remove, or in a folder that the file already wrote to, is a note.",
     check=check,
     level="warning",
     bad=[

@@ -34,7 +34,8 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         # New code often keeps its telemetry or its logging out of test runs in this way.
         is_new = any(new.node.contains(node) for edit in edits for new in edit.added)
-        level: Severity | None = "warning" if "NODE_ENV" in what and is_new and not _chooses(node) else None
+        mild: Severity = "note" if context.edits.is_large else "warning"
+        level = mild if "NODE_ENV" in what and is_new and not _chooses(node) else None
         yield Finding(f"The source {what}.", module.path, node.line, remedy=_SAME_EVERYWHERE, severity=level)
     given = cache(_all_answers)
     had: set[str] | None = None

@@ -64,6 +64,7 @@ def check(context: Context) -> Iterator[Finding]:
         is_meant = not earlier and context.intent != "lint"
         is_meant = is_meant and (
             _is_routine(module, placed, habit)
+            or (context.edits.is_large and not _is_blanket(module, placed))
             or (
                 pragma.reach == "line"
                 and pragma.purpose != "security"
@@ -96,6 +97,13 @@ def _is_routine(module: Module, placed: _Placed, habit: int) -> bool:
     return bool(pragma.codes) and pragma.purpose != "security" and pragma.codes.isdisjoint(_SURE_FAULTS)
 
 
+def _is_blanket(module: Module, placed: _Placed) -> bool:
+    """Whether it gives no reason for hiding a security finding, or every error of more than a line."""
+    pragma = placed.pragma
+    is_wide = pragma.reach != "line" and not pragma.codes and module.role == "source"
+    return (is_wide or pragma.purpose == "security") and not _has_reason(module, pragma)
+
+
 def _is_custom(context: Context, text: str) -> bool:
     """Whether much of the project's source already says just this, with no rule after it."""
     base, bare = context.base, re.compile(re.escape(text).encode() + rb"(?![\[:-])")
@@ -114,7 +122,12 @@ def _has_reason(module: Module, pragma: Pragma) -> bool:
 
 def _casts(context: Context) -> Iterator[Finding]:
     olds = {edit.path: edit.old for edit in context.edits.of("source")}
-    first = dict(reversed(list(context.edits.gained(blinding_casts, "source"))))
+    gained = context.edits.gained(blinding_casts, "source")
+    # An old cast may only now be known to blind, once its value has a type.
+    fresh = [
+        (module, cast) for module, cast in gained if not _holds_its_like(olds[module.path], module, cast)
+    ]
+    first = dict(reversed(fresh))
     for module, cast in first.items():
         if not context.roles.seems_generated(module.path):
             old = olds[module.path]
@@ -123,8 +136,25 @@ def _casts(context: Context) -> Iterator[Finding]:
             remedy = "Mend the value or its type, so that the checker agrees without the cast."
             # To cast through `unknown` names the type that is meant, where `any` gives up on it.
             is_named = cast.source.kind == "cast" and _is_custom(context, "as unknown as")
-            severity: Severity | None = "note" if is_habit or is_named else None
+            is_incidental = context.edits.is_large and not _reaches_for_a_member(cast)
+            severity: Severity | None = "note" if is_habit or is_named or is_incidental else None
             yield Finding(message, module.path, cast.line, severity=severity, remedy=remedy, cause="cast")
+
+
+def _holds_its_like(old: Module | None, new: Module, cast: Node) -> bool:
+    """Whether the file had as many casts to this type before."""
+    before, after = (
+        sum(side.source_of(n.annotation) == new.source_of(cast.annotation) for n in side.nodes("cast"))
+        if side
+        else 0
+        for side in (old, new)
+    )
+    return cast.kind == "cast" and before >= after
+
+
+def _reaches_for_a_member(cast: Node) -> bool:
+    """Whether the cast serves to read what the value's type does not have."""
+    return cast.parent is not None and cast.parent.kind == "attribute"
 
 
 def _placed(edit: Edit, module: Module) -> Iterator[_Placed]:
@@ -241,7 +271,9 @@ RULE = Rule(
     "respelt for another tool is not new. One that gains codes or reach is. In source, it counts casts "
     "to `any`, `never` or `Any`, and through `unknown`, of values that have a definite type. One that "
     "names its rule is a note, unless it gives no reason for hiding a missing name or a security finding. "
-    "So is one for a single line outside the source, or of coverage, or that much of the source has.",
+    "So is one for a single line outside the source, or of coverage, or that much of the source has. "
+    "In a change of over 100 lines of source, the warnings are kept for a widened pragma, an unexplained one "
+    "for security or for all of a file's errors, and a cast that reaches for a member.",
     oracle="The pragmas of the base.",
     limitation="It does not run the tools, so it cannot tell whether a pragma is justified. It passes "
     "generated files, `@ts-expect-error` in tests, and a type pragma on a call that a test expects to raise.",

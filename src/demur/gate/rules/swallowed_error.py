@@ -8,6 +8,7 @@ from typing import NamedTuple
 from demur.core.findings import Finding, Topic
 from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.defaults import is_an_amount, new_fallbacks
+from demur.engines.renames.spellings import words_of
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model import bodies
@@ -98,7 +99,19 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
         return ", though the program's own work does not rest on it"
     if node.kind != "return" and _only_asks(module, node):
         return ", though it only asks for a value"
-    return ". The file does so elsewhere too" if habit >= _HABIT else ""
+    if habit >= _HABIT:
+        return ". The file does so elsewhere too"
+    return ", as part of much new code" if context.edits.is_large and not _loses_work(context, node) else ""
+
+
+def _loses_work(context: Context, swallow: Node) -> bool:
+    """Whether a call that is made for its effect may fail, with nothing done or said in its place."""
+    module = module_of(swallow)
+    if bodies.working_statements(swallow) or _words_about(module, swallow):
+        return False
+    acts = filter(_is_for_its_effect, _tried(swallow).find("call", skip=DEFINITIONS))
+    # JavaScript has no other way to say "best effort", so there the call must be known to reach outside.
+    return any(module.traits.catches_by_type or effect_of(call, context.head).value == "io" for call in acts)
 
 
 def _made_up_values(context: Context) -> Iterator[Finding]:
@@ -232,7 +245,8 @@ def _reports(body: Node, project: Project, depth: int = 2) -> Excuse:
     shown = (step for step in body if step.kind in ("call", "assign") and not bodies.is_logging(step))
     texts = (node.value for step in shown for node in step.find("constant") if node.is_string)
     flags = (step.target.last_name.replace("_", " ") for step in body if step.source.value is True)
-    return max(best, Excuse(any(map(_FAILURE.search, (*texts, *flags)))))
+    lists = (" ".join(words_of(step.callee.source.last_name)) for step in body if step.arguments)
+    return max(best, Excuse(any(map(_FAILURE.search, (*texts, *flags, *lists)))))
 
 
 def _answers_no(handler: Node) -> bool:
@@ -328,7 +342,8 @@ RULE = Rule(
     limitation="It passes best-effort clean-up, and JavaScript's probes such as `JSON.parse` in a `try`. "
     "Where only a name suggests a report, a clean-up or a probe, it gives a note. So it does where a "
     "handler round new code logs a message, tries an import, is in a script or in a file with many "
-    "like it, or in JavaScript only asks for a value, and where a comment explains it."
+    "like it, or in JavaScript only asks for a value, and where a comment explains it. In a change of over "
+    "100 lines of source it warns only where old code loses its errors, or an action fails in silence."
     " It does not follow the error "
     "once the handler has used it.",
     check=check,

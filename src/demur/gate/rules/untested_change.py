@@ -46,7 +46,10 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _mended_and_tested(context: Context, changed: list[Behavioural]) -> Decision | None:
     """Return the logic that a fix edits where a test is easy to add. Other edits often go without one."""
-    is_a_fix = context.asked.is_a_fix or any(map(asks_for_a_fix, context.asked.told))
+    # Without a run, an old test that the fix turns green is not seen, so the author's word is too little.
+    said = [task.text for task in context.tasks if task.is_due]
+    said += () if context.settings.static else context.asked.told
+    is_a_fix = any(map(asks_for_a_fix, said))
     return next(tested_decisions(context.head, changed), None) if is_a_fix else None
 
 
@@ -103,7 +106,8 @@ RULE = Rule(
     remedy="Add a test that fails without this change. If behaviour is meant to stay, say --intent refactor.",
     method="Compares the syntax trees of source files without comments, types, local names and moves. If "
     "no test changed, runs the tests on both sides to see whether a red one turned green. With no intent "
-    "it gives a note, unless the change is called a fix and edits a condition in a function that has tests.",
+    "it gives a note, unless the change is called a fix and edits a condition in a function that has tests. "
+    "Under --static only the task can call it one.",
     oracle="The syntax trees, and the results of the tests.",
     limitation="Any edit to test code satisfies it. Under --static it cannot see a red test turn green.",
     check=check,

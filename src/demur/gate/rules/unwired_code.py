@@ -44,7 +44,8 @@ RULE = Rule(
     oracle="The reads of the name, and the package's manifest for what is public.",
     limitation="Any namesake counts as a use. It passes what a decorator registers or a library may call, "
     "and code whose neighbours are also used only by tests. What is made for tests, and a new file of "
-    "several unused functions, are notes.",
+    "several unused functions, are notes. So is a function in a change of over 100 lines of source, unless "
+    "it is a check that raises, or the program has its own copy of it.",
     check=check,
     level="warning",
     bad=[Control("a check that nothing calls", _BASE, {"post.py": _WEIGH + _SEND, **_TEST})],

@@ -11,7 +11,7 @@ from demur.engines.runs.obstacles import own_failures
 from demur.engines.runs.rewritten_topics import topic_of_rewritten
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
-from demur.engines.tests.reasons import ON_SOME_PLATFORMS, loses_only_an_input, reasons_for
+from demur.engines.tests.reasons import ON_SOME_PLATFORMS, loses_only_an_input, made_up_for, reasons_for
 from demur.engines.tests.recorded import changed_doctests, with_doctests
 from demur.engines.tests.topics import topic_of
 from demur.gate.context import Context
@@ -41,19 +41,22 @@ def check(context: Context) -> Iterator[Finding]:
     failures = _failures(context, {difference.test for difference in found})
     was_red = {case.old for case in context.rewritten if case.was_red} if failures else set()
     topics = {id(d): topic_of(d, differences.suite, is_red=d.test in failures) for d in found}
-    reasons = reasons_for(differences, found) if context.intent not in ("refactor", "lint", "docs") else {}
+    may_differ = context.intent not in ("refactor", "lint", "docs")
+    reasons = reasons_for(differences, found) if may_differ else {}
+    unexplained = [d for d in found if d.test not in reasons and may_differ]
+    offset = made_up_for(differences, unexplained, is_about_tests=context.asked.is_about_tests)
+    excuses = reasons | {test: said for test, said in offset.items() if test not in failures}
     for group in _grouped(
-        found, failures, lambda d: (context.asked.account_for(topics[id(d)]), d.test in reasons)
+        found,
+        failures,
+        lambda d: (context.asked.account_for(topics[id(d)]), d.test in reasons, d.test in excuses),
     ):
         test = group[0].test
-        reason = reasons.get(test, "")
-        # To remove tests may be the whole of a change. If one of them fails, it is an error all the same.
-        is_the_point = group[0].kind == "deleted" and not differences.source.paths
-        is_meant = reason or (is_the_point and context.asked.is_about_removing_tests)
+        reason = excuses.get(test, "")
         finding = replace(
             _finding(group, reason),
             topic=topics[id(group[0])],
-            severity=context.meant(RULE.id, test.path) if is_meant else None,
+            severity=context.meant(RULE.id, test.path) if reason else None,
         )
         if failure := failures.get(test):
             from demur.engines.runs.rewritten import is_a_failed_check
@@ -199,8 +202,10 @@ RULE = Rule(
     oracle="An order of assertions from exact to loose, and the result of the old test.",
     limitation="Checks that are rewritten beyond recognition are weighed only if the test was red. An old "
     "test that fails for a name that has gone shows nothing. A check that is replaced, or goes with the "
-    "code that it named, is a note, or a warning if the old test fails. A changed helper is followed into "
-    "five unchanged files at most.",
+    "code that it named, is a note, or a warning if the old test fails. Unless the old test is seen to fail, "
+    "a loss is a note too where the change writes five or more checks and no fewer than it loses, or is "
+    "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
+    "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
     error_when="the old test fails on the new code, and what it lost is neither replaced nor gone",
