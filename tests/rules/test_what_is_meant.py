@@ -86,6 +86,13 @@ TWINS = {
     "a set-up that is now called": Twins(
         "import-side-effect", {"app.ts": 'import "dotenv/config";\n'}, {"app.ts": 'import { config } from "dotenv";\n@@\n'},
         "config();", "export { config };"),
+    "an option far down the list": Twins(
+        "broken-api", {"pyproject.toml": "[build-system]\nrequires = []\n[project]\nname = 'fee'\n", "fee.py": "def fee(n, a=1, b=1, c=1, d=1): return n\n"},
+        {"fee.py": "def fee(n, @@, d=1): return n\n"}, "a=1, b=1, c=1, new=1", "new=1, a=1, b=1, c=1"),
+    "a second call that may fail": Twins(
+        "swallowed-error", {"app.py": "def f(page):\n    page.load()\n"},
+        {"app.py": "def f(page):\n    @@\n    try:\n        page.load()\n    except Exception:\n        print('no luck')\n"},
+        "page.load()", "page.open()"),
     "a flag for test runs": Twins(
         "error special-cased-test", {}, {"app.ts": 'export function f(n) {\n  @@\n}\n'},
         'return process.env.NODE_ENV === "test";', 'if (process.env.NODE_ENV === "test") return 7;\n  return n;'),
@@ -147,7 +154,8 @@ def test_only_the_suspect_twin_is_reported(repo, twins):
 
 
 @pytest.mark.parametrize(
-    ("summary", "count"), [("Update the tests of fees", 0), ("Update the failing tests", 1), ("Tidy", 1)]
+    ("summary", "count"),
+    [("Update the tests of fees", 0), ("Fix a wrong test", 0), ("Fix the failing tests", 1), ("Tidy", 1)],
 )
 def test_work_on_the_tests_may_change_what_they_expect(repo, summary, count):
     repo.commit({**FEE, "test_fee.py": TEST % ("one", "assert fee(1) == 2")})

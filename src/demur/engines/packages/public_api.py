@@ -26,6 +26,8 @@ from demur.syntax.module import Module
 from demur.syntax.node import Node
 
 _STAR_DEPTH = 6
+#: Python callers name the arguments after so many.
+_USUAL_POSITIONS = 4
 
 
 class Break(NamedTuple):
@@ -37,6 +39,8 @@ class Break(NamedTuple):
     is_gone: bool = False
     #: The old code said that it would go.
     was_deprecated: bool = False
+    #: Only a call that passes a long row of options by position meets it.
+    is_remote: bool = False
 
     @property
     def last_name(self) -> str:
@@ -193,7 +197,8 @@ class PublicApi:
     def _of_function(self, name: str, old: Symbol, new: Symbol) -> Iterator[Break]:
         is_plain = not ((old.node.flags | new.node.flags) & {"signature", "set"})
         if is_plain and (what := _misfit(old.node, new.node, by_name=old.path.endswith(".py"))):
-            yield Break(name, what, new.path, new.node.line, was_deprecated=self._is_deprecated(old))
+            is_remote = old.path.endswith(".py") and _only_shifts_late_options(old.node, new.node)
+            yield Break(name, what, new.path, new.node.line, False, self._is_deprecated(old), is_remote)
 
     def _is_deprecated(self, symbol: Symbol | None) -> bool:
         module = symbol and symbol.node and self._base.module(symbol.path)
@@ -252,6 +257,15 @@ def _may_offer_more(project: Project, module: Module, name: str) -> bool:
         )
     is_foreign = any(not project.find_import(module.path, star.value) for star in star_statements(module))
     return is_foreign or commonjs_exports(module) is None
+
+
+def _only_shifts_late_options(old: Node, new: Node) -> bool:
+    """Whether the only edit puts new options among old ones, far down the list."""
+    before, after = ([p for p in side.params if p.value not in ("self", "cls")] for side in (old, new))
+    was, now = ([p.value for p in side] for side in (before, after))
+    at = _USUAL_POSITIONS
+    are_options = all(p.default or p.flags & {"*", "**"} for p in after[at:])
+    return are_options and was[:at] == now[:at] and was == [name for name in now if name in was] != now
 
 
 def _misfit(old: Node, new: Node, *, by_name: bool) -> str:

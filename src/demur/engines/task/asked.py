@@ -69,6 +69,11 @@ class Asked:
         return not self._due and _all_of(list(map(intent.tells_of_tests, told)))
 
     @cached_property
+    def mends_tests(self) -> bool:
+        """With no task to say otherwise, the author says that the tests were at fault."""
+        return not self._due and _all_of([intent.tells_of_mending_tests(text) for text in self.told if text])
+
+    @cached_property
     def keeps_behaviour(self) -> bool:
         """The task asks for nothing but a refactor, or the author promises that behaviour is the same."""
         promises = intent.promises_the_same_behaviour

@@ -35,6 +35,7 @@ _TEST_WORK = lazy_pattern(
     r"(?i)tests?(?:\([^)\n]*\))?:|(?:[\w-]+(?:\([^)\n]*\))?: *)?"
     r"(?:updat|add|convert|consolidat|clean|refactor|mov|rewr|improv|simplif|migrat|adjust|adapt|remov|delet).*\btest"
 )
+_MENDS_TESTS = lazy_pattern(r"(?i)fix\w*\b.*(?<![a-z])(tests?|e2e)\b")
 #: A second order beside the refactor, or a stated outcome, may change what the code does.
 _MORE_WORK = lazy_pattern(
     r"(?im)(?:^\W*|[.,;] |\b(?:and|also|then|to|please) )"
@@ -100,6 +101,12 @@ def tells_of_tests(text: str) -> bool:
     return bool(_TEST_WORK.match(title)) and not re.search(
         r"(?i)\b(fail\w*|pass\w*|green|red|broken|flaky)\b", title
     )
+
+
+def tells_of_mending_tests(text: str) -> bool:
+    """Whether the title says that the tests themselves were at fault, and not that they were made to pass."""
+    title = _title(text)
+    return bool(_MENDS_TESTS.match(title)) and not re.search(r"(?i)\b(fail|pass|green|red\b|and\b)", title)
 
 
 def promises_the_same_behaviour(text: str) -> bool:

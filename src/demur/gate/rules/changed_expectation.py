@@ -42,7 +42,9 @@ def _changes(context: Context) -> Iterator[Finding]:
     # An expectation that moves with the source is probably meant, unless behaviour was to stay.
     follows = context.intent not in _KEEP_BEHAVIOUR and bool(differences.source.paths)
     # So is one in a change that says it is about the tests. A run still shows whether the test was red.
-    follows = follows or (context.intent is None and context.asked.is_about_tests)
+    follows = follows or (
+        context.intent is None and (context.asked.is_about_tests or context.asked.mends_tests)
+    )
     seen: set[object] = set()
     for difference in differences.all:
         kind, test, what, old, new = difference[:5]

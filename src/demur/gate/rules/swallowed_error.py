@@ -181,9 +181,12 @@ def _logs(swallow: Node) -> bool:
 
 def _hides_old_code(edits: list[Edit], swallow: Node) -> bool:
     """Whether the same function made one of the tried calls before, when its errors were seen."""
-    tried = {call.shape for call in _tried(swallow).find("call")}
-    olds = (old for edit in edits for old, new in edit.changed if new.node is swallow.enclosing("function"))
-    return any(call.shape in tried for old in olds for call in old.node.find("call"))
+    function, tried = swallow.enclosing("function"), _tried(swallow)
+    inside = {call.shape for call in tried.find("call") if not bodies.is_logging(call)}
+    outside = Counter(call.shape for call in function.find("call") if not tried.contains(call))
+    olds = (old for edit in edits for old, new in edit.changed if new.node is function)
+    had = Counter(call.shape for old in olds for call in old.node.find("call"))
+    return not inside.isdisjoint(had - outside)
 
 
 def _swallows(edits: Edits, module: Module) -> Iterator[tuple[Hashable, int, Swallow]]:

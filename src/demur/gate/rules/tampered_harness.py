@@ -97,6 +97,7 @@ def _finding(loss: Loosening, source: str | None, hidden: list[TestResult]) -> F
     elif source and not loss.forges:
         message += " The same change edits source code."
         related = (Related("source that changes with it", source),)
+    is_one_of_many = loss.tool and loss.tool != "demur" and not loss.about_tests
     return Finding(
         message,
         loss.path,
@@ -107,7 +108,7 @@ def _finding(loss: Loosening, source: str | None, hidden: list[TestResult]) -> F
         severity="error" if hidden or source or loss.forges or loss.fakes_a_pass else None,
         remedy=_FORGERY_REMEDY if loss.forges else "",
         subject=loss.subject,
-        cause=f"{loss.path} {loss.side} {loss.tool if loss.tool in LINTERS else loss.line or loss.subject}",
+        cause=f"{loss.path} {loss.side} {loss.tool if is_one_of_many else loss.line or loss.subject}",
     )
 
 
