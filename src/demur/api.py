@@ -1,4 +1,4 @@
-"""The public Python API: the names in `__all__`. Every other module may change in any release."""
+"""The public Python API: the names in `__all__`. A module that the manual does not name is private."""
 
 from __future__ import annotations
 

@@ -54,7 +54,7 @@ class _Stopped(KeyboardInterrupt):
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and sys.argv[1:2] and sys.argv[1] in _BRIEF_COMMANDS:
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)  # to take the trees apart on the way out is a third of a large run
+        atexit.register(gc.freeze)  # to take the trees apart on the way out is slow after a large run
     _replace_closed_streams()
     try:
         with _stopping_cleanly():
