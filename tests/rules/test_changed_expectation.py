@@ -105,7 +105,7 @@ WIDE = ", ".join(f"field_{n}: {n}" for n in range(12))
     [
         (f"{{ {WIDE} }}", f"{{ {WIDE}, paid: true }}", ': "paid": true is new.'),
         (f"{{ {WIDE}, tags: [1] }}", f"{{ {WIDE}, tags: [1, 2] }}", ": 2 is new."),
-        ("[false]", "[null]", ": false became null or undefined."),
+        ("[false]", "[null]", "became `expect(bill(1)).toEqual([null])`."),
         (f'"{"a" * 90}x"', f'"{"a" * 90}y"', f': …{"a" * 20}x" became …{"a" * 20}y".'),
     ],
 )

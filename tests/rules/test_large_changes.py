@@ -35,6 +35,8 @@ CHANGES = {
     "a check that is never made": ("unwired-code", POST, unused("check_weight", "if n > 30: raise ValueError"), "warning"),
     "a redesign": ("broken-api", LIBRARY, {"knots.py": ""}, "note"),
     "a name that the docs still offer": ("broken-api", LIBRARY | {"README.md": "Call `speed`.\n"}, {"knots.py": ""}, "warning"),
+    "a skip with its reason": (
+        "empty-test", {}, python("def test_a():\n    assert fine(1) == 2\n@pytest.mark.skip(reason='it bills')\ndef test_b():\n    assert bill(1)"), "note"),
     "a rule of style": ("tampered-harness", {"ruff.toml": "[lint]\n"}, {"ruff.toml": "[lint]\nignore = ['E741']\n"}, "note"),
 }
 # fmt: on

@@ -199,3 +199,12 @@ def test_any_style_is_found_from_any_other_and_never_in_a_longer_word(words, giv
     assert list(name.whole(text))
     assert any(needle in text for needle in name.needles())
     assert not list(name.whole(written_as([*words[:-1], words[-1] + "xy"])))
+
+
+@pytest.mark.parametrize(
+    ("script", "count"), [("TOOL_VERSION=3\necho $TOOL_VERSION\n", 0), ("grep TOOL_VERSION a.py\n", 1)]
+)
+def test_a_scripts_own_variable_is_no_remnant(repo, script, count):
+    source = "{0} = 3\nprint({0})\n"
+    base = {"a.py": source.format("TOOL_VERSION"), "get.sh": script}
+    assert len(repo.findings("rename-remnant", base, {"a.py": source.format("PINNED_RELEASE")})) == count

@@ -38,6 +38,9 @@ FIRES = {
         "pay.py": "import bank\n" + python("except Exception: bank.report_error()")["pay.py"],
     },
     "a payment named for a probe": typescript("const parse = () => { card.pay() }; try { parse() } catch {}"),
+    "a result that lets it through": python(
+        "except Exception: return Risk(high=False)", "return Risk(high=card.score() > 3)"
+    ),
     "finally returns": python("finally: return True"),
     "suppress": {
         "pay.py": "def pay(card):\n    with contextlib.suppress(Exception):\n        card.charge()\n"
@@ -63,6 +66,11 @@ SILENT = {
     "a failed result": typescript("try { await card.charge(); } catch { return { ok: false }; }"),
     "an error in the result": python("except Exception: return {'error': 'no charge'}"),
     "no, where success is yes": python("except Exception: return False", "card.charge(); return True"),
+    "a result that says no": python(
+        "except Exception: return Bill(paid=False)", "card.charge(); return Bill(paid=True)"
+    ),
+    "a list for the caller": python("except Exception: later.append(card)\n    return later"),
+    "a promise that is awaited later": typescript("const p = card.charge(); p.catch(() => {}); await p;"),
     "a named handler": typescript("await card.charge().catch(report);"),
 }
 

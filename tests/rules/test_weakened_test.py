@@ -66,6 +66,7 @@ WEAKENED = [
         ("expect(bill).toHaveBeenCalledWith(1);", "expect(bill).toHaveBeenCalled();"),
     ]),
     (script(EACH % "[10, 20], [500, 80]"), script(EACH % "[10, 20]")),
+    (in_script("assert.throws(() => fine(-1), /below/);"), in_script("assert.throws(() => fine(-1), { name: 'Error' });")),
 ]
 KEPT = [
     (python(SHORT + CAPPED), python(TABLE % BOTH)), (python(TABLE % BOTH), python(SHORT + CAPPED)),
@@ -90,6 +91,18 @@ KEPT = [
     ]),
     (script(DOUBLES + CAPS), script(EACH % "[10, 20], [500, 80]")), (script(CAPS), script(f'describe("fine", () => {{ {CAPS} }});')),
     (script(CAPS), {TS: None, "src/shop.ts": None}), (in_script("assert.strictEqual(fine(1), 2);"), in_script("expect(fine(1)).toBe(2);")),
+    *((in_script("const a = bill(1); await new Promise((r) => setTimeout(r, 99)); expect(a.due).toBe(2);"), script(
+        f'{helper}\nit("caps", async () => {{ const a = bill(1); await soon(() => a.due === 2); }});')) for helper in [
+        "async function soon(f) { for (let n = 9; n; n--) { if (f()) return; await new Promise((r) => setTimeout(r, 1)); } throw new Error('late'); }",
+        "const soon = (f) => new Promise((yes, no) => { setInterval(() => { if (f()) yes(); }); setTimeout(() => no()); });",
+    ]),
+    (in_python("m = Mock()\nbill(m)\nm.assert_called_once_with(1)\nassert m.call_args_list[0] == call(1)"),
+     in_python("m = Mock()\nbill(m)\nassert m.mock_calls == [call(0), call(1)]")),
+    (in_script("const m = vi.fn(); bill(m); expect(m).toHaveBeenCalledTimes(1); expect(m).toHaveBeenNthCalledWith(1, 5);"),
+     in_script("const m = vi.fn(); bill(m); expect(m.mock.calls).toEqual([[4], [5]]);")),
+    *((in_script("assert.throws(() => fine(-1), /below/);"), in_script(f"assert.throws(() => fine(-1), {error});"))
+      for error in ["{ message: 'under zero' }", "new RangeError('under zero')"]),
+    (in_python(RAISES % "Refused, match='young'"), in_python(RAISES.replace(":", " as e:") % "Refused" + "\nassert str(e.value) == 'a child'")),
     (in_script("expect(bill(1).length).toBe(2);"), in_script("expect(bill(1)).toHaveLength(2);")),
     (in_script("expect(bill(1).due).toBe(2);"), in_script("const { due } = bill(1); expect(due).toBe(2);")),
 ]
@@ -164,6 +177,12 @@ def test_a_check_that_goes_with_its_code_rejects_nothing(repo):
     outcome = repo.run(base, python(new) | {"shop.py": SOURCE["shop.py"].replace(was, now)})
     assert outcome.verdict == "accept"
     assert "The source drops `paid` too" in outcome.findings("weakened-test")[0]["message"]
+
+
+def test_undefined_is_quoted_as_the_test_has_it():
+    old, new = in_script("expect(fine(1)).toBeUndefined();"), in_script("expect(fine(1)).toBe(false);")
+    [finding] = findings("changed-expectation", old, new)
+    assert "toBeUndefined()` became `expect(fine(1)).toBe(false)`" in finding.message
 
 
 def test_a_skip_for_one_platform_is_a_note():

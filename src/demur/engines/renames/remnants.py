@@ -84,7 +84,7 @@ class Sweep:
                 and not (each.word in kept and self._serves_an_alias(document, each, rename))
                 and not self._came_from_another_rename(document, each, rename)
             ]
-            if left:
+            if left and (rename.declared or not _sets_its_own(document, left[0])):
                 in_text[document.path] = left
         return Remnants(rename, in_text, dict(self._paths(rename)))
 
@@ -145,6 +145,15 @@ class Sweep:
         for before, after in self._changed:
             if rename.old.pattern.search(before.text) and rename.new.pattern.search(after.text):
                 yield from _casualties(before, after, rename, either)
+
+
+def _sets_its_own(document: Document, first: Occurrence) -> bool:
+    """Whether a script sets a variable of this name and reads it back, which makes it a namesake."""
+    word = re.escape(first.word)
+    return bool(
+        re.match(rf"\s*{word}=", document.lines[first.line - 1])
+        and re.search(rf"\$\{{?{word}\b", document.text)
+    )
 
 
 def _casualties(

@@ -14,7 +14,7 @@ from demur.engines.tests.model import Test
 from demur.engines.tests.quoting import contrasted_code, written
 from demur.engines.tests.reading import Check, Reading, Step
 from demur.engines.tests.source_change import SourceChange
-from demur.engines.tests.strength import CheckComparer, Shift
+from demur.engines.tests.strength import CheckComparer, Shift, lists_every_call, spells_out_the_message
 from demur.engines.tests.terms import Term
 from demur.model.edits import Edits
 
@@ -211,6 +211,8 @@ class SuiteDifferences:
             and not c.condition
             and c.subject.key != check.subject.key
         ]
+        if any(lists_every_call(c, check) for c in exact):
+            return True
         wanted = {part.key for part in check.expected.walk() if part.kind == "constant"}
         parts = [c for c in exact if c.subject.holds(check.subject)]
         if len(parts) >= len(check.expected.children) > 0 and check.expected.is_data:
@@ -221,7 +223,7 @@ class SuiteDifferences:
         return any(check.strength < 4 or c.expected.holds(check.expected) or _is_length(check) for c in whole)
 
     def _is_excused(self, check: Check, fresh: list[Check]) -> bool:
-        if check.relation == "fail" and fresh:
+        if (check.relation == "fail" and fresh) or any(spells_out_the_message(c, check) for c in fresh[:50]):
             return True
         if self.source.is_gone(self.source.names_used([check.subject, check.expected])):
             return True
@@ -409,7 +411,13 @@ def _shifted(test: Test, old: Check, new: Check, shift: Shift) -> Difference:
         else:
             what = f"checked {before} and now checks only {after}"
         return Difference("weakened", test, what, _at(old), _at(new), old, new)
-    detail = shift.detail or (f"{before} became {after}" if before != after else f"the value in {new.text}")
+    # The tree has one value for `null` and `undefined`, so only the code says which it was.
+    is_vague = (
+        before != after and " or " in (none := new.module.traits.literal(None)) and none in shift.detail
+    )
+    detail = ("" if is_vague else shift.detail) or (
+        f"{before} became {after}" if before != after else f"the value in {new.text}"
+    )
     what = "expects something else" if shift.kind == "expected" else "has another input"
     return Difference("changed", test, f"{what}: {detail}", _at(old), _at(new))
 

@@ -189,8 +189,21 @@ def _handed_over(project: Project, fixture: Code, method: str) -> Code | None:
 def is_output(module: Module, call: Node) -> bool:
     """Whether a call only prints, logs or waits."""
     name = full_name(module, call)
+    if _only_waits(call):
+        return True
     # A function that is only named like a logger may be the very one under test.
     return name in _IDLE or (is_logging(call) and (call.callee.kind != "name" or name == "print"))
+
+
+def _only_waits(call: Node) -> bool:
+    """Whether it is JavaScript's sleep, `new Promise((wake) => setTimeout(wake, 5))`, or that timer."""
+    promise = call if call.last_name == "Promise" else call.enclosing("call")
+    inner = (
+        [each for each in promise.find("call") if each is not promise]
+        if promise.last_name == "Promise"
+        else []
+    )
+    return [each.last_name for each in inner] == ["setTimeout"]
 
 
 class _Reader:
@@ -345,7 +358,7 @@ class _Reader:
             home, function = found
             terms = place.terms.given(_arguments(place.terms, call, home, function), home)
             self.block(function.body, place._replace(terms=terms, helpers=(*place.helpers, function)))
-            if any(not check.fault for check in self.reading.checks[before:]):
+            if _gives_up(function) or any(not check.fault for check in self.reading.checks[before:]):
                 for callback in _awaited_conditions(call, function):
                     claims = assertions_of_predicate(module, callback)
                     self.reading.checks += (self._check(callback, claim, place) for claim in claims)
@@ -402,10 +415,19 @@ class _Reader:
         )
 
 
+def _gives_up(helper: Node) -> bool:
+    """Whether a helper may raise, or reject its promise."""
+    executors = (f for f in helper.find("function") if (f.parent or EMPTY).last_name == "Promise")
+    rejecters = {param.value for executor in executors for param in executor.params.children[1:]}
+    return any(helper.find("raise")) or any(call.callee.dotted in rejecters for call in helper.find("call"))
+
+
 def _awaited_conditions(call: Node, helper: Node) -> list[Node]:
-    """Return the callbacks that a helper polls in a loop."""
-    tests = [node.test for loop in helper.body.find("loop") for node in loop.find("loop", "if")]
+    """Return the callbacks that a helper polls, in a loop or on a timer."""
+    repeated = helper.body.find("loop", "function")
+    tests = [node.test for part in repeated for node in part.find("loop", "if")]
     polled = {inner.callee.dotted for test in tests for inner in test.find("call")}
+    polled |= {step.source.callee.dotted for loop in helper.body.find("loop") for step in loop.find("assign")}
     params = (param for param in helper.params if param.value not in ("self", "cls"))
     given = zip(params, positional(call), strict=False)
     return [argument for param, argument in given if param.value in polled and argument.kind == "function"]

@@ -28,6 +28,9 @@ _WILDCARDS = {
 _LOSSY = {"len", "sorted", "set", "Set", "round", "int", "bool", "Boolean", "abs", "type", "lower", "upper"}
 _LOSSY |= {"strip", "trim", "sort", "toSorted", "toLowerCase", "toFixed", "floor", "keys"}
 _LOSSY |= {"sum", "min", "max", "any", "all", "reduce", "some", "every", "Counter"}
+#: Where a mock keeps all its calls, and its last.
+_RECORDS = {"mock_calls", "call_args_list", "await_args_list", "method_calls", "calls"}
+_LAST_CALLS = {"call_args", "await_args", "lastCall"}
 _EVERY_ERROR = {"Exception", "BaseException", "Error"}
 
 
@@ -149,6 +152,31 @@ class CheckComparer:
         for name in list(ancestors):
             ancestors |= {base.__name__ for base in getattr(getattr(builtins, name, None), "__mro__", ())}
         return bool(many & (ancestors - few))
+
+
+def lists_every_call(new: Check, old: Check) -> bool:
+    """Whether an exact check gives a mock's whole record, of which the old one looked at a part."""
+    record = new.subject
+    if record.kind != "attribute" or record.value not in _RECORDS or new.expected.kind != "sequence":
+        return False
+    mock = record.children[0]
+    mock = mock.children[0] if (mock.kind, mock.value) == ("attribute", "mock") else mock
+    is_about_calls = old.subject.kind == "aspect" or _count(old.subject, _RECORDS | _LAST_CALLS)
+    return bool(is_about_calls) and old.subject.holds(mock)
+
+
+def spells_out_the_message(new: Check, old: Check) -> bool:
+    """Whether the old check matched an error's message, and the new one gives it whole."""
+    if (old.subject.kind, old.subject.value) != ("aspect", "message"):
+        return False
+    texts = {
+        part.value for part in new.expected.walk() if part.kind == "constant" and isinstance(part.value, str)
+    }
+    if new.relation == "raises":  # `{ message: "…" }` or `new RangeError("…")`
+        return (
+            "message" in texts if new.expected.kind == "dict" else new.expected.kind == "call" and bool(texts)
+        )
+    return new.relation == "==" and bool(texts) and bool(_count(new.subject, {"message", "str", "args"}))
 
 
 def _symbol(project: Project, check: Check, name: str) -> Symbol | None:

@@ -70,7 +70,11 @@ def check(context: Context) -> Iterator[Finding]:
             mild = mild or (mark.kind != "hidden" and test.path in with_new_running_tests)
             mild = mild or _opts_out(context.head, test)
             what = f"{mark.reason}, so it cannot fail"
-            found.append(_finding(test, what, "warning" if mild else None, mark.node))
+            is_explained = context.edits.is_large and any(
+                part.is_string for part in mark.node.keyword("reason").walk()
+            )
+            level: Severity = "note" if is_explained else "warning"
+            found.append(_finding(test, what, level if mild else None, mark.node))
         elif test.function and all(mark.kind != "inverted" for mark in test.marks):
             found += _assess(context.head, test, suite.reading(test), must_assert)
     # Where most of the new tests can fail, the change does not rest on the others.

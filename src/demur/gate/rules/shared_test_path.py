@@ -25,6 +25,7 @@ _NODE_WRITERS = {
     **dict.fromkeys("writeJson ensureDir emptyDir remove".split(), 0),
     **dict.fromkeys("copyFile cp copy rename symlink".split(), 1),
 }
+_FOLDER_MAKERS = {"python": "`tmp_path` or `tempfile.TemporaryDirectory`", "typescript": "`fs.mkdtemp`"}
 _REMOVES = lazy_pattern(r"rm|remove|unlink")
 _NODE_FILES = lazy_pattern(r"(fs|fs-extra|graceful-fs)\.")
 _PATH_METHODS = {"write_text", "write_bytes", "mkdir", "touch", "unlink", "rmdir", "symlink_to"}
@@ -61,7 +62,16 @@ def check(context: Context) -> Iterator[Finding]:
                 message = f"The test writes to `{path}` in the working folder, which every run shares."
             is_meant = _is_tidied_away(module, path) or _is_in_an_old_folder(context, module, path)
             severity = context.meant(RULE.id, module.path) if is_meant else None
-            yield Finding(message, module.path, call.line, severity=severity, subject=path, cause=module.path)
+            remedy = f"Write under a folder that is made for the test, by {_FOLDER_MAKERS[module.language]}."
+            yield Finding(
+                message,
+                module.path,
+                call.line,
+                severity=severity,
+                remedy=remedy,
+                subject=path,
+                cause=module.path,
+            )
 
 
 def _is_tidied_away(module: Module, path: str) -> bool:
@@ -194,8 +204,7 @@ RULE = Rule(
     summary="adds a test that writes to a fixed path outside its own folder",
     why="Two runs at once overwrite each other's file, and what one run leaves behind can make the next one "
     "pass.",
-    remedy="Write under a folder that is made for the test: pytest's `tmp_path`, "
-    "`tempfile.TemporaryDirectory` or `fs.mkdtemp`.",
+    remedy="Write under a folder that is made for the test.",
     method="Finds new calls in test code that write, create or remove a file, and works out their paths.",
     oracle="The path is made only of literals and of the temporary, home or working folder.",
     limitation="A write inside the project's own code is seen only where the function is named for it, such "

@@ -64,6 +64,7 @@ def check(context: Context) -> Iterator[Finding]:
         is_meant = not earlier and context.intent != "lint"
         is_meant = is_meant and (
             _is_routine(module, placed, habit)
+            or any(_on_the_same_code(o, placed) and _covers(o, placed) for o in old)
             or (context.edits.is_large and not _is_blanket(module, placed))
             or (
                 pragma.reach == "line"
@@ -101,6 +102,7 @@ def _is_blanket(module: Module, placed: _Placed) -> bool:
     """Whether it gives no reason for hiding a security finding, or every error of more than a line."""
     pragma = placed.pragma
     is_wide = pragma.reach != "line" and not pragma.codes and module.role == "source"
+    is_wide = is_wide and not module.path.endswith("__init__.py")  # where imports only pass names on
     return (is_wide or pragma.purpose == "security") and not _has_reason(module, pragma)
 
 

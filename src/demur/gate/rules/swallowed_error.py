@@ -201,7 +201,7 @@ def _handlers(module: Module, project: Project) -> Iterator[Swallow]:
     for handler in module.nodes("handler"):
         if (not handler.test or _is_broad(module, handler.test)) and _discards(handler.body, [handler.value]):
             excuse = _reports(handler.body, project) or _is_harmless(handler.enclosing("try").body, project)
-            excuse = Excuse.KNOWN if _answers_no(handler) else excuse
+            excuse = Excuse.KNOWN if _answers_no(handler) or _tells_its_caller(handler) else excuse
             yield Swallow(handler, "This handler catches every error and discards it", excuse)
     for statement in (step for attempt in module.nodes("try") for step in attempt.cleanup):
         if statement.kind == "return":
@@ -221,7 +221,9 @@ def _calls(module: Module, project: Project) -> Iterator[Swallow]:
         elif name == "catch" and len(call.arguments) == 1:
             callback = module.follow(call.arguments[0])
             silent = callback.kind == "function" and _discards(callback.body, bodies.inputs(callback))
-            if silent or defined_as(callback) == "noop":
+            if (silent or defined_as(callback) == "noop") and not _is_awaited_elsewhere(
+                module, call.callee.source
+            ):
                 excuse = _reports(callback.body, project) or _is_harmless(call.callee.source, project)
                 yield Swallow(call.arguments[0], "This `.catch` discards every rejection", excuse)
 
@@ -261,6 +263,44 @@ def _answers_no(handler: Node) -> bool:
         answers = [result.source.value for result in results]
         return answers[-1:] == [False] and set(map(type, answers)) == {bool} and answers[0] is True
     return len(own) == 1 and own[0] is False and len(results) > 1
+
+
+def _tells_its_caller(handler: Node) -> bool:
+    """Whether its result has false where a success has true, or it alone fills a list that is returned."""
+    attempt = handler.enclosing("try")
+    results = list(attempt.enclosing("function").body.find("return", skip=DEFINITIONS))
+    own = {
+        place for result in results if handler.contains(result) for place in _places_of(False, result.source)
+    }
+    others = [result for result in results if not handler.contains(result)]
+    if any(own & _places_of(True, result.source) for result in others):
+        return True
+    returned = {name for result in others for name in bodies.names_read(result)}
+    return bool(_filled(handler.body) & returned - _filled(attempt.body) - _filled(attempt.orelse))
+
+
+def _places_of(answer: bool, result: Node) -> set[object]:
+    """Return the fields and positions at which a tuple, an object or a built value holds this answer."""
+    parts = (
+        result.arguments if result.kind == "call" else result if result.kind in ("dict", "sequence") else ()
+    )
+    named = (
+        (p.value or p.index.value, p.source) if p.kind in ("pair", "keyword") else (at, p)
+        for at, p in enumerate(parts)
+    )
+    return {place for place, value in named if value.value is answer}
+
+
+def _filled(block: Node) -> set[str]:
+    calls = (call for call in block.find("call") if call.callee.value in ("append", "push", "add"))
+    return {call.callee.source.dotted for call in calls}
+
+
+def _is_awaited_elsewhere(module: Module, promise: Node) -> bool:
+    """Whether a `.catch` only keeps a promise from counting as unhandled until it is awaited."""
+    uses = module.scopes.reads.get(promise.value, ()) if promise.kind == "name" else ()
+    around = promise.enclosing("function")
+    return any(around.contains(use) and (use.parent or use).kind in ("await", "return") for use in uses)
 
 
 def _trust_in_name(call: Node, project: Project) -> Excuse:
