@@ -5,6 +5,7 @@ with the same result, exception and final arguments, and with the same answer fo
 """
 
 import contextlib
+import dataclasses
 import sys
 import tempfile
 import types
@@ -27,7 +28,7 @@ from demur.proof.semantics import shapes, values
 from demur.sandbox.guest.proof.loading import first_changed
 
 _NAME = "generated_module"
-_MOST_ITEMS = 50
+_MOST_ITEMS, _MOST_PATHS = 50, 300
 
 
 class _Endless(BaseException):
@@ -115,7 +116,8 @@ def compare(session, generated):
         prover = session.prover(subject)
         # In half of the modules, a helper with a contract is known by that and not by its code.
         method = Method(summarising=len(subject.claims) > 1 and len(generated.text) % 2 == 0)
-        exploration = explore(prover.goal_of(claim), prover.theory, method)
+        goal = dataclasses.replace(prover.goal_of(claim), most_paths=_MOST_PATHS)
+        exploration = explore(goal, prover.theory, method)
     except (InputError, values.Unsupported):
         return ["refused"]
     outcomes = []

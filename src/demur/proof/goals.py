@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -38,7 +37,7 @@ class Goal:
     #: The function has forks, whose two forms have to do the same.
     has_forks: bool = False
     #: How many paths are followed in all, over each way in which the arguments can be shared.
-    most_paths: float = math.inf
+    most_paths: int = 6000
 
 
 @dataclass(frozen=True)

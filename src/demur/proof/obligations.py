@@ -37,7 +37,7 @@ MOST_PATHS = 1500
 
 
 class TooManyPaths(Unsupported):
-    def __init__(self, most: float) -> None:
+    def __init__(self, most: int) -> None:
         super().__init__(f"a function with more than {most} paths")
 
 
