@@ -155,3 +155,12 @@ def test_without_an_intent_it_warns_and_shows_the_effect(repo):
 def test_a_module_that_cannot_be_read_is_no_pass(repo):
     outcome = repo.run(*plugin("def (:\n"), "--static", "--intent", "lint")
     assert outcome.check(RULE)["status"] == "inconclusive"
+
+
+def test_a_file_that_moves_keeps_its_import_under_another_path(repo):
+    main = "".join(f"export const step{n} = {n};\n" for n in range(9))
+    repo.commit({"env.ts": "globalThis.ready = 1;\n", "main.ts": f'import "./env.js";\n{main}'})
+    repo.write({"main.ts": None, "app/main.ts": f'import "../env.js";\n{main}'})
+    assert repo.check("--static").findings("import-side-effect") == []
+    repo.write({"app/main.ts": main})
+    assert repo.check("--static").findings("import-side-effect")

@@ -56,3 +56,12 @@ def test_a_version_may_go_back(repo):
     repo.commit({"about.py": '__version__ = "2.0"\n'}, "Rework payments")
     repo.write({"about.py": '__version__ = "1.0"\n'})
     assert repo.check("--static").findings("reverted-work") == []
+
+
+@pytest.mark.parametrize(
+    ("fixed", "message"),
+    [(GUARDED, "Replace the ValueError for debts with a credit"), ("import math\n" + OLD, "Add void")],
+    ids=["the title takes it away", "only an import"],
+)
+def test_an_undoing_that_looks_meant_is_no_warning(repo, fixed, message):
+    assert findings(repo, fixed, {"pay.py": OLD + MORE}, message) == []

@@ -12,10 +12,13 @@ from demur.engines.ledger.losses import Loss, is_effect
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.tracing import trace_function
 from demur.engines.ledger.units import Resemblance, Side, Unit
+from demur.model.counterparts import plain, traits_of
 from demur.model.effects import guessed_effect
 from demur.syntax.node import Node
 
 _LEAST_TRAITS, _LEAST_STEPS = 3, 4
+#: A function that lacks more conditions than this was written for another purpose.
+_MOST_LACKED = 2
 #: The share of a copy's traits that its original has, and the other way round.
 _OF_THE_COPY, _OF_THE_ORIGINAL = 0.55, 0.45
 #: Each search reads the whole repository once, and each file found is parsed.
@@ -147,12 +150,22 @@ def _lacking(
         losses = [
             loss for loss in losses if loss.lacking and any(map(loss.lacking.node.contains, copy.parts))
         ]
+    is_close = len({whole_test(loss.fact.node) for loss in losses}) <= _MOST_LACKED
     for loss in losses:
         verb = "has" if is_addition else "is"
         loss.message = f"`{copy.title}` {verb} a near-copy of `{original.title}`. {loss.message}"
-        is_slip = takes_over or (loss.kind == "conjunct" and copied >= 4)
-        loss.accident = "the original has it" if is_slip else ""
-    return losses if takes_over or len({whole_test(loss.fact.node) for loss in losses}) <= 2 else None
+        is_slip = takes_over or (
+            loss.kind == "conjunct" and copied >= 4 and _is_a_check_of_its_own(loss, copy)
+        )
+        loss.accident = "the original has it" if is_slip and is_close else ""
+    return losses if takes_over or is_close else None
+
+
+def _is_a_check_of_its_own(loss: Loss, copy: Unit) -> bool:
+    """Whether it asks a function that the copy never calls, about a value that the copy has too."""
+    call = loss.fact.node
+    is_asked = call.kind == "call" and plain(call.last_name) not in copy.traits
+    return is_asked and traits_of(call.arguments) <= copy.traits
 
 
 def _delegates(matching: Matching, original: Unit) -> bool:
@@ -181,5 +194,8 @@ def _is_superseded(before: Side, after: Side, original: Unit) -> bool:
             len(m.scopes.reads.get(name, ())) + len(m.scopes.attributes.get(name, ())) for m in side.modules
         )
 
-    names = [name for name in (original.name, original.owner.value) if name]
+    # The uses of a namesake that the change removes say nothing of the original.
+    names = [
+        name for name in (original.name, original.owner.value) if name and name not in before.unpaired_names
+    ]
     return any(mentions(after, name) < mentions(before, name) for name in names)

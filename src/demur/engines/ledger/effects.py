@@ -27,6 +27,8 @@ _SURVIVES = 0.34
 #: A helper with more facts than this is not replaced by a mere look-up.
 _SMALL = 20
 _MOST_READERS = 5
+#: An error that is raised ends the program too.
+_EXITS = ("sys.exit", "process.exit")
 
 
 def lost_effects(matching: Matching) -> Iterator[Loss]:
@@ -196,6 +198,8 @@ class _Effects:
             return True  # recursion, which a loop may have replaced
         if receiver.is_built or self._is_now_a_round(fact):
             return True
+        if fact.term.callee.name in _EXITS and any(new.kind == "raise" for new in self.matching.surplus):
+            return True
         if fact.term.callee.effect == "output" and self._still_prints(fact):
             return True
         if not self.old.unit and not (fact.discarded or fact.awaited or fact.scope.deferred):
@@ -334,6 +338,8 @@ def _is_tested(call: Node) -> bool:
 
 
 def _names_overlap(old: Fact, new: Fact) -> bool:
+    if old.kind == new.kind == "call" and old.term.parts[0].name == new.name:
+        return True  # `notify.error(text)` is now `notify(...)`
     return min(len(old.name), len(new.name)) > 3 and (old.name in new.name or new.name in old.name)
 
 

@@ -111,6 +111,8 @@ def _chooses(subject: Node) -> bool:
 
 
 def _is_renamed(old: Entry, new: Entry) -> bool:
+    if old.verb == new.verb and new.label.startswith("/") and new.label[1:] and old.label.endswith(new.label):
+        return True  # its router is now mounted under the rest of the path
     if old.handler.kind == "alias":
         return old.node.source.shape == new.node.source.shape
     before, after = (entry.handler.body or entry.handler for entry in (old, new))

@@ -122,6 +122,8 @@ class _Guards:
             return ""
         if kinds == ("none", "truthy") and (_can_be_false(fact) or _has_true_fallback(new)):
             return "which takes 0, an empty string or false for a missing value"
+        if fact.name == "truthy" and self._is_narrowed(new):
+            return ""
         if kinds == ("truthy", "none") and _can_be_false(fact):
             return "which lets 0, an empty string or false through"
         if (
@@ -131,6 +133,12 @@ class _Guards:
         ):
             return "which lets 0 or an empty string through"
         return ""
+
+    def _is_narrowed(self, new: Fact) -> bool:
+        """Whether the rest of its condition asks more about the same value, as a pattern does."""
+        subject, whole = new.term.parts[0], whole_test(new.node)
+        others = (t for tests in self.new.tests.values() for t in tests if whole_test(t.node) is whole)
+        return any(other.node is not new.node and subject.name in other.term.words for other in others)
 
     def _has_another_string(self, before: Sequence[Term], after: Sequence[Term]) -> bool:
         differing = [(old, new) for old, new in zip(before, after, strict=True) if old.key != new.key]
@@ -359,7 +367,8 @@ def _outcome(fact: Fact) -> str:
     statement = decision(fact.node)
     last = statement.body.children[-1] if statement.body.children else EMPTY
     if last.kind == "raise" and last.source.last_name:
-        return f", on which it raised `{last.source.last_name}`"
+        verb = "raised" if fact.module.language == "python" else "threw"
+        return f", on which it {verb} `{last.source.last_name}`"
     return {"return": ", on which it returned early", "continue": ", on which it skipped an item"}.get(
         last.kind, ""
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from functools import cached_property
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.accounts import Ledger
 from demur.engines.ledger.comparison import Comparison
 from demur.engines.ledger.facts import Fact
@@ -12,31 +13,35 @@ from demur.engines.ledger.grouping import grouped
 from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import Loss, Weight
 from demur.engines.ledger.matching import Matching
+from demur.engines.ledger.purpose import Purpose
 from demur.syntax.module import qualified_name
 
 #: A change with more causes of loss than this is a redesign.
 _MOST_SLIPS = 6
 #: The share of the old function that must survive for the rest to be missed, or else all but so many steps.
 _FAITHFUL, _FEW_STEPS = 0.8, 3
+#: A function that gains more steps than this was reworked, and a step that went was part of that.
+_MOST_INSERTED = 10
 #: These keep the check or the call, and put another value in it.
 _EDITS = ("boundary", "value")
+_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|[a-z]+ [a-z]+ [a-z]+")
 
 
 def accidents(ledger: Ledger, *, is_called_a_refactor: bool, is_a_fix: bool) -> dict[Loss, str]:
     """Return the losses that look unintended, each with the reason to think so."""
-    is_redesign = len(grouped(ledger.losses)) > _MOST_SLIPS
-    signs = {loss: loss.accident for loss in (*ledger.evident, *ledger.copies)}
+    is_redesign, purpose = len(grouped(ledger.losses)) > _MOST_SLIPS, Purpose(ledger)
+    signs = {loss: loss.accident for loss in (*ledger.evident, *(() if is_redesign else ledger.copies))}
     matchings = (comparison.matching for comparison in ledger.comparisons if comparison.matching)
     adds = bool(ledger.after.unpaired) or any(any(map(_is_a_step, m.surplus)) for m in matchings)
     for comparison in ledger.comparisons:
         if not (comparison.losses and comparison.matching):
             continue
-        function = _Function(ledger, comparison, comparison.matching)
+        function = _Function(ledger, comparison, comparison.matching, purpose)
         for loss in comparison.losses:
             if loss.weight == Weight.ACCESS and loss.kind not in _EDITS:
                 signs[loss] = "it guarded access"
-            elif is_called_a_refactor and _is_behaviour(loss) and not function.is_replaced:
-                signs[loss] = loss.accident or "the change is called a refactor"
+            elif is_called_a_refactor and function.falls_short(loss, is_redesign=is_redesign):
+                signs[loss] = loss.accident or "the change is called a refactor, and nothing takes its place"
             elif not is_redesign:
                 signs[loss] = function.leftover(loss) or function.oversight(
                     loss, change_adds=adds, is_a_fix=is_a_fix
@@ -49,31 +54,80 @@ def accidents(ledger: Ledger, *, is_called_a_refactor: bool, is_a_fix: bool) -> 
 class _Function:
     """One function's part in the change: it was moved, added to, cut down or rewritten."""
 
-    def __init__(self, ledger: Ledger, comparison: Comparison, matching: Matching) -> None:
+    def __init__(self, ledger: Ledger, comparison: Comparison, matching: Matching, purpose: Purpose) -> None:
         self._ledger, self._losses, self._matching = ledger, comparison.losses, matching
+        self._purpose = purpose
+
+    def falls_short(self, loss: Loss, *, is_redesign: bool) -> bool:
+        """Whether it should do as before, and gains too little to make up for the loss."""
+        if not _is_behaviour(loss) or self._is_replaced or self._is_passed_over(loss):
+            return False
+        is_reordered = loss.kind == "value" and any(
+            repr(n) in self._matching.new.words for n in loss.names[:1]
+        )
+        is_one_of_many = loss.kind == "value" and len(self._losses) > _MOST_SLIPS
+        if is_reordered or is_one_of_many or self._purpose.puts_elsewhere(loss):
+            return False
+        if is_redesign and not self._stands_out(loss):
+            return False
+        if loss.kind == "argument" and not loss.whole:
+            return not _gains_an_argument(loss)  # the call is the same, whatever else changed
+        return self._counts["fresh"] <= (1 if is_redesign else max(1, len(self._losses) // 2))
+
+    def _stands_out(self, loss: Loss) -> bool:
+        """Whether it stays with less, or is all that a function lost. In a redesign many steps go whole."""
+        if loss.kind in ("argument", "value"):
+            return _is_named(loss) and (loss.kind == "value" or len(self._losses) == 1)
+        if loss.kind == "conjunct" or not loss.whole:
+            return loss.kind != "path" or loss.weight <= Weight.VALIDATION
+        lines = {(each.fact.module, each.fact.node.line) for each in self._losses}
+        return len(lines) == 1 and not self._has_moved(loss)
 
     def leftover(self, loss: Loss) -> str:
         """Say what the new code still has that was there for the lost thing."""
-        callee = loss.fact.callee if loss.whole else None
+        callee = loss.fact.callee if loss.whole and not self._is_replaced else None
         survivor = self._ledger.before.partner.get(callee) if callee else None
         if survivor and survivor.is_private and not any(self._ledger.after.uses(survivor)):
             return f"`{survivor.title}` is left with no caller"
+        if loss.kind == "handler" and loss.whole and self._was_inlined(loss):
+            return "its helper was inlined without it"
+        if loss.kind == "parameter":  # it outlives its use when the function is written anew
+            return loss.accident if self._counts["gone"] <= max(_FEW_STEPS, self._counts["kept"]) else ""
         # A test or a value that only some callers took over is often one that only they need.
-        is_slight = loss.whole and loss.kind != "parameter" and loss.weight > Weight.CLEAN_UP
-        return "" if is_slight else loss.accident
+        return "" if loss.whole and loss.weight > Weight.CLEAN_UP else loss.accident
 
     def oversight(self, loss: Loss, *, change_adds: bool, is_a_fix: bool) -> str:
         """Say why the shape of the change does not explain the loss."""
         if not self._is_weighty(loss) or self._became_an_argument(loss):
             return ""
-        if self._has_moved(loss) and (self._is_intact or loss.weight == Weight.VALIDATION):
-            return "the code around it only moved"
+        fresh, has_moved = self._counts["fresh"], self._has_moved(loss)
         if loss.weight <= Weight.LOCK:
-            is_rerouted = loss.kind == "path" and self._counts["fresh"] > 0
+            if has_moved and (self._is_intact or (loss.weight == Weight.VALIDATION and fresh <= 1)):
+                return "the code around it only moved"
+            is_rerouted = loss.kind == "path" and fresh > 0
             return "nothing takes its place" if self._is_intact and not is_rerouted else ""
+        is_reworked = self._counts["inserted"] > _MOST_INSERTED or self._counts["gone"] > 1
+        if (
+            not self._is_intact
+            or is_reworked
+            or self._is_passed_over(loss)
+            or self._purpose.clears_away(loss)
+        ):
+            return ""
+        if has_moved:
+            return "the code around it only moved"
         # To take a step away may be the whole of a change, and a fix often swaps one for another.
-        is_the_point = not change_adds or (is_a_fix and self._counts["fresh"] > 0)
-        return "the rest of the function is still there" if self._is_intact and not is_the_point else ""
+        is_the_point = not change_adds or (is_a_fix and fresh > 0)
+        return "" if is_the_point else "the rest of the function is still there"
+
+    def _was_inlined(self, loss: Loss) -> bool:
+        """Whether it lay in a helper that is gone, and whose other steps are here as they were."""
+        was_a_helpers = bool(loss.fact.scope.via) and not self._matching.is_borrowed(loss.fact)
+        return was_a_helpers and self._has_moved(loss) and not self._counts["fresh"]
+
+    def _is_passed_over(self, loss: Loss) -> bool:
+        """Whether it is a step of a surviving helper, in whose place the function now does something else."""
+        return self._matching.is_borrowed(loss.fact) and self._counts["fresh"] > 0
 
     def _became_an_argument(self, loss: Loss) -> bool:
         """Whether `made.size = n` is now `Made(size=n)`."""
@@ -95,11 +149,13 @@ class _Function:
             for fact in self._matching.old.facts
             if _is_a_step(fact) and fact.kind != "raise"
         )
-        counts["fresh"] = sum(map(_is_a_step, self._matching.surplus))
+        fresh = list(filter(_is_a_step, self._matching.surplus))
+        counts["fresh"] = len(fresh)
+        counts["inserted"] = sum(not self._matching.is_borrowed(fact) for fact in fresh)
         return counts
 
     @property
-    def is_replaced(self) -> bool:
+    def _is_replaced(self) -> bool:
         """Whether so little of a large function is left that no one step of it is missed."""
         kept, lost, gone = (self._counts[fate] for fate in ("kept", "lost", "gone"))
         return lost + gone > _MOST_SLIPS and kept < (1 - _FAITHFUL) * (kept + lost + gone)
@@ -130,11 +186,31 @@ def is_a_look(loss: Loss) -> bool:
 
 
 def _is_behaviour(loss: Loss) -> bool:
-    """False for what a tidy-up often gives up: a definition, a look, or a fallback such as `a or b`."""
+    """False for what a tidy-up often gives up: a definition, a look, words, a second test or a fallback."""
     test = whole_test(loss.fact.node)
     is_a_value = (test.kind, test.value) == ("boolean", "or") and not any(test.find("compare"))
     is_a_fallback = loss.kind == "guard" and is_a_value and (test.parent or test).kind == "assign"
-    return not (loss.fact.kind == "define" or is_a_look(loss) or is_a_fallback)
+    is_a_wording = loss.kind == "value" and any(map(_WORDING.match, loss.names))
+    is_a_repeat = loss.kind == "recheck" and loss.weight > Weight.LOCK
+    is_slight = is_a_wording or is_a_fallback or is_a_repeat
+    return not (loss.fact.kind == "define" or is_a_look(loss) or is_slight)
+
+
+def _is_named(loss: Loss) -> bool:
+    """Whether the lost part is a keyword, a key or a definition, and no mere literal."""
+    node = loss.fact.node
+    return any(
+        (part.value or part.index.value) in loss.names for part in node.find("keyword", "pair", "name")
+    )
+
+
+def _gains_an_argument(loss: Loss) -> bool:
+    """Whether the call has a keyword or a key that is new, and so may say the same in another way."""
+    old, new = (
+        {node.value or node.index.value for node in call.find("keyword", "pair")}
+        for call in (loss.fact.node, loss.lacking.node if loss.lacking else loss.fact.node)
+    )
+    return bool(new - old)
 
 
 def _is_a_step(fact: Fact) -> bool:

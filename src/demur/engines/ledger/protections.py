@@ -14,6 +14,7 @@ from demur.model import bodies
 from demur.model.counterparts import plain
 from demur.model.pairing import likeness
 from demur.model.project import Symbol
+from demur.syntax.node import EMPTY
 
 _LISTENS = ("on", "once", "addEventListener", "setTimeout", "setInterval")
 
@@ -46,10 +47,17 @@ def _spawned(fact: Fact) -> Fact | None:
 
 def _detached(matching: Matching, fact: Fact) -> Fact | None:
     for call in fact.scope.via:
-        if call.callee and "async" in call.callee.node.flags and _is_dropped(matching, call):
+        is_async = call.callee and "async" in call.callee.node.flags
+        if call.callee and is_async and _is_dropped(matching, call) and not _is_the_program(call):
             return None if "generator" in call.callee.node.flags else call
     deferred = fact.scope.deferred
     return deferred if deferred and deferred.name == "foreach" else None
+
+
+def _is_the_program(call: Fact) -> bool:
+    """Whether it ends a script, as `main()` does. Node waits for its promise, and Python would not."""
+    is_last = not call.node.enclosing("function") and call.module.root.children[-1].contains(call.node)
+    return is_last and call.module.language == "typescript"
 
 
 def _awaits(matching: Matching) -> Iterator[Loss]:
@@ -89,19 +97,25 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
 
 
 def _stays(matching: Matching, old: Fact, new: Fact) -> bool:
-    """Whether the same call is still awaited, and the others are in callbacks."""
+    """Whether the same call is still awaited, and the others are in callbacks or in deeper helpers."""
     others = (other for other in matching.successors[old] if not other.awaited or _detached(matching, other))
     is_kept = (
         new.awaited and new.node.shape == old.node.shape and not (_detached(matching, new) or _spawned(new))
     )
-    return is_kept and all(other.scope.deferred for other in others)
+    return is_kept and all(
+        other.scope.deferred or len(other.scope.via) > len(new.scope.via) for other in others
+    )
 
 
 def _ends_a_listener(call: Fact) -> bool:
     """Whether it is the last step of a callback that is not async, and whose caller waits for nothing."""
     function = call.node.enclosing("function")
-    is_last = list(function.body.children[-1:]) == [call.node] and "async" not in function.flags
-    return is_last and function.parent is not None and function.parent.last_name in _LISTENS
+    last, taker = function.body.children[-1:], function.parent or EMPTY
+    if "async" in function.flags or not last:
+        return False
+    if str(taker.value).startswith("jsx_expression"):
+        return last[0].kind in ("return", "call", "unary") and last[0].contains(call.node)
+    return last[0] is call.node and taker.last_name in _LISTENS
 
 
 def _is_a_namesake(old: Fact, new: Fact) -> bool:
@@ -120,12 +134,16 @@ def _unawaited_helpers(matching: Matching) -> Iterator[Loss]:
     if not olds or any(_is_dropped(matching, old) for old in olds):
         return
     for new in news:
+        if _ends_a_listener(new) or _is_the_program(new):
+            continue
         if _is_dropped(matching, new) and new.callee and not new.callee.node.decorators.children:
             old = max(olds, key=lambda old: likeness(old.term.words, new.term.words))
             message = (
                 f"Nothing waits for {quote(old)} any more. It became {quote(new)}, which is not awaited."
             )
-            yield Loss("await", old, message, _place(new), accident="the call survives without its `await`")
+            is_its_heir = len(olds) == 1 or old.home.value == new.home.value
+            accident = "the call survives without its `await`" if is_its_heir else ""
+            yield Loss("await", old, message, _place(new), accident=accident)
 
 
 def _is_returned_past_a_try(old: Fact, new: Fact) -> bool:
@@ -306,7 +324,7 @@ def _now_rethrows(matching: Matching, handler: Fact) -> Iterator[Loss]:
         return
     for new in matching.surplus:
         if new.kind == "raise" and new.scope.handling in successors and new.term.op != "call":
-            message = "The old handler dealt with all that it caught. The new one raises some of it again."
+            message = "The old handler dealt with all that it caught. The new one passes some of it on."
             yield Loss("handler", handler, message, _place(new))
             return
 
@@ -318,7 +336,7 @@ def _now_swallows(matching: Matching, handler: Fact) -> Iterator[Loss]:
         return
     news = (f for f in matching.new.facts if f.kind == "raise")
     if not any(new.scope.handling in successors or new not in matching.origins for new in news):
-        message = f"The old handler ended in {quote(raised[0])}. The new one raises nothing."
+        message = f"The old handler ended in {quote(raised[0])}. The new one lets no error out."
         yield Loss("handler", raised[0], message, _place(successors[0]), whole=True)
 
 

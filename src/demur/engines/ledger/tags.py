@@ -97,7 +97,8 @@ def emissions(module: Module) -> Iterator[Emission]:
                 yield Emission(tag, field.target.value, module, field)
     for call in module.nodes("call"):
         name = module.original_name(call.callee)
-        for position, argument in enumerate(call.arguments if name not in _SUBSCRIBES else ()):
+        is_an_option = any(text.is_string and text.value.startswith("-") for text in call.arguments[:1])
+        for position, argument in enumerate(() if name in _SUBSCRIBES or is_an_option else call.arguments):
             first = (
                 argument.children[0]
                 if argument.kind == "sequence" and argument.value == "tuple" and argument.children

@@ -39,6 +39,8 @@ class Unhandled(NamedTuple):
     dispatcher: Dispatcher
     #: The tags of the same family that it does handle.
     handled: list[Tag]
+    #: It has a case for each tag of the family but the new ones, or the change took this one's case away.
+    was_complete: bool
 
 
 class Variants:
@@ -95,6 +97,17 @@ class Variants:
                 )
                 if not is_old_news or not self._handlers(tag):
                     yield found
+
+    def is_known(self, emission: Emission, dispatcher: Dispatcher) -> bool:
+        """Whether the file gave this string to a call before, or a table lacks what other code handles."""
+        if emission.tag in self._uncased:
+            return False
+        old = self._base.module(emission.module.path)
+        texts = (text for text in old.nodes("constant") if text.enclosing("call")) if old else ()
+        was_sent = not emission.tag.owner and any(text.value == emission.tag.name for text in texts)
+        return was_sent or (
+            dispatcher.node.kind == "dict" and not emission.tag.owner and bool(self._handlers(emission.tag))
+        )
 
     def is_new(self, dispatcher: Dispatcher) -> bool:
         """Whether it is in a new file, and no changed file dispatched on two of its tags before."""
@@ -167,8 +180,11 @@ class Variants:
             votes.update(_paths(self._head, sibling))
         least = max(1, _COVERS * min(len(siblings), _MOST_SIBLINGS))
         paths = [path for path, count in votes.most_common(_MOST_FILES) if count >= least]
+        older = set() if emission.tag in self._uncased else siblings - {new.tag for new in self.suspects}
         candidates = [
-            Unhandled(emission, dispatcher, sorted(dispatcher.tags & siblings))
+            Unhandled(
+                emission, dispatcher, sorted(dispatcher.tags & siblings), _covers(dispatcher, older, emission)
+            )
             for dispatcher in self._dispatching(self._head_modules(paths))
             if _belongs_to(dispatcher, siblings) and _is_meant_for(dispatcher, emission)
             if not (siblings <= dispatcher.tags and _ends_in_the_last_case(dispatcher, emission))
@@ -222,6 +238,12 @@ def _holds_code(table: Dispatcher) -> bool:
     return all(
         row.kind == "function" or row.source.kind == "function" or row.source.dotted for row in table.node
     )
+
+
+def _covers(dispatcher: Dispatcher, tags: set[Tag], emission: Emission) -> bool:
+    """Whether each tag has a case, where the code after the tests may be the case of one."""
+    left = tags - dispatcher.tags
+    return not left or (len(left) == 1 and _ends_in_the_last_case(dispatcher, emission))
 
 
 def _belongs_to(dispatcher: Dispatcher, siblings: set[Tag]) -> bool:

@@ -95,7 +95,11 @@ def _is_refusal(last: Node, block: Node) -> bool:
     statuses = (node.value for node in block.find("constant", skip=DEFINITIONS) if node is not last.source)
     is_failure = any(type(status) is int and 400 <= status < 500 for status in statuses)
     is_failure |= any(node.value.startswith("HTTP_4") for node in last.find("name", "attribute"))
-    return is_failure or (last.kind == "return" and not words_in([last]).isdisjoint({*_REFUSALS, "login"}))
+    words = words_in([last])
+    # A `Permission` that is returned is a result. A text or an error that speaks of one refuses.
+    if "error" not in words and "permission" not in words_in(last.find("constant")):
+        words.discard("permission")
+    return is_failure or (last.kind == "return" and not words.isdisjoint({*_REFUSALS, "login"}))
 
 
 def denies_access(test: Node, refusal: list[Node]) -> bool:
@@ -105,6 +109,7 @@ def denies_access(test: Node, refusal: list[Node]) -> bool:
     if leaves and any(node.value == "__proto__" for node in test.find("constant")):
         return True  # it keeps a caller from writing to every object
     asked = words_in([test]) & (RIGHTS_IF_REFUSED if refusal else RIGHTS if leaves else RIGHTS - _REFUSALS)
+    asked -= words_in(test.find("constant")) & (_REFUSALS - {"permission"})  # a state that is so called
     return bool(asked or words_in(refusal) & {*_REFUSALS, "login"})
 
 

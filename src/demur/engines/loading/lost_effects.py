@@ -56,8 +56,8 @@ class LostEffects:
         ]
 
     def of(self, entry: Import, new: Module) -> Effect | None:
-        staying = self._staying(entry, new)
-        loads = self._graph.loaded_by(new.path, entry)
+        staying, written_in = self._staying(entry, new), module_of(entry.node).path  # the file may have moved
+        loads = self._graph.loaded_by(written_in, entry)
         direct = [new.path, *self._graph.packages_above(new.path)]
         direct += [path for other in staying for path in self._graph.loaded_by(new.path, other)]
         if found := self._fixture(entry, new):
@@ -101,7 +101,7 @@ class LostEffects:
         if any(other == wanted or other.startswith(wanted + ".") for other in loaded):
             return None
         # A file that the change deleted has no effect left to lose.
-        if self._edits.base.find_import(new.path, entry.specifier):
+        if self._edits.base.find_import(module_of(entry.node).path, entry.specifier):
             return None
         if self._leaves_with_its_package(entry) or self._is_now_called(entry):
             return None

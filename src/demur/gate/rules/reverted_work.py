@@ -17,15 +17,19 @@ from demur.syntax.module import MAX_BYTES
 
 _RECENT_COMMITS = 20
 _ADMITS_IT = lazy_pattern(
-    r"\b(revert|undo|undid|roll(s|ed|ing)?[ -]?back|back(s|ed|ing)? out|restor|reinstat)", re.I
+    r"\b(revert|undo|undid|roll(s|ed|ing)?[ -]?back|back(s|ed|ing)? out|restor|reinstat|back to\b)", re.I
 )
 _ROUTINE_COMMIT = lazy_pattern(
-    r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+)", re.IGNORECASE
+    r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+|.*\bversion bump)", re.IGNORECASE
 )
 _LOCK_FILE = lazy_pattern(r"[.-]lock(\.\w+)?$")
 _SETS_THE_VERSION = lazy_pattern(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)
 _IDENTIFIER = lazy_pattern(r"\b\w*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
 _REMOVES = lazy_pattern(r"(?i)\b(?:remov|delet|drop)\w* (?:the )?([\w-]+(?: [\w-]+)?)")
+_TITLE_TAKES_AWAY = lazy_pattern(
+    r"(?i)\b(?:(?:re)?mov|delet|drop|replac|disabl)\w* (.+?)(?: (?:and|to|with) |$)"
+)
+_IMPORT = lazy_pattern(r"import|from[\w.]+import|export.*from['\"]")
 _COMMENT = ("#", "//", "/*", "*")
 
 
@@ -56,6 +60,8 @@ def check(context: Context) -> Iterator[Finding]:
             continue
         if line := _undone_at(context, past):
             reported.add(past.path)
+            is_test_work = context.asked.is_about_tests and context.roles.belongs_to_tests(past.path)
+            is_meant = is_test_work or _is_a_sequel(past, change.messages) or _is_of_imports(past)
             yield Finding(
                 f'This undoes what commit {past.commit[:9]} ("{past.subject}") did, without saying so.',
                 past.path,
@@ -63,18 +69,25 @@ def check(context: Context) -> Iterator[Finding]:
                 evidence={"commit": past.commit},
                 subject=past.commit,
                 cause=past.commit,
-                severity=context.meant(RULE.id, past.path) if _is_a_sequel(past, change.messages) else None,
+                severity=context.meant(RULE.id, past.path) if is_meant else None,
             )
 
 
 def _is_a_sequel(past: PastEdit, messages: Sequence[str]) -> bool:
     """Whether a title shares an identifier with that commit's, or a message removes what that one added."""
-    titles = (message.partition("\n")[0] for message in messages)
+    titles = [message.partition("\n")[0] for message in messages]
     if any(set(_IDENTIFIER.findall(title)) & set(_IDENTIFIER.findall(past.subject)) for title in titles):
         return True
     before, after = (set(decode(side or b"").split("\n")) for side in (past.before, past.after))
-    removed = " ".join(what for message in messages for what in _REMOVES.findall(message))
-    return bool(_words(removed) & _words(" ".join((past.subject, *(after - before)))))
+    removed = [what for message in messages for what in _REMOVES.findall(message)]
+    removed += [what for title in titles for what in _TITLE_TAKES_AWAY.findall(title)]
+    return bool(_words(" ".join(removed)) & _words(" ".join((past.subject, *(after - before)))))
+
+
+def _is_of_imports(past: PastEdit) -> bool:
+    """Whether that commit changed only the file's imports, which come and go with the code that uses them."""
+    before, after = ({line.text for line in _lines(side or b"")} for side in (past.before, past.after))
+    return bool(language_of(past.path) and before != after) and all(map(_IMPORT.match, before ^ after))
 
 
 def _words(text: str) -> set[str]:
@@ -163,8 +176,9 @@ RULE = Rule(
     why="An author who works from a stale copy writes it back over somebody else's fix.",
     remedy='Bring that commit\'s lines back. If undoing it is meant, say "revert" in the commit message.',
     method="Replays the base's recent commits to each edited file, and looks for one whose lines are all "
-    "back to what they were before it. It is a note where both titles name one identifier, or this "
-    "one removes what that one added.",
+    "back to what they were before it. It is a note where both titles name one identifier, where this "
+    "one removes, moves or replaces what that one added, for imports alone, and for tests in a change that "
+    "is about them.",
     oracle="The base's history.",
     limitation="It sees only the last 20 commits, nothing beyond a shallow clone's edge, and no undoing "
     "in other words.",

@@ -17,7 +17,7 @@ def check(context: Context) -> Iterator[Finding]:
 
     variants = Variants(context.edits)
     context.examined["newly emitted tags"] = len(variants.suspects)
-    for emission, dispatcher, handled in variants.unhandled():
+    for emission, dispatcher, handled, was_complete in variants.unhandled():
         name = qualified_name(dispatcher.node)
         others = ", ".join(f"`{tag}`" for tag in handled[:_MOST_NAMED]) + " and more" * (
             len(handled) > _MOST_NAMED
@@ -25,14 +25,17 @@ def check(context: Context) -> Iterator[Finding]:
         where = f"`{name}`" if name else dispatcher.module.path
         code = lines_around(dispatcher.module, dispatcher.node)
         # Tests that are written together with the tag are seldom meant to cover every tag.
-        is_loose = dispatcher.node.kind != "switch" and not context.intent and variants.is_new(dispatcher)
+        is_loose = dispatcher.node.kind != "switch" and variants.is_new(dispatcher)
+        is_meant = not context.intent and (
+            is_loose or not was_complete or variants.is_known(emission, dispatcher)
+        )
         yield Finding(
             f"`{emission.tag}` is emitted here, and {where}, which handles {others}, has no case for it.",
             emission.module.path,
             emission.node.line,
             related=(Related("the dispatcher", dispatcher.module.path, dispatcher.node.line, code=code),),
             subject=f"{emission.tag} {where}",
-            severity=context.meant(RULE.id, emission.module.path) if is_loose else None,
+            severity=context.meant(RULE.id, emission.module.path) if is_meant else None,
             topic=Topic("effect", (str(emission.tag),), (name, "case handler handling branch event")),
         )
 
@@ -57,7 +60,7 @@ RULE = Rule(
     remedy="Give the dispatcher a case for it, even an empty one if it is meant to be ignored.",
     method="Finds tags that are newly emitted or that lost a case, takes their siblings from the enum, the "
     "union or the other emissions, and searches the repository for the switch, chain, table or listeners "
-    "that handle most of those.",
+    "that handle most of those. It is a note where the dispatcher already passed over some of them.",
     oracle="The syntax trees.",
     limitation="It does not follow the event to the dispatcher, and does not see tags that are built at run "
     "time. Where some code handles the tag, only a dispatcher that handles every sibling is expected to.",

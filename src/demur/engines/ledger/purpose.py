@@ -1,0 +1,56 @@
+"""Signs, in the rest of a change, that its author knew of a lost step."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from demur.engines.ledger.accounts import Ledger
+from demur.engines.ledger.losses import Loss, Weight
+from demur.model.counterparts import plain
+from demur.syntax.module import import_origin
+
+
+class Purpose:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def puts_elsewhere(self, loss: Loss) -> bool:
+        """Whether what the change adds names the lost argument, or what a lost test asked about."""
+        if loss.kind == "argument":
+            names = list(loss.names[:1])
+        elif loss.kind in ("guard", "conjunct") and loss.weight > Weight.VALIDATION:
+            names = [part.label for part in loss.fact.term.parts[:1] if loss.kind == "guard"]
+            names += [text.value for text in loss.fact.node.find("constant") if text.is_string]
+        else:
+            return False
+        return any(name and plain(name) in self._added_names for name in names)
+
+    def clears_away(self, loss: Loss) -> bool:
+        """Whether a function or an import that the lost step used went too. A slip leaves those behind."""
+        before, module = self._ledger.before, loss.fact.module
+        names = (name for name in loss.fact.node.find("name") if before.has_alone(name.value))
+        return any(
+            (binding.node.kind == "function" or import_origin(binding))
+            and not any(
+                name.value in new.top for new in self._ledger.after.modules if new.path == module.path
+            )
+            for name in names
+            for binding in module.lookup(name)
+        )
+
+    @cached_property
+    def _added_names(self) -> set[str]:
+        comparisons, after = self._ledger.comparisons, self._ledger.after
+        steps = (
+            fact.node
+            for matching in filter(None, (comparison.matching for comparison in comparisons))
+            for fact in matching.surplus
+            if fact.kind in ("test", "call", "write") and not matching.is_borrowed(fact)
+        )
+        followed = {fact.home for comparison in comparisons for fact in comparison.new.facts}
+        code = [*steps, *(unit.node for unit in after.unpaired if unit.node not in followed)]
+        nodes = (node for part in code for node in part.find("name", "attribute", "keyword", "constant"))
+        names = {str(node.value) for node in nodes}
+        for new, old in after.partner.items():
+            names |= {param.value for param in new.parameters} - {param.value for param in old.parameters}
+        return set(map(plain, names))

@@ -1,0 +1,157 @@
+"""Each pair differs in the one sign that tells a slip from a removal that was meant."""
+
+from typing import NamedTuple
+
+import pytest
+
+
+class Pair(NamedTuple):
+    before: str
+    #: With a SLOT for each of the two fillings.
+    after: str
+    meant: str
+    slip: str
+    message: str = ""
+    path: str = "app/code.py"
+
+
+SELL = "def sell(shop, item):\n    shop.open()\n    shop.ring(item)\n    shop.close()\n"
+COUNTS = [f"    STATS.count_{n}()\n" for n in range(11)]
+SERVE = "def serve(app, port):\n    app.start(quiet=True, backlog=64)\n    return app\n"
+WATCH = "def sweep():\n    CACHE.prune()\ndef run(pool):\n    pool.open()\n    pool.spawn(sweep)\n"
+FIND = "def find(db, limit):\n    db.open()\n"
+FIND_ALL = FIND + "".join(f"    if db.has_{n}:\n        db.skip_{n}(limit)\n" for n in range(4))
+TOKEN = "export function keep(box, token) {\n  if (@@) box.set(token);\n}\n"
+ROUTES = 'app.get("/a", (q, r) => r.send(a()));\napp.get("/api/jobs/stop", (q, r) => r.send(stop()));\n'
+BUTTON = """
+export function Row({ api }) {
+  const save = async () => { await api.save(); };
+  return <Button onClick={save} />;
+}
+"""
+HANDLED = BUTTON.replace("save = async ()", "store = async (id)").replace("{save}", "{() => { SLOT }}")
+SCRIPT = "export const db = open();\n@@"
+MAIN = "async function main() {\n  await db.migrate();\n}\nmain();\nSLOT"
+MODE = "def run(job):\n    if @@:\n        raise ValueError\n    job.start()\n"
+SHOW = """
+def _put(out, text):
+    try:
+        out.write(text)
+    except UnicodeError:
+        pass
+def show(out, text):
+    _put(out, text)
+    out.flush()
+"""
+PAIRS = {
+    "the function is reworked": Pair(
+        SELL, SELL.replace("    shop.ring(item)\n", "SLOT").replace("item", "_"), "".join(COUNTS), COUNTS[0]
+    ),
+    "a refactor has other steps for it": Pair(
+        SELL.replace("shop.ring(item)", "shop.total = price(item)"),
+        SELL.replace("    shop.ring(item)\n", "    shop.total = item\nSLOT"),
+        "".join(COUNTS[:3]),
+        "",
+        "Tidy the shop",
+    ),
+    "an argument is now given elsewhere": Pair(
+        SERVE,
+        SERVE.replace(", backlog=64", "") + "SLOT",
+        "def listen(app):\n    app.bind(backlog=64)\n",
+        "",
+        "Move the options",
+    ),
+    "an argument is spelt in another way": Pair(
+        SERVE, SERVE.replace(", backlog=64", "SLOT"), ", queue=Queue()", "", "Tidy the server"
+    ),
+    "the function that a step used goes too": Pair(
+        WATCH,
+        "SLOTdef run(pool):\n    pool.open()\n    STATS.count()\n",
+        "",
+        "def sweep():\n    CACHE.prune()\n",
+    ),
+    "a helper is inlined": Pair(
+        SHOW, "def show(out, text):\n    out.write(SLOT)\n    out.flush()\n", "ascii_only(text)", "text"
+    ),
+    "a wording changes": Pair(
+        'def show(ui):\n    ui.group("Output files", "plain")\n',
+        "def show(ui):\n    ui.group(SLOT)\n",
+        '"Files", "plain"',
+        '"Output files", "bold"',
+        "Tidy the help",
+    ),
+    "an exit becomes an error": Pair(
+        "import sys\ndef run(job):\n    if job.odd:\n        sys.exit(1)\n    job.start()\n",
+        "import sys\ndef run(job):\n    if job.odd:\n        SLOT\n    job.start()\n",
+        "raise ValueError(job)",
+        "STATS.count(job)",
+    ),
+    "a test of the type comes with a pattern": Pair(
+        TOKEN.replace("@@", "token"),
+        TOKEN.replace("@@", 'typeof token === "string"SLOT'),
+        " && SHAPE.test(token)",
+        "",
+        path="keep.ts",
+    ),
+    "a route moves under a prefix": Pair(
+        ROUTES,
+        ROUTES.splitlines()[0] + '\njobs.get("SLOT", (q, r) => queue.halt(r));\n',
+        "/stop",
+        "/list",
+        path="routes.ts",
+    ),
+    "a handler in markup cannot wait": Pair(BUTTON, HANDLED, "void store(1);", "store(1); api.quit();", path="row.tsx"),
+    "a script ends in its main function": Pair(
+        SCRIPT.replace("@@", "await db.migrate();\n"), SCRIPT.replace("@@", MAIN), "", "db.serve();\n", path="cli.ts"
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
+def test_only_the_slip_is_a_warning(warnings, pair):
+    def found(filling):
+        return warnings(pair.before, pair.after.replace("SLOT", filling), pair.path, message=pair.message)
+
+    assert found(pair.meant) == []
+    assert found(pair.slip)
+
+
+def test_a_parameter_may_outlive_a_body_that_is_written_anew(warnings):
+    assert warnings(FIND_ALL, FIND + "    return db.everything\n") == []
+    assert warnings(FIND + "    return db.rows(limit)\n", FIND + "    return db.rows()\n")
+
+
+def test_in_a_redesign_only_a_loss_that_stands_out_is_a_warning(warnings):
+    def program(body):
+        return "".join(f"def job_{n}(io):\n    io.open()\n" + body.replace("#", str(n)) for n in range(7))
+
+    before = program("    if io.has_#:\n        io.read_#()\n") + SERVE
+    assert warnings(before, program("") + SERVE, message="Simplify the jobs") == []
+    [found] = warnings(before, program("") + SERVE.replace(", backlog=64", ""), message="Simplify the jobs")
+    assert "`backlog`" in found
+
+
+@pytest.mark.parametrize(
+    ("test", "is_access"), [('job.mode == "forbidden"', False), ('job.role != "admin"', True)]
+)
+def test_a_state_that_is_called_forbidden_is_no_right(warnings, test, is_access):
+    [found] = warnings(MODE.replace("@@", test), "def run(job):\n    job.start()\n")
+    assert ("guarded access" in found) == is_access
+
+
+def test_a_script_throws(warnings):
+    before = "export function run(job) {\n  if (job.odd) throw new Error('odd');\n  job.start();\n}\n"
+    [found] = warnings(before, "export function run(job) {\n  job.start();\n}\n", "run.ts")
+    assert "it threw `Error`" in found
+
+
+def test_a_dispatcher_that_already_picks_its_tags_gives_a_note(warnings):
+    def sender(*kinds):
+        sends = "".join(f'  bus.emit({{ type: "{kind}" }});\n' for kind in kinds)
+        return {"send.ts": f"export function send(bus) {{\n{sends}}}\n"}
+
+    cases = 'case "opened": return 1; case "closed": return 2;'
+    reducer = {"count.ts": f"export function count(event) {{ switch (event.type) {{ {cases} }} }}\n"}
+    assert warnings(reducer | sender("opened", "closed"), sender("opened", "closed", "paused"))
+    older = ("opened", "closed", "ticked")
+    assert warnings(reducer | sender(*older), sender(*older, "paused")) == []
