@@ -15,7 +15,6 @@ from peers import DEMUR, environment, timed
 
 CROSSHAIR = "crosshair-tool==0.0.117"
 OWN = Path(__file__).resolve().parent.parent / "tests/proof/programs/contracts.txt"
-SHARED = Path(__file__).resolve().parents[2] / "shared/cases/proofs/contracts.py"
 
 
 def by_demur(file, name):
@@ -60,7 +59,7 @@ def summary(tool, outcomes):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, default=SHARED if SHARED.exists() else OWN)
+    parser.add_argument("file", nargs="?", type=Path, default=OWN)
     parser.add_argument(
         "--seconds", type=float, help="CrossHair's limit for a condition, in place of its default"
     )

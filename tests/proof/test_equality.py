@@ -46,6 +46,9 @@ def looping(*changed, parameters=LIST, rest=("return h",)):
 
 
 EQUAL = [
+    tuple(
+        f("d: dict[int, int]", "h = 1", f"for x in {x}: h = h * x + 1", "return h") for x in ("d.keys()", "d")
+    ),
     looping("h = (h * 31 + x) % 97", "step = 32 * h - h|h = (x + step) % 97"),
     looping("if x < 0: continue|elif x > 5: h = h * x + 1", "if x > 5: h = 1 + x * h"),
     (

@@ -156,6 +156,10 @@ class _Weaving:
         needed: set[str],
     ) -> None:
         if isinstance(one, ast.For) and isinstance(other, ast.For):
+            for view, whole in ((one, other), (other, one)):
+                match view.iter:
+                    case ast.Call(ast.Attribute(owner, "keys"), [], []) if not _differ(owner, whole.iter):
+                        whole.iter = view.iter  # which is inside the subset only for a dict
             one.iter = self._as_one(first, second, one.iter, other.iter, needed) or one.iter
             if _differ(one.target, other.target):
                 name = self._variable(needed)
