@@ -80,7 +80,8 @@ class SourceChange:
         """Return how much more often the source says this than it did, as whole words."""
         if not any(text in side for side in self._texts):
             return 0
-        pattern = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")
+        # A pattern that starts with the literal is searched for many times faster.
+        pattern = re.compile(rf"{re.escape(text)}(?<!\w{re.escape(text)})(?!\w)")
         old, new = (len(pattern.findall(side)) for side in self._texts)
         return new - old
 

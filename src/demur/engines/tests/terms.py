@@ -94,9 +94,13 @@ class Terms:
         self.project, self.module, self.values = project, module, values
         self._depth = depth
         self._made: dict[Node, Term] = {}
+        #: Each fixture's result, by the depth at which it is asked for. Many fixtures take the same one.
+        self._results: dict[tuple[Node, int], Term] = {}
 
     def given(self, more: Values, module: Module | None = None) -> Terms:
-        return Terms(self.project, module or self.module, {**self.values, **more}, self._depth + 4)
+        terms = Terms(self.project, module or self.module, {**self.values, **more}, self._depth + 4)
+        terms._results = self._results
+        return terms
 
     def of(self, node: Node) -> Term:
         if node not in self._made:
@@ -166,7 +170,9 @@ class Terms:
             return bind(node.target, self.of(node.source), node).get((node, name.value), NOTHING)
         fixture = find_fixture(self.project, self.module, node) if node.kind == "param" else None
         if fixture and (result := result_of(fixture.node)):
-            return self.given({}, fixture.module).of(result)
+            if (key := (result, self._depth)) not in self._results:
+                self._results[key] = self.given({}, fixture.module).of(result)
+            return self._results[key]
         return Term("ref", name.value) if node.kind in ("param", "function", "class") else Term("variable")
 
     def _imported(self, node: Node) -> Term | None:
