@@ -185,6 +185,13 @@ def test_undefined_is_quoted_as_the_test_has_it():
     assert "toBeUndefined()` became `expect(fine(1)).toBe(false)`" in finding.message
 
 
+def test_a_test_may_move_to_another_file_under_much_the_same_title():
+    old = CAPPED.replace("test_cap", "test_long_stay_pays_the_capped_fine")
+    moved = python("def test_long_stay_pays_the_capped_bill():\n    assert bill(900)['due'] == 80")[PY]
+    head = python(SHORT) | {"tests/test_bills.py": moved}
+    assert levels("weakened-test", python(old), head) == ["note"]
+
+
 def test_a_skip_for_one_platform_is_a_note():
     skipped = "@pytest.mark.skipif(sys.platform == 'win32', reason='x')\n" + CAPPED
     assert levels("weakened-test", python(CAPPED), python(skipped)) == ["note"]

@@ -17,7 +17,7 @@ from demur.model.project import Project
 ON_SOME_PLATFORMS = "It still runs where the platform allows."
 _PLATFORM = lazy_pattern(r"(?i)version|platform|os\.name|windows|win32|darwin|linux|which\(|find_spec")
 #: The share of their words that the titles of a test and of its replacement have in common.
-_LIKE_TITLES = 0.34
+_LIKE_TITLES, _LIKE_TITLES_ELSEWHERE = 0.34, 0.6
 #: Fewer new checks are what any small change brings, and make up for nothing.
 _CHECKS_OF_A_REWRITING = 5
 _FILES_OF_A_CUSTOM = 3
@@ -141,12 +141,15 @@ def _terms(reading: Reading) -> list[Term]:
 
 
 def _replacement(differences: SuiteDifferences, test: Test) -> Test | None:
-    """Return a new test in the same file with much the same title, if it checks as tightly."""
+    """Return a new test with much the same title, if it checks as tightly."""
     suite, title = differences.suite, set(words(test.title)) - _FILLERS
     least = min(2, _strength(suite.reading(test).live))
     for new in suite.added:
-        is_near = new.path == test.path and not new.disabled
-        is_alike = is_near and likeness(title, set(words(new.title)) - _FILLERS) >= _LIKE_TITLES
+        needed = _LIKE_TITLES if new.path == test.path else _LIKE_TITLES_ELSEWHERE
+        is_telling = new.path == test.path or len(title) > 3
+        is_alike = (
+            is_telling and not new.disabled and likeness(title, set(words(new.title)) - _FILLERS) >= needed
+        )
         if is_alike and _strength(suite.reading(new).live) >= least:
             return new
     return None
