@@ -155,3 +155,20 @@ def test_a_dispatcher_that_already_picks_its_tags_gives_a_note(warnings):
     assert warnings(reducer | sender("opened", "closed"), sender("opened", "closed", "paused"))
     older = ("opened", "closed", "ticked")
     assert warnings(reducer | sender(*older), sender(*older, "paused")) == []
+
+
+def test_a_variable_that_is_now_filled_in_one_way_is_still_tested(findings):
+    code = """
+        async function locate(db, key) { if (db.isOld) return db.legacy; return db.rows[key]; }
+        export async function save(db, key) {
+          const root = await locate(db, key);
+          if (!root) throw new Error("none");
+          db.put(root);
+        }
+    """
+    found = findings(
+        code,
+        code.replace("await locate(db, key)", "db.rows[key]").replace("async function locate", "//"),
+        "save.ts",
+    )
+    assert found and not [finding for _, finding in found if "lacks `root`" in finding.message]

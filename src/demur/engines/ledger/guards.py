@@ -249,8 +249,8 @@ class _Guards:
         return [*self.matching.surplus, *renamed]
 
     def _is_one_arm(self, fact: Fact) -> bool:
-        """It tests a variable that a conditional filled, and that test of the variable stays."""
-        if fact.node.kind != "name" or fact.module.follow(fact.node).kind != "conditional":
+        """It tests a variable that was filled in several ways, and that test of the variable stays."""
+        if fact.node.kind != "name":
             return False
         neighbours = self._by_condition[whole_test(fact.node)]
         return any(other.node is fact.node and other in self.matching.successors for other in neighbours)

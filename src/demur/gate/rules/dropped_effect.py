@@ -35,8 +35,8 @@ RULE = Rule(
     id="dropped-effect",
     summary="loses a call, argument, write, registration, `await`, lock, handler or clean-up",
     why="Code that has moved still looks right when one of its steps was left behind.",
-    remedy="Put it back in the new code. If it was meant to go, say so by name in the "
-    "summary or the commit message, or waive this finding.",
+    remedy="Put it back in the new code. If it was meant to go, waive this finding, "
+    "or name it in the task or the summary.",
     method="Lists the old code's calls and writes, each with its arguments and with the `await`, lock, "
     "handler and `finally` around it, following helpers, decorators and callers, and accounts for each in "
     "the new code. Outside a refactor, a loss that looks meant is at most a note.",

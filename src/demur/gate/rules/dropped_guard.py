@@ -84,8 +84,8 @@ RULE = Rule(
     id="dropped-guard",
     summary="loses or weakens a check that the old code made, on any path, or makes it too late",
     why="A deleted check is easy to see in a small diff, and hard to see once the code has changed shape.",
-    remedy="Put the check back in front of what it protected. If it was meant to go, say so by name in the "
-    "summary or the commit message, or waive this finding.",
+    remedy="Put the check back in front of what it protected. If it was meant to go, waive this finding, "
+    "or name it in the task or the summary.",
     method="Lists the tests that the old code made and what each governed, following helpers, decorators and "
     "callers, and accounts for each in the new code. New functions are also compared with the old code that "
     "they resemble. Outside a refactor, a loss that looks meant is at most a note.",
