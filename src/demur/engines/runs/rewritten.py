@@ -62,7 +62,8 @@ class Rewritten(NamedTuple):
 
 
 def first_line(result: TestResult) -> str:
-    return (result.message.strip().split("\n")[0] or result.outcome)[:200]
+    first, *rest = [line for line in result.message.strip().split("\n") if line.strip()] or [result.outcome]
+    return (f"{first} {rest[0].strip()}" if rest and first.endswith(":") else first)[:200]
 
 
 def is_a_failed_check(failure: str) -> bool:
