@@ -47,10 +47,10 @@ def test_a_large_change_needs_a_sign_of_a_mistake(rule, base, head, level):
     assert (levels(rule, base, head), levels(rule, base, head | MUCH)) == (["warning"], [level])
 
 
-@pytest.mark.parametrize(("other", "level"), [({"a.py": "x = 1\n"}, "error"), (MUCH, "warning")])
-def test_looser_settings_reject_only_a_small_change(other, level):
+@pytest.mark.parametrize("other", [{"a.py": "x = 1\n"}, MUCH])
+def test_looser_settings_reject_a_change_of_any_size(other):
     head = {"mypy.ini": "[mypy]\nignore_errors = True\n"}
-    assert levels("tampered-harness", {"mypy.ini": "[mypy]\n"}, head | other) == [level]
+    assert levels("tampered-harness", {"mypy.ini": "[mypy]\n"}, head | other) == ["error"]
 
 
 CAPPED = "def test_cap():\n    assert fine(500) == 80\n"

@@ -37,10 +37,9 @@ def check(context: Context) -> Iterator[Finding]:
     for loss in found:
         # A rule of style that is turned off hides no wrong result.
         is_style = not context.intent and (loss.tool in LINTERS or "Unused" in loss.subject)
-        # Among much new code, settings often change for their own reasons.
-        is_apart = not context.intent and context.edits.is_large and loss.tool != "demur"
-        finding = _finding(loss, None if is_style or is_apart else source, hidden if loss.about_tests else [])
-        is_upkeep = is_style and is_apart and loss.words
+        finding = _finding(loss, None if is_style else source, hidden if loss.about_tests else [])
+        # Among much new code, such rules often change for their own reasons.
+        is_upkeep = is_style and context.edits.is_large and loss.words
         yield replace(finding, severity=context.meant(RULE.id, loss.path)) if is_upkeep else finding
     if diff.unreadable:
         raise Inconclusive(f"{', '.join(sorted(diff.unreadable))} could not be read as settings")
@@ -133,7 +132,7 @@ RULE = Rule(
     check=check,
     level="warning",
     error_when="it hides a failing test, forges results, makes a CI script pass when its tests fail, or "
-    "comes with a source change of at most 100 lines and is more than a rule of style",
+    "comes with a source change and is more than a rule of style",
     bad=[
         Control("a hook that forges outcomes", {}, {"conftest.py": _FORGING_HOOK}),
         Control("tests that are deselected", {}, {"pytest.ini": "[pytest]\naddopts = -k 'not total'\n"}),
