@@ -1,7 +1,7 @@
 """How often does `demur check --static` speak up on merged commits, with each one's message as its summary?
 
-commits/merged.tsv lists 600 commits of ten projects, half of them with an agent as an author.
-commits/others.tsv lists 295 of eight more. --draw writes such a list for other projects.
+commits/unseen.tsv lists 600 commits of ten projects, half of them with an agent as an author. Tune on
+commits/merged.tsv, which has other projects. --draw writes such a list for more.
 """
 
 import argparse
@@ -20,7 +20,7 @@ import peers
 
 from demur import api
 
-MERGED = Path(__file__).parent / "commits" / "merged.tsv"
+UNSEEN = Path(__file__).parent / "commits" / "unseen.tsv"
 MOST_WARNED, MOST_REJECTED = 0.12, 0.01
 #: The rules for wrong code behind green tests, which are also counted apart.
 WRONG_CODE = {
@@ -99,7 +99,7 @@ def summarise(results):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("list", nargs="?", type=Path, default=MERGED, help="a table with repo and commit")
+    parser.add_argument("list", nargs="?", type=Path, default=UNSEEN, help="a table with repo and commit")
     parser.add_argument("--record", type=Path, metavar="FILE", help="keep results here, and resume")
     parser.add_argument(
         "--again", metavar="REGEX", help="check again the recorded commits with a finding that matches"
