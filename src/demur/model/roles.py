@@ -29,6 +29,14 @@ _GENERATED_PATH = lazy_pattern(
 )
 _HEADER_BYTES = 600
 _TEST_CODE = ("test", "test-support")
+#: A line of data may be as long, but holds no functions.
+_MINIFIED_LINE, _MINIFIED_FUNCTIONS = 1000, 10
+
+
+def _is_minified(script: bytes) -> bool:
+    packed = b"".join(line for line in script.split(b"\n") if len(line) > _MINIFIED_LINE)
+    functions = sum(map(packed.count, (b"){", b"=>{")))
+    return 2 * len(packed) > len(script) and functions >= max(_MINIFIED_FUNCTIONS, len(packed) // 1000)
 
 
 class Roles(PathRoles):
@@ -115,9 +123,17 @@ class Roles(PathRoles):
             return found if is_vendored is None else FileRole("source", ".gitattributes")
         if (is_generated := self._attribute(path, "linguist-generated")) is not None:
             return FileRole("generated", ".gitattributes") if is_generated else found
+        if self._is_a_bundle(path):
+            return FileRole("vendored", "its minified code")
         headers = self._headers(path)
         has_header = headers and all(map(_FORBIDS_EDITS.search, headers))
         return FileRole("generated", "its header") if has_header else found
+
+    def _is_a_bundle(self, path: str) -> bool:
+        """Whether a changed script is a minifier's output on the base, and still is unless it is deleted."""
+        if not (path.endswith("js") and path in self._base.tree and self._is_changed(path)):
+            return False
+        return all(_is_minified(side.text(path)) for side in (self._base, self._head) if path in side.tree)
 
     def _attribute(self, path: str, name: str) -> bool | None:
         """True if both sides set a git attribute, False if one unsets it, and else None."""
