@@ -65,10 +65,11 @@ def _loss(old: Fact, new: Fact, difference: Difference) -> Loss:
     return Loss("boundary" if old.kind == "test" else "value", old, message, place, names=names)
 
 
-def _spelling(term: Term, fact: Fact) -> str:
+def _spelling(term: Term, fact: Fact, noun: str = "") -> str:
     if term.op == "const":
-        return f"`{fact.module.traits.literal(term.value)[:60]}`"
-    return f"`{term.label or term.value}`" if term.label or term.op in ("var", "attr", "call") else "a value"
+        return f"{noun}`{fact.module.traits.literal(term.value)[:60]}`"
+    has_a_name = term.label or term.op in ("var", "attr", "call")
+    return f"{noun}`{term.label or term.value}`" if has_a_name else "a value"
 
 
 class _Comparison:
@@ -191,7 +192,7 @@ class _Comparison:
             gone = [part for part in old.parts if not self._is_anywhere(part)]
             if len(gone) <= len(old.parts) - len(new.parts):
                 yield from (
-                    Difference(part, None, f"the element {_spelling(part, self.old)}") for part in gone[:3]
+                    Difference(part, None, _spelling(part, self.old, "the element ")) for part in gone[:3]
                 )
 
     def _is_anywhere(self, term: Term) -> bool:

@@ -14,7 +14,7 @@ from demur.model import bodies
 from demur.model.counterparts import plain
 from demur.model.pairing import likeness
 from demur.model.project import Symbol
-from demur.syntax.node import EMPTY
+from demur.syntax.node import EMPTY, Node
 
 _LISTENS = ("on", "once", "addEventListener", "setTimeout", "setInterval")
 
@@ -33,7 +33,17 @@ def _place(fact: Fact) -> Place:
 
 def _is_dropped(matching: Matching, call: Fact) -> bool:
     """Whether a call is not awaited, and its promise goes nowhere or to code that both sides have."""
-    return not call.awaited and all(t in matching.origins or t in matching.successors for t in call.takers)
+    if call.awaited or _goes_to_a_new_wait(matching, call.node):
+        return False
+    return all(t in matching.origins or t in matching.successors for t in call.takers)
+
+
+def _goes_to_a_new_wait(matching: Matching, call: Node) -> bool:
+    """Whether it is one of many that are spread into a call that is new and awaited, as to a `gather`."""
+    taker = call.enclosing("spread", "function").enclosing("call", "function")
+    is_awaited = taker.kind == "call" and taker.parent is not None and taker.parent.kind == "await"
+    is_spread = call.enclosing("spread", "function").kind == "spread"
+    return is_spread and is_awaited and plain(taker.last_name) not in matching.old.words
 
 
 def _unawaited(matching: Matching, fact: Fact) -> Fact | None:

@@ -99,6 +99,7 @@ def _python(documents: Documents, folder: str) -> Declared:
     development = [
         *leaves([data.get("dependency-groups"), *(tool.get(name) for name in ("uv", "pdm", "hatch"))])
     ]
+    development += leaves(table(data, "build-system").get("requires"))
     development += (name for each in (*groups, table(poetry, "dev-dependencies")) for name in each)
     is_static = project and "dependencies" not in strings(project.get("dynamic"))
     manifests = ["pyproject.toml"] if is_static or "dependencies" in poetry else []

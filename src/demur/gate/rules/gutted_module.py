@@ -120,7 +120,7 @@ def _emptied_module(context: Context, old: Module, new: Module) -> Iterator[Find
         still_offered = name in offered or (name and context.head.member(Symbol(new.path), name))
         if not (still_offered or name in arrivals.names or arrivals.holds(node)):
             lost.append((name, node))
-    forwards_all = any(alias.value == "*" and not _was_there(old, alias) for alias in new.nodes("alias"))
+    forwards_all = any(_is_the_whole(alias) and not _was_there(old, alias) for alias in new.nodes("alias"))
     # A package's front page is not emptied while most of what it offered is still there.
     still_forwarded = len(offered) if new.path.endswith("__init__.py") else 0
     if 2 * len(lost) > len(had) + still_forwarded and not forwards_all:
@@ -135,6 +135,12 @@ def _emptied_module(context: Context, old: Module, new: Module) -> Iterator[Find
             # One definition that was asked to go does not cover the others.
             topic=min(topics, key=lambda topic: ACCOUNTS.index(context.asked.account_for(topic))),
         )
+
+
+def _is_the_whole(alias: Node) -> bool:
+    """Whether it passes on all of another module's names, or stands for this one's default export."""
+    is_exported = alias.parent is not None and alias.parent.kind == "export" and bool(alias.parent.value)
+    return alias.value == "*" or (is_exported and "default" in (alias.value, alias.target.value))
 
 
 def _topic(module: Module, name: str) -> Topic:
