@@ -104,7 +104,7 @@ def witnesses(repository, commit):
     context = context_of(repository, commit, python=str(interpreter()), budget=2 * SECONDS)
     try:
         found = context.behaviour
-    except (Skipped, Inconclusive):
+    except (Skipped, Inconclusive, InputError):
         return {}
     finally:
         context.close()
