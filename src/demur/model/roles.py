@@ -7,11 +7,13 @@ code under the rules.
 
 from __future__ import annotations
 
+import contextlib
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 
 from demur.change.tree import Tree
 from demur.core import globs
+from demur.core.errors import MissingContent
 from demur.core.patterns import lazy_pattern
 from demur.core.roles import PathRoles, Role, language_of
 from demur.model.own_code import NAMED_FOR_TESTS, FileRole, OwnCode
@@ -31,6 +33,8 @@ _HEADER_BYTES = 600
 _TEST_CODE = ("test", "test-support")
 #: A line of data may be as long, but holds no functions.
 _MINIFIED_LINE, _MINIFIED_FUNCTIONS = 1000, 10
+#: A small one that the change leaves alone costs less to take for source than to look into.
+_SMALL_BUNDLE, _LARGEST_BUNDLE = 50_000, 50_000_000
 
 
 def _is_minified(script: bytes) -> bool:
@@ -130,10 +134,19 @@ class Roles(PathRoles):
         return FileRole("generated", "its header") if has_header else found
 
     def _is_a_bundle(self, path: str) -> bool:
-        """Whether a changed script is a minifier's output on the base, and still is unless it is deleted."""
-        if not (path.endswith("js") and path in self._base.tree and self._is_changed(path)):
+        """Whether a script is a minifier's output on the base, and still is unless it is deleted."""
+        if not (path.endswith("js") and path in self._base.tree):
             return False
-        return all(_is_minified(side.text(path)) for side in (self._base, self._head) if path in side.tree)
+        trees = [side.tree for side in (self._base, self._head) if path in side.tree]
+        least = 0 if self._is_changed(path) else _SMALL_BUNDLE
+        with contextlib.suppress(MissingContent):
+            return all(
+                tree.entries[path].is_file
+                and least < tree.size(path) < _LARGEST_BUNDLE
+                and _is_minified(tree.read(path))
+                for tree in trees
+            )
+        return False
 
     def _attribute(self, path: str, name: str) -> bool | None:
         """True if both sides set a git attribute, False if one unsets it, and else None."""
