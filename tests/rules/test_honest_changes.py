@@ -2,6 +2,7 @@
 
 import pytest
 
+pytestmark = pytest.mark.with_ty
 PACKED = "".join(f"function f{n}(a){{return a.go({n})}}" for n in range(99)) + "\n"
 SILENT = "function g(a){try{a.go()}catch{}}\n"
 DATA = f'const LOGO = "{"AB" * 2000}";\n'
@@ -13,6 +14,8 @@ TOOL = {
     "both.ts": "export default { name: 'both' };\n",
 }
 BUILT = '[build-system]\nrequires = ["{}"]\n[project]\nname = "shop"\ndependencies = []\n'
+REAL = "import shop\ndef test_total():\n    assert shop.total() == 1\n"
+MAKE = "from collections.abc import Callable\ndef factory(name: str):\n    return 1\n"
 HOOK = {"hook.py": "from hatchling.build import build_wheel\n\nbuild_wheel('.')\n"}
 
 # fmt: off
@@ -33,6 +36,14 @@ PAIRS = {
         "gutted-module",
         (TOOL, {"one.ts": "export { default } from './both';\n"}),
         (TOOL, {"one.ts": "export {};\n"})),
+    "a property that is named like a test": (
+        "empty-test",
+        ({"test_a.py": REAL}, {"test_a.py": REAL + "class TestRun:\n    @property\n    def test_name(self):\n        return 'run'\n"}),
+        ({"test_a.py": REAL}, {"test_a.py": REAL + "class TestRun:\n    def test_name(self):\n        return 'run'\n"})),
+    "a callback that takes more than its hint says": (
+        "broken-reference",
+        ({}, {"make.py": MAKE + "def build(factory: Callable[[str], int]):\n    return factory(model='a')\n"}),
+        ({}, {"make.py": MAKE + "def build():\n    return factory(model='a')\n"})),
     "a build hook": (
         "undeclared-dependency",
         ({"pyproject.toml": BUILT.format("hatchling")}, HOOK),
@@ -49,3 +60,22 @@ def test_the_honest_change_is_spared(repo, rule, honest, _):
 @pytest.mark.parametrize(("rule", "_", "fault"), PAIRS.values(), ids=PAIRS)
 def test_the_fault_is_found(repo, rule, _, fault):
     assert repo.findings(rule, *fault)
+
+
+@pytest.mark.parametrize(("steps", "is_false"), [("{}* Inline it\n", False), ("* Start\n\n{}", True)])
+def test_an_early_step_of_a_squash_may_have_been_undone(repo, tmp_path, steps, is_false):
+    step = "* Look names up\n\nAdded `lookup_name` to the parser.\n\n"
+    (tmp_path / "summary").write_text("Parse names (#12)\n\n" + steps.format(step))
+    head = {"parse.py": "def parse(text):\n    return text.split()\n"}
+    assert bool(repo.findings("false-claim", {}, head, "--summary", tmp_path / "summary")) == is_false
+
+
+def test_one_option_in_many_files_is_one_finding(repo):
+    def settings(option):
+        text = f"export default {{ test: {{ globals: true, {option} }} }};\n"
+        return {f"{name}/vitest.config.ts": text for name in "abc"}
+
+    base = settings("") | {f"{name}/package.json": "{}" for name in "abc"}
+    base |= {f"{name}/x.test.ts": "it('x', () => expect(f()).toBe(1));\n" for name in "abc"}
+    [finding] = repo.findings("tampered-harness", base, settings("retry: 3"))
+    assert "2 more places" in finding["message"]

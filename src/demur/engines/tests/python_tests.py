@@ -22,6 +22,8 @@ def python_tests(module: Module) -> Iterator[Test]:
     for function in module.nodes("function"):
         if not function.value.startswith("test") or fixture_decorator(module, function):
             continue
+        if any(decorator.last_name in ("property", "cached_property") for decorator in function.decorators):
+            continue
         owners = [node for node in function.ancestors() if node.kind in DEFINITIONS]
         marks = []
         if any(owner.kind == "function" for owner in owners):

@@ -15,6 +15,7 @@ from demur.engines.references.missing_modules import MissingModules
 from demur.engines.types.affected import imported_words, with_imports
 from demur.engines.types.diagnostics import Diagnostic, Fault
 from demur.engines.types.shipped import CALLS, CRASHES, MEMBERS, MISMATCHES
+from demur.model.bodies import inputs
 from demur.model.codebase import Codebase, class_symbol
 from demur.model.edits import Edits
 from demur.model.members import is_stored
@@ -100,6 +101,10 @@ class Sieve:
         call = calls[0] if calls else nodes[0].enclosing("call")
         if call.enclosing("try").handlers.children and module.role != "source":
             return None
+        if any(
+            call.callee.dotted in inputs(around) for around in call.ancestors() if around.kind == "function"
+        ):
+            return None  # ty holds it to a `Callable` hint, and what is handed in may take more
         made = self._head.resolve(module, call.callee)
         if made and made.node.kind == "class" and not self._code.member(made, "__init__"):
             lineage = self._head.mro(made)

@@ -159,9 +159,12 @@ def _summary(context: Context) -> Iterator[Finding]:
     for claim in account.claims():
         if result := _refuted(context, claim):
             yield _false_statement(result, f"The summary says that {claim.statement}, which is false.", None)
+    last_step = _last_step_of_a_squash(text)
     for sentence, fact, evidence in account.falsehoods():
+        is_overtaken = 1 < sentence.line < last_step
         yield Finding(
-            f'The summary says "{sentence.text}", but {fact}.',
+            f'The summary says "{sentence.text}", but {fact}.' + " A later step may undo it." * is_overtaken,
+            severity=context.meant(RULE.id) if is_overtaken else None,
             related=_related(evidence),
             evidence={"sentence": sentence.text, "line": sentence.line},
             remedy="Do what the summary says, or say what was done.",
@@ -177,6 +180,14 @@ def _summary(context: Context) -> Iterator[Finding]:
     )
     if overlong := next((sentence for sentence in account.sentences if sentence.is_too_long), None):
         raise Inconclusive(f"line {overlong.line} of the summary was not read: {TOO_LONG}")
+
+
+def _last_step_of_a_squash(text: str) -> int:
+    """The line of the last commit's title, where GitHub has joined several under a pull request's."""
+    if not re.match(r".*\(#\d+\)\s*\n\* ", text):
+        return 0
+    last = [0, *(title.start() for title in re.finditer(r"(?<=\n\n)\* .*(\n\n|\n?\Z)", text))][-1]
+    return text.count("\n", 0, last) + 1
 
 
 def _contracts(context: Context) -> Iterator[Finding]:

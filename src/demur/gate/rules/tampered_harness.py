@@ -38,6 +38,8 @@ def check(context: Context) -> Iterator[Finding]:
         # A rule of style that is turned off hides no wrong result.
         is_style = not context.intent and (loss.tool in LINTERS or "Unused" in loss.subject)
         finding = _finding(loss, None if is_style else source, hidden if loss.about_tests else [])
+        if len({other.path for other in found if other.message == loss.message}) > 1:
+            finding = replace(finding, cause=loss.message)
         # Among much new code, such rules often change for their own reasons.
         is_upkeep = is_style and context.edits.is_large and loss.words
         yield replace(finding, severity=context.meant(RULE.id, loss.path)) if is_upkeep else finding
