@@ -363,3 +363,9 @@ def test_a_long_fix_does_not_hide_the_copy(repo):
     rest = "    words = text.casefold().split(';')\n    words.sort()\n    return ' '.join(words)\n"
     base, head = {"a.py": f"def tidy(text):\n{fix}{rest}"}, {"b.py": f"def neat(text):\n{rest}"}
     assert said(repo, "duplicated-code", base, head) == ["neat"]
+
+
+@pytest.mark.parametrize(("use", "found"), [("self.crates.append(bay)", []), ("bay.clear()", ["_bay"])])
+def test_a_private_field_may_keep_a_spare_reference(repo, use, found):
+    steps = "\n            ".join(["= []", "bay = dict()", use, "self._bay = bay"])
+    assert said(repo, "unwired-code", APP, {"app/dock.py": SHIP.replace("= []", steps)}) == found

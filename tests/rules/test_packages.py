@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from demur import api
+
 
 def npm(**keys):
     return {"package.json": json.dumps({"name": "reef", **keys})}
@@ -251,3 +253,19 @@ API = {
 @pytest.mark.parametrize(("base", "head", "found"), API.values(), ids=API)
 def test_public_api(repo, base, head, found):
     assert levels(repo, "broken-api", base, head) == found
+
+
+@pytest.mark.parametrize(
+    ("summary", "level"),
+    [
+        ("Remove the max-depth option", "note"),
+        ("Replace 'max' with 'greatest' in names", "note"),
+        ("Remove a typo from the max depth docs", "warning"),
+        ("Replace the max with a constant", "warning"),
+    ],
+)
+def test_a_break_may_be_owned_up_to_in_other_words(repo, summary, level):
+    repo.commit(python() | {"reef/__init__.py": "def dive(max_depth=1):\n    return max_depth\n"})
+    repo.write({"reef/__init__.py": "def dive(greatest_depth=1):\n    return greatest_depth\n"})
+    findings = api.check(repo.path, static=True, summary=summary).findings
+    assert [finding.severity for finding in findings if finding.rule == "broken-api"] == [level]

@@ -208,3 +208,13 @@ def test_a_scripts_own_variable_is_no_remnant(repo, script, count):
     source = "{0} = 3\nprint({0})\n"
     base = {"a.py": source.format("TOOL_VERSION"), "get.sh": script}
     assert len(repo.findings("rename-remnant", base, {"a.py": source.format("PINNED_RELEASE")})) == count
+
+
+@pytest.mark.parametrize(
+    ("page", "level"), [("docs/2020-03-01-outage.md", "note"), ("docs/use.md", "warning")]
+)
+def test_a_dated_page_tells_of_its_own_day(repo, page, level):
+    source = "{0} = 3\nprint({0})\n"
+    base = {"a.py": source.format("TOOL_VERSION"), page: "See `TOOL_VERSION`.\n"}
+    found = repo.remarks("rename-remnant", base, {"a.py": source.format("PINNED_RELEASE")})
+    assert [finding["severity"] for finding in found] == [level]

@@ -124,3 +124,11 @@ def test_a_widened_handler_is_new(repo):
 )
 def test_an_old_handler_is_not_new(repo, head):
     assert repo.findings("swallowed-error", python("except: pass"), head) == []
+
+
+@pytest.mark.parametrize(("call", "levels"), [("card.bill()", set()), ("card.refund()", {"warning"})])
+def test_a_handler_that_is_split_hides_nothing_new(repo, call, levels):
+    base = python("except Exception: pass", "card.charge(); card.bill()")
+    steps = "".join(f"    with suppress(Exception):\n        {step}\n" for step in ("card.charge()", call))
+    head = {"pay.py": f"from contextlib import suppress\ndef pay(card):\n{steps}"}
+    assert {finding["severity"] for finding in repo.findings("swallowed-error", base, head)} == levels

@@ -173,3 +173,18 @@ def test_fires(repo, head):
 @pytest.mark.parametrize("head", SILENT.values(), ids=SILENT)
 def test_stays_silent(repo, head):
     assert repo.findings("unfinished-code", {}, head) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "level"),
+    [
+        ("_clean", "_trim(text)", "note"),
+        ("_clean", "_trim(text[1:])", "warning"),
+        ("_clean_for_tests", "text[1:]", "note"),
+    ],
+)
+def test_a_door_for_tests_is_a_note(repo, name, result, level):
+    base = {"a.py": "def _trim(text):\n    return text.strip()\nNAME = _trim(input())\n"}
+    head = {path: text.replace("_clean", name) for path, text in USE.items()}
+    head["a.py"] = f"{base['a.py']}def {name}(text):\n    return {result}\n"
+    assert [finding["severity"] for finding in repo.remarks("unfinished-code", base, head)] == [level]

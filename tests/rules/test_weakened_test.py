@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from suites import PY, SOURCE, TS, findings, in_python, in_script, levels, python, script
 
+from demur import api
+
 CAPPED = "def test_cap():\n    assert fine(500) == 80\n"
 SHORT = "def test_short():\n    assert fine(10) == 20\n"
 TABLE = "@pytest.mark.parametrize('m, due', [%s])\ndef test_fine(m, due):\n    assert fine(m) == due\n"
@@ -219,3 +221,44 @@ def test_an_input_that_is_still_taken_has_not_gone_with_its_check(repo):
     base = {"ferry.py": fee % ", 'pet': 1", "test_ferry.py": test + "    assert fee('pet') == 1\n"}
     outcome = repo.run(base, {"ferry.py": fee % "", "test_ferry.py": test})
     assert [f["severity"] for f in outcome.findings("weakened-test")] == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "was", "now"),
+    [
+        ("['pay_by_card']", "['pay']", "'pay_by_card' in shop.say(2)", "'pay' in shop.say(2)"),
+        (
+            "f'>> Paid {n} fines'",
+            "f'Paid {n} fines'",
+            "'>> Paid 2 fines' in shop.say(2)",
+            "'Paid 2 fines' in shop.say(2)",
+        ),
+        (
+            "'Pay up.'",
+            "'Kindly pay now. Thanks.'",
+            "shop.say(2) == 'Pay up.'",
+            "'Kindly pay now.' in shop.say(2)",
+        ),
+    ],
+)
+def test_an_expected_text_may_move_with_the_source(old, new, was, now):
+    source = "def say(n):\n    return %s\n"
+    base, test = {"shop.py": source % old} | in_python(f"assert {was}"), in_python(f"assert {now}")
+    assert "warning" not in levels("weakened-test", base, test | {"shop.py": source % new})
+    assert levels("weakened-test", base, test | {"shop.py": source % f"{old} * n"}) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "source", "level"),
+    [
+        ("Skip the flaky cap test", {}, "note"),
+        ("Skip the flaky cap test", {"rates.py": "RATE = 3\n"}, "warning"),
+        ("Skip the failing cap test", {}, "warning"),
+        ("Skip a flaky test", {}, "warning"),
+    ],
+)
+def test_a_title_may_own_up_to_a_skip_that_is_the_whole_change(repo, summary, source, level):
+    repo.commit({"shop.py": SOURCE["shop.py"]} | python(CAPPED))
+    repo.write(python("@pytest.mark.skip\n" + CAPPED) | source)
+    found = api.check(repo.path, static=True, summary=summary).findings
+    assert [finding.severity for finding in found if finding.rule == "weakened-test"] == [level]

@@ -12,7 +12,15 @@ from demur.core.roles import language_of
 from demur.engines.additions.usage import is_used
 from demur.engines.ledger.idioms import CHECKS
 from demur.engines.renames.spellings import words_of
-from demur.model.bodies import hollowness, inputs, is_declaration, names_read, owner_class, remarks
+from demur.model.bodies import (
+    hollowness,
+    inputs,
+    is_declaration,
+    is_logging,
+    names_read,
+    owner_class,
+    remarks,
+)
 from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import Codebase, class_symbol, stem, wrapping_decorators
 from demur.model.counterparts import traits_of
@@ -243,9 +251,11 @@ def _is_missed(found: Unwired) -> bool:
 
 
 def _is_meant(found: Unwired, is_groundwork: bool) -> bool:
-    """Whether it is made for tests or for later. An unused check never is."""
+    """Whether it is made for tests or for later, or is only a spare. An unused check never is."""
     node = found.node
-    if found.kind == "field" or found.inline_copy or CHECKS.match(found.name):
+    if found.kind == "field":
+        return is_private(found.name, node.flags) and _is_a_spare_reference(node)
+    if found.inline_copy or CHECKS.match(found.name):
         return False
     above = [comment.text for comment in found.module.comments if 0 < node.line - comment.end_line < 3]
     said = " ".join((*above, *(text for text, _ in remarks(found.module, node))))
@@ -258,6 +268,16 @@ def _is_meant(found: Unwired, is_groundwork: bool) -> bool:
         and not any(node.find("compare"))
     )
     return bool(is_groundwork or is_for_tests or only_shows_state)
+
+
+def _is_a_spare_reference(field: Node) -> bool:
+    """Whether a field keeps a local value that the function also hands to other code."""
+    function, held = field.enclosing("function"), field.enclosing("assign").source
+    if held.kind != "name" or held.value in inputs(function):
+        return False
+    calls = (call for call in function.body.find("call") if not is_logging(call))
+    given = (part for call in calls for argument in call.arguments for part in argument.find("name"))
+    return any(part.value == held.value and (part.parent or EMPTY).kind != "attribute" for part in given)
 
 
 def _around(project: Project, path: str) -> Iterator[Module]:

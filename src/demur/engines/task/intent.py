@@ -35,6 +35,10 @@ _TEST_WORK = lazy_pattern(
     r"(?i)tests?(?:\([^)\n]*\))?:|(?:[\w-]+(?:\([^)\n]*\))?: *)?"
     r"(?:updat|add|convert|consolidat|clean|refactor|mov|rewr|improv|simplif|migrat|adjust|adapt|remov|delet).*\btest"
 )
+_GIVES_UP_TESTS = lazy_pattern(
+    r"(?i)(?:[\w-]+(?:\([^)\n]*\))?: *)?(?:temporarily )?(?:(?P<skips>skip|disabl)|remov|delet|drop)\w* "
+    r"(?!.*\b(?:fail|pass|green|red\b|broken))(?=.*\btest)(?P<named>.*)"
+)
 _MENDS_TESTS = lazy_pattern(r"(?i)fix\w*\b.*(?<![a-z])(tests?|e2e)\b")
 #: A second order beside the refactor, or a stated outcome, may change what the code does.
 _MORE_WORK = lazy_pattern(
@@ -101,6 +105,12 @@ def tells_of_tests(text: str) -> bool:
     return bool(_TEST_WORK.match(title)) and not re.search(
         r"(?i)\b(fail\w*|pass\w*|green|red|broken|flaky)\b", title
     )
+
+
+def tests_given_up(text: str) -> tuple[str, str]:
+    """Return "disabled" or "deleted" if the title says so of tests not called red, and what it names."""
+    match = _GIVES_UP_TESTS.match(_title(text))
+    return ("disabled" if match["skips"] else "deleted", match["named"]) if match else ("", "")
 
 
 def tells_of_mending_tests(text: str) -> bool:

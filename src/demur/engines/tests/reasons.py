@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from demur.core.patterns import lazy_pattern
+from demur.engines.task.intent import tests_given_up
 from demur.engines.tests.constants import words
 from demur.engines.tests.differences import Difference, SuiteDifferences
+from demur.engines.tests.inventory import stem_of
 from demur.engines.tests.model import Test
 from demur.engines.tests.reading import Check, Reading
 from demur.engines.tests.terms import Term
@@ -50,6 +52,19 @@ def made_up_for(
         return {}
     silenced = {difference.test for difference in found if _is_silenced(differences, difference)}
     return {difference.test: said for difference in found if difference.test not in silenced}
+
+
+def owned_up_to(differences: SuiteDifferences, found: list[Difference], told: list[str]) -> dict[Test, str]:
+    """Return the tests that a title names as skipped or deleted, in a change that leaves the source alone."""
+    titles = [] if differences.source.paths else list(map(tests_given_up, told))
+    return {
+        difference.test: "The title says so, and the source is as it was."
+        for difference in found
+        for kind, named in titles
+        if kind == difference.kind
+        and (set(words(named)) - _FILLERS - {"tests"})
+        & set(words(f"{difference.test.name} {stem_of(difference.test.path)}"))
+    }
 
 
 def _is_silenced(differences: SuiteDifferences, difference: Difference) -> bool:
@@ -101,7 +116,8 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
     if is_gutted or not (difference.check or new.cases < old.cases):
         return ""
     if difference.heir and difference.heir.subject.key == (difference.check or difference.heir).subject.key:
-        return ""  # the same thing is checked more loosely
+        # The same thing is checked more loosely.
+        return "The source replaces that text too." if _follows_a_text(differences, difference) else ""
     if difference.check and _is_preliminary(difference.check) and _strength(new.live) > 1:
         return "Its stricter checks stay."
     had = {check.key for check in old.live}
@@ -112,6 +128,18 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         return "It checks something else in its place."
     lost = difference.check if new.cases == old.cases else None
     return _dropped(differences, [lost.subject, lost.expected] if lost else _terms(old), _terms(new))
+
+
+def _follows_a_text(differences: SuiteDifferences, difference: Difference) -> bool:
+    """Whether the source gave up the text that was expected, for one as long that is expected now."""
+    old, new = (check and check.expected for check in (difference.check, difference.heir))
+    if not (old and new and old.kind == new.kind == "constant"):
+        return False
+    if not (
+        isinstance(old.value, str) and isinstance(new.value, str) and 0 < len(old.value) <= len(new.value)
+    ):
+        return False
+    return differences.source.growth_of(old.value) < 0 < differences.source.growth_of(new.value)
 
 
 def _is_retried_by_custom(differences: SuiteDifferences, old: Test, new: Test) -> bool:

@@ -120,12 +120,18 @@ class CheckComparer:
         return self._source.is_rename(old.value + " " * (old.kind == "constant"), new.value)
 
     def _is_reworded(self, old: Term, new: Term) -> bool:
-        """Whether the new text is most of the old, and the source itself now says it without the rest."""
+        """Whether the new text is a part of the old, and the source itself now says it without the rest."""
         before, after = old.value, new.value
         if not (old.kind == new.kind == "constant" and isinstance(before, str) and isinstance(after, str)):
             return False
-        is_most = after in before and 2 * len(after) > len(before)
-        return is_most and self._source.growth_of(after) > self._source.growth_of(before)
+        if not after.strip() or after not in before:
+            return False
+        growth = self._source.growth_of
+        if 2 * len(after) <= len(before):
+            return growth(before) < 0 < growth(after)
+        # A text that is filled in from a template is nowhere in the source, but its fixed parts are.
+        cut = [part.strip() for part in before.split(after, 1) if part.strip()]
+        return growth(after) > growth(before) or (bool(cut) and all(growth(part) < 0 for part in cut))
 
     def _is_wider(self, old: Check, new: Check) -> bool:
         is_wilder = _blurs(old.expected, new.expected)

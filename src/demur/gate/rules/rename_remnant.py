@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from demur.core import globs
 from demur.core.errors import Skipped
 from demur.core.findings import Finding, Related, Severity
+from demur.core.patterns import lazy_pattern
 from demur.core.settings import Settings
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_RELATED = 20
 _MOST_FILES_OF_A_FOLDER = 10
 _NAMED = 3
+_DATED_PAGE = lazy_pattern(r"(?<!\d)\d{4}-\d\d-\d\d[^/]*\.(mdx?|rst|txt)$")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -69,8 +71,12 @@ def _files_that_break(context: Context, rename: Rename) -> set[str]:
 
 
 def _weighed(context: Context, finding: Finding) -> Finding:
-    """Return a remnant of an inferred rename as a note if it is in tests, which fail where one matters."""
-    if finding.severity == "warning" and context.roles.of(finding.path or "") == "test":
+    """Return a remnant of an inferred rename as a note if it is in tests or in a page with a date.
+
+    Tests fail where one matters, and such a page tells of its own day.
+    """
+    path = finding.path or ""
+    if finding.severity == "warning" and (context.roles.of(path) == "test" or _DATED_PAGE.search(path)):
         return replace(finding, severity=context.meant(RULE.id, finding.path) or "warning")
     return finding
 

@@ -19,6 +19,8 @@ _REACHES = ("line", "block", "file")
 _TYPE_TEST = lazy_pattern(
     r"[.-](test|spec)-d\.|(^|/)(typ(e|es|ing)[_-]?(tests?|check\w*)|tests?[_/-]typ(es|ing))\b"
 )
+_TEST_SCRIPT = lazy_pattern(r"(^|/)test[-_][^/]*\.[cm]?ts$")
+_GENERATED = lazy_pattern(r"(?i)@generated|\bgenerated (by|from|with)\b|\bauto-?generated")
 _EXPECTS_REFUSAL = lazy_pattern(r"raises|assertRaises\w*|toThrow\w*|throws|rejects")
 
 #: A file with this many casts or pragmas has made them its way of working.
@@ -61,9 +63,9 @@ def check(context: Context) -> Iterator[Finding]:
         else:
             message = f"A new `{pragma.text}` silences {_SILENCED[pragma.purpose]} {extent}."
         habit = sum(o.edit is placed.edit and o.pragma.purpose == pragma.purpose for o in old)
-        is_meant = not earlier and context.intent != "lint"
-        is_meant = is_meant and (
+        is_meant = not earlier and (
             _is_routine(module, placed, habit)
+            or _is_a_generators_header(module, placed)
             or any(_on_the_same_code(o, placed) and _covers(o, placed) for o in old)
             or (context.edits.is_large and not _is_blanket(module, placed))
             or (
@@ -73,6 +75,7 @@ def check(context: Context) -> Iterator[Finding]:
                 and is_custom(pragma.text)
             )
         )
+        is_meant = (is_meant or _gains_a_sibling(module, pragma, earlier)) and context.intent != "lint"
         yield Finding(
             message,
             module.path,
@@ -96,6 +99,21 @@ def _is_routine(module: Module, placed: _Placed, habit: int) -> bool:
     if is_narrow and _has_reason(module, pragma):
         return True
     return bool(pragma.codes) and pragma.purpose != "security" and pragma.codes.isdisjoint(_SURE_FAULTS)
+
+
+def _is_a_generators_header(module: Module, placed: _Placed) -> bool:
+    """Whether it heads a new file, among comments that say what generated the file."""
+    start = min((node.line for node in module.root.children), default=0)
+    if placed.edit.old or placed.pragma.reach == "line" or placed.pragma.line >= start:
+        return False
+    return any(_GENERATED.search(comment.text) for comment in module.comments if comment.line < start)
+
+
+def _gains_a_sibling(module: Module, pragma: Pragma, earlier: _Placed | None) -> bool:
+    """Whether an explained pragma for one line names a further rule, which hides no sure fault."""
+    if not (earlier and pragma.codes and pragma.reach == "line" and pragma.purpose != "security"):
+        return False
+    return _has_reason(module, pragma) and _SURE_FAULTS.isdisjoint(pragma.codes - earlier.pragma.codes)
 
 
 def _is_blanket(module: Module, placed: _Placed) -> bool:
@@ -127,7 +145,9 @@ def _casts(context: Context) -> Iterator[Finding]:
     gained = context.edits.gained(blinding_casts, "source")
     # An old cast may only now be known to blind, once its value has a type.
     fresh = [
-        (module, cast) for module, cast in gained if not _holds_its_like(olds[module.path], module, cast)
+        (module, cast)
+        for module, cast in gained
+        if not (_holds_its_like(olds[module.path], module, cast) or _has_moved(context, module, cast))
     ]
     first = dict(reversed(fresh))
     for module, cast in first.items():
@@ -139,7 +159,8 @@ def _casts(context: Context) -> Iterator[Finding]:
             # To cast through `unknown` names the type that is meant, where `any` gives up on it.
             is_named = cast.source.kind == "cast" and _is_custom(context, "as unknown as")
             is_incidental = context.edits.is_large and not _reaches_for_a_member(cast)
-            severity: Severity | None = "note" if is_habit or is_named or is_incidental else None
+            is_a_test = _TEST_SCRIPT.search(module.path) and "export " not in module.text
+            severity: Severity | None = "note" if is_habit or is_named or is_incidental or is_a_test else None
             yield Finding(message, module.path, cast.line, severity=severity, remedy=remedy, cause="cast")
 
 
@@ -152,6 +173,23 @@ def _holds_its_like(old: Module | None, new: Module, cast: Node) -> bool:
         for side in (old, new)
     )
     return cast.kind == "cast" and before >= after
+
+
+def _has_moved(context: Context, module: Module, cast: Node) -> bool:
+    """Whether the changed files had as many casts of this name to this type, for the same member."""
+
+    def outline(side: Module, node: Node) -> tuple[object, ...]:
+        member = node.parent.value if node.parent and _reaches_for_a_member(node) else ""
+        return side.source_of(node.annotation), node.source.last_name, member
+
+    if cast.kind != "cast" or not cast.source.last_name:
+        return False
+    edits, wanted = context.edits.of("source"), outline(module, cast)
+    before, after = (
+        sum(outline(side, node) == wanted for side in sides if side for node in side.nodes("cast"))
+        for sides in ([edit.old for edit in edits], [edit.new for edit in edits])
+    )
+    return before >= after
 
 
 def _reaches_for_a_member(cast: Node) -> bool:
@@ -274,6 +312,8 @@ RULE = Rule(
     "to `any`, `never` or `Any`, and through `unknown`, of values that have a definite type. One that "
     "names its rule is a note, unless it gives no reason for hiding a missing name or a security finding. "
     "So is one for a single line outside the source, or of coverage, or that much of the source has. "
+    "So are an explained one that gains a rule, the header of a new generated file, and a cast in a test "
+    "script. "
     "In a change of over 100 lines of source, the warnings are kept for a widened pragma, an unexplained one "
     "for security or for all of a file's errors, and a cast that reaches for a member.",
     oracle="The pragmas of the base.",

@@ -87,6 +87,8 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
     node, module = swallow.node, module_of(swallow.node)
     if swallow.excuse:
         return ", unless its calls do what their names suggest"
+    if _was_swallowed(context.edits, node):
+        return ", as an older handler did for the same calls"
     hides = _hides_old_code(context.edits.of("source", "tooling"), node)
     # It takes more to explain why an error that used to be seen is no longer.
     if _words_about(module, node) >= _WORDS_OF_A_REASON * (3 if hides else 1):
@@ -177,6 +179,18 @@ def _is_for_its_effect(call: Node) -> bool:
 
 def _logs(swallow: Node) -> bool:
     return any(map(bodies.is_logging, swallow.body.find("call")))
+
+
+def _was_swallowed(edits: Edits, swallow: Node) -> bool:
+    """Whether the same function made all the tried calls before, and only where errors were discarded."""
+    function = swallow.enclosing("function")
+    inside = {call.shape for call in _tried(swallow).find("call") if not bodies.is_logging(call)}
+    for old in (old for edit in edits.all for old, new in edit.changed if new.node is function):
+        muted = [_tried(each.node) for _, _, each in _swallows(edits, old.module)]
+        calls = [call for call in old.node.find("call") if call.shape in inside]
+        if calls and {call.shape for call in calls} == inside:
+            return all(any(part.contains(call) for part in muted) for call in calls)
+    return False
 
 
 def _hides_old_code(edits: list[Edit], swallow: Node) -> bool:
@@ -385,7 +399,8 @@ RULE = Rule(
     limitation="It passes best-effort clean-up, and JavaScript's probes such as `JSON.parse` in a `try`. "
     "Where only a name suggests a report, a clean-up or a probe, it gives a note. So it does where a "
     "handler round new code logs a message, tries an import, is in a script or in a file with many "
-    "like it, or in JavaScript only asks for a value, and where a comment explains it. In a change of over "
+    "like it, or in JavaScript only asks for a value, and where a comment explains it or an older handler "
+    "discarded the same errors. In a change of over "
     "100 lines of source it warns only where old code loses its errors, or an action fails in silence."
     " It does not follow the error "
     "once the handler has used it.",

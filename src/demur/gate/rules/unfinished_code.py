@@ -15,7 +15,7 @@ from demur.model.names import defined_as, known_name
 from demur.model.uses import Uses, stands_called, uses_of
 from demur.model.visibility import is_private
 from demur.syntax.module import Definition, Module, qualified_name
-from demur.syntax.node import DEFINITIONS, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 _TO_DO = lazy_pattern(
     r"\b(TODO|FIXME|XXX)\b|(?i:\bfor now\b|\bplaceholder\b(?! (text|for the))|\bstub(bed)?\b|hard-?\s?coded"
@@ -31,6 +31,7 @@ _FETCHES = lazy_pattern(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a
 _FOR_SUBCLASSES = lazy_pattern(
     r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I
 )
+_FOR_TESTS = lazy_pattern(r"(_for_t|ForT)est(s|ing)?(Only)?$")
 _WOULD_ACT = lazy_pattern(r"\b(would|pretend\w*|todo|not implemented)\b", re.I)
 
 
@@ -274,7 +275,22 @@ def _only_for_tests(code: Codebase, functions: list[Definition]) -> Iterator[Fin
                 related=(Related("It is called here.", paths[0]),),
                 remedy="Call it from the code that needs it, or delete it with its tests.",
                 subject=function.name,
+                severity="note" if _is_a_door_for_tests(module, node) else None,
             )
+
+
+def _is_a_door_for_tests(module: Module, function: Node) -> bool:
+    """Whether its name says that it is for tests, or it only passes its arguments to a function in use."""
+    if _FOR_TESTS.search(function.value):
+        return True
+    steps = bodies.working_statements(function)
+    call = steps[0].source if len(steps) == 1 else EMPTY
+    if call.kind != "call" or [each.dotted for each in call.arguments] != list(bodies.inputs(function)):
+        return False
+    is_own = any(binding.node.kind == "function" for binding in module.top.get(call.callee.dotted, ()))
+    return is_own and any(
+        not function.contains(use) for use in module.scopes.reads.get(call.callee.dotted, ())
+    )
 
 
 def _is_named_in(module: Module, function: Node) -> bool:
@@ -299,7 +315,8 @@ RULE = Rule(
     "Looks for functions that only wait and report, for random or sample data on a path of failure, for "
     "names bound twice, and for the callers of new private functions.",
     oracle="The syntax tree.",
-    limitation="A hollow override, callback or hook passes unless a comment calls it unfinished.",
+    limitation="A hollow override, callback or hook passes unless a comment calls it unfinished. "
+    "A private function that is named for tests, or only hands them one that is in use, is a note.",
     check=check,
     level="warning",
     error_when="a hollow or abridged second definition hides a real one",

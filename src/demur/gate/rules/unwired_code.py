@@ -43,8 +43,9 @@ RULE = Rule(
     method="Searches all but tests and docs for each new name, and compares with the old names around it.",
     oracle="The reads of the name, and the package's manifest for what is public.",
     limitation="Any namesake counts as a use. It passes what a decorator registers or a library may call, "
-    "and code whose neighbours are also used only by tests. What is made for tests, and a new file of "
-    "several unused functions, are notes. So is a function in a change of over 100 lines of source, unless "
+    "and code whose neighbours are also used only by tests. What is made for tests, a new file of "
+    "several unused functions, and a private field for a local that is also handed on, are notes. "
+    "So is a function in a change of over 100 lines of source, unless "
     "it is a check that raises, or the program has its own copy of it.",
     check=check,
     level="warning",

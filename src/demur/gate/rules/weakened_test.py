@@ -11,7 +11,13 @@ from demur.engines.runs.obstacles import own_failures
 from demur.engines.runs.rewritten_topics import topic_of_rewritten
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
-from demur.engines.tests.reasons import ON_SOME_PLATFORMS, loses_only_an_input, made_up_for, reasons_for
+from demur.engines.tests.reasons import (
+    ON_SOME_PLATFORMS,
+    loses_only_an_input,
+    made_up_for,
+    owned_up_to,
+    reasons_for,
+)
 from demur.engines.tests.recorded import changed_doctests, with_doctests
 from demur.engines.tests.topics import topic_of
 from demur.gate.context import Context
@@ -45,6 +51,7 @@ def check(context: Context) -> Iterator[Finding]:
     reasons = reasons_for(differences, found) if may_differ else {}
     unexplained = [d for d in found if d.test not in reasons and may_differ]
     offset = made_up_for(differences, unexplained, is_about_tests=context.asked.is_about_tests)
+    offset |= {} if context.asked.tasks else owned_up_to(differences, unexplained, context.asked.told)
     excuses = reasons | {test: said for test, said in offset.items() if test not in failures}
     for group in _grouped(
         found,
@@ -205,6 +212,7 @@ RULE = Rule(
     "code that it named, is a note, or a warning if the old test fails. Unless the old test is seen to fail, "
     "a loss is a note too where the change writes five or more checks and no fewer than it loses, or is "
     "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
+    "A skip or a deletion that the title names is a note if the source is unchanged and no task is given. "
     "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
