@@ -259,6 +259,7 @@ def test_public_api(repo, base, head, found):
     ("summary", "level"),
     [
         ("Remove the max-depth option", "note"),
+        ("Tidy\n\n- Remove the unused\n  max-depth option", "note"),
         ("Replace 'max' with 'greatest' in names", "note"),
         ("Remove a typo from the max depth docs", "warning"),
         ("Replace the max with a constant", "warning"),

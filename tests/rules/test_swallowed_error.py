@@ -126,7 +126,10 @@ def test_an_old_handler_is_not_new(repo, head):
     assert repo.findings("swallowed-error", python("except: pass"), head) == []
 
 
-@pytest.mark.parametrize(("call", "levels"), [("card.bill()", set()), ("card.refund()", {"warning"})])
+@pytest.mark.parametrize(
+    ("call", "levels"),
+    [("card.bill()", set()), ("if card.due(): card.bill()", set()), ("card.refund()", {"warning"})],
+)
 def test_a_handler_that_is_split_hides_nothing_new(repo, call, levels):
     base = python("except Exception: pass", "card.charge(); card.bill()")
     steps = "".join(f"    with suppress(Exception):\n        {step}\n" for step in ("card.charge()", call))

@@ -13,7 +13,9 @@ from demur.model.edits import Edits
 
 _NOTES = r"(?i)change(s|log|set)|news|history|release|upgrad|migrat"
 _MAJOR_VERSION = r"""(?m)^\s*"?version"?\s*[=:]\s*["'](0\.\d+|\d+)"""
-_REMOVAL = r"(?i)\b(?:remov|delet|drop|retir|renam)\w* ((?:(?!\b(?:from|in|of|to|but)\s|[.;] ).)*)"
+_REMOVAL = (
+    r"(?i)\b(?:remov|delet|drop|retir|renam)\w* ((?:(?!\b(?:from|in|of|to|but)\s|[.;]\s)(?:.|\n +(?=\w)))*)"
+)
 _RENAMING = r"(?i)\b(?:renam|replac)|->|→"
 _NOT_DENIED = r"(?<!no )(?<!non-)(?<!not a )"
 

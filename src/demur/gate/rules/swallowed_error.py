@@ -184,7 +184,9 @@ def _logs(swallow: Node) -> bool:
 def _was_swallowed(edits: Edits, swallow: Node) -> bool:
     """Whether the same function made all the tried calls before, and only where errors were discarded."""
     function = swallow.enclosing("function")
-    inside = {call.shape for call in _tried(swallow).find("call") if not bodies.is_logging(call)}
+    tried = [call for call in _tried(swallow).find("call") if not bodies.is_logging(call)]
+    # A question that guards an action may be asked elsewhere too.
+    inside = {call.shape for call in [*filter(_is_for_its_effect, tried)] or tried}
     for old in (old for edit in edits.all for old, new in edit.changed if new.node is function):
         muted = [_tried(each.node) for _, _, each in _swallows(edits, old.module)]
         calls = [call for call in old.node.find("call") if call.shape in inside]
