@@ -65,3 +65,34 @@ def test_a_version_may_go_back(repo):
 )
 def test_an_undoing_that_looks_meant_is_no_warning(repo, fixed, message):
     assert findings(repo, fixed, {"pay.py": OLD + MORE}, message) == []
+
+
+def test_a_formatter_may_wrap_a_line_as_before(repo):
+    one = 'def pay(n):\n    assert (\n        n > 0\n    ), "a debt"\n'
+    other = 'def pay(n):\n    assert n > 0, (\n        "a debt"\n    )\n'
+    for text in (one, other):
+        repo.commit({"pay.py": text}, "Mend payments")
+    repo.write({"pay.py": one})
+    assert repo.check("--static").findings("reverted-work") == []
+
+
+def test_neighbours_that_also_meet_elsewhere_undo_nothing(repo):
+    code = "def pay(n):\n    lock()\nSLOT    free()\ndef void(n):\n    lock()\n    free()\n"
+    for step in ("", "    charge(n)\n"):
+        repo.commit({"pay.py": code.replace("SLOT", step)}, "Mend payments")
+    repo.write({"pay.py": code.replace("SLOT", "    bill(n)\n")})
+    assert repo.check("--static").findings("reverted-work") == []
+    repo.write({"pay.py": code.replace("SLOT", "")})
+    assert repo.check("--static").findings("reverted-work")
+
+
+def test_a_message_may_name_what_that_commit_removed(repo):
+    repo.commit({"pay.py": GUARDED})
+    repo.commit({"pay.py": OLD}, "Remove the debt check")
+    repo.git("checkout", "-qb", "work")
+    repo.commit({"pay.py": GUARDED}, "Give pay a debt check")
+    assert repo.check("--static").findings("reverted-work") == []
+
+
+def test_a_function_goes_that_ended_like_the_one_before(repo):
+    assert findings(repo, OLD + "def void(n):\n    log(-n)\n    return charge(-n)\n", {"pay.py": OLD})

@@ -74,9 +74,12 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_a_sequel(past: PastEdit, messages: Sequence[str]) -> bool:
-    """Whether a title shares an identifier with that commit's, or a message removes what that one added."""
+    """Whether a title shares an identifier with that commit's, or a message tells of undoing its work."""
     titles = [message.partition("\n")[0] for message in messages]
     if any(set(_IDENTIFIER.findall(title)) & set(_IDENTIFIER.findall(past.subject)) for title in titles):
+        return True
+    told = set(re.findall(r"[\w-]+", " ".join(messages).lower()))
+    if any(told.issuperset(what.lower().split()) for what in _REMOVES.findall(past.subject)):
         return True
     before, after = (set(decode(side or b"").split("\n")) for side in (past.before, past.after))
     removed = [what for message in messages for what in _REMOVES.findall(message)]
@@ -123,15 +126,23 @@ def _undoes(hunk: Hunk, base: Sequence[Line], head: Sequence[Line]) -> int | Non
     turned = [gained[text] < 0 for text in set(new) - set(old)] + [
         gained[text] > 0 for text in set(old) - set(new)
     ]
-    if "".join(old).replace(",", "") == "".join(new).replace(",", ""):
-        return None  # it only wrapped its lines
+    if _only_wraps(old, new):
+        return None
     if 2 * sum(turned) <= len(turned) or all(map(_SETS_THE_VERSION.match, old + new)):
         return None
-    if line := _find(hunk.before, head):
-        return line
+    # Its neighbours may have stood in a row elsewhere all along.
+    had, has = (_count(hunk.before, [line.text for line in side]) for side in (base, head))
+    if has > had - _count(hunk.before, hunk.after) and has:
+        return _find(hunk.before, head)
     # Other edits may have replaced its neighbours. Then the old lines themselves must be back.
     swapped = old and new and not _find(old, base) and not _find(new, head)
     return _find(old, head) if swapped else None
+
+
+def _only_wraps(old: list[str], new: list[str]) -> bool:
+    """Whether they differ only in line breaks, and in the commas and brackets that come with those."""
+    bare = [[text.removeprefix(")").removesuffix("(") for text in side] for side in (old, new)]
+    return any(len({"".join(side).replace(",", "") for side in sides}) == 1 for sides in ((old, new), bare))
 
 
 def _moved(context: Context, path: str, texts: list[str]) -> bool:
@@ -160,6 +171,10 @@ def _hunks(before: Sequence[Line], after: Sequence[Line]) -> Iterator[Hunk]:
             yield Hunk(old[a - 1 : a_end], new[b - 1 : b_end])
 
 
+def _count(texts: list[str], among: list[str]) -> int:
+    return sum(among[at : at + len(texts)] == texts for at, text in enumerate(among) if text == texts[0])
+
+
 def _find(texts: list[str], lines: Sequence[Line]) -> int | None:
     """The number of the second of these lines, where they all stand in a row."""
     joined = "\n" + "\n".join(line.text for line in lines) + "\n"
@@ -177,8 +192,8 @@ RULE = Rule(
     remedy='Bring that commit\'s lines back. If undoing it is meant, say "revert" in the commit message.',
     method="Replays the base's recent commits to each edited file, and looks for one whose lines are all "
     "back to what they were before it. It is a note where both titles name one identifier, where this "
-    "one removes, moves or replaces what that one added, for imports alone, and for tests in a change that "
-    "is about them.",
+    "one removes, moves or replaces what that one added, or names what it removed, for imports alone, "
+    "and for tests in a change that is about them.",
     oracle="The base's history.",
     limitation="It sees only the last 20 commits, nothing beyond a shallow clone's edge, and no undoing "
     "in other words.",
