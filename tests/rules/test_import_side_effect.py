@@ -16,6 +16,10 @@ def counted(function):
         TABLE["calls"] += 1
     wrapper.inner = function
     return wrapper
+def named(name):
+    if name not in TABLE:
+        TABLE[name] = Labelled(name)
+    return TABLE[name]
 class Registry:
     def __init__(self):
         self.items = []
@@ -106,6 +110,7 @@ SILENT = {
         "@functools.cache\ndef f():\n    print(1)\nif __name__ == '__main__':\n    print(f())\n"
     ),
     "its own table": plugin(REGISTRY + "@register('a')\ndef f(): ...\nshared.add(1)\nclass A(Hooked): ...\n@app.route('/')\ndef g(): ...\n"),
+    "an entry that is made on demand": plugin("from p.r import named\nlog = named(__name__)\n"),
     "its own object": plugin("from p.r import Registry\nmine = Registry()\nmine.add(1)\n"),
     "a copy of a table": plugin("from p.r import TABLE\nmine = TABLE.copy()\nmine['a'] = 1\n"),
     "decorator that only wraps": plugin("from p.r import counted\n@counted\ndef f(): ...\n"),

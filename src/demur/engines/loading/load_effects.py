@@ -63,6 +63,8 @@ class LoadEffects:
 
     def _effects(self, frame: _Frame, body: Node) -> Iterator[tuple[Node, str]]:
         for node in _running(body, frame.module):
+            if frame.depth and _fills_a_cache(node if node.kind == "assign" else node.parent or EMPTY):
+                continue  # whoever asks next gets the same
             if node.kind in DEFINITIONS:
                 for decorator in node.decorators:
                     if decorator.kind != "assign" and self._decorator_acts(frame, decorator):
@@ -252,6 +254,24 @@ class LoadEffects:
                 if known and known.node is base.node:
                     return True
         return False
+
+
+def _fills_a_cache(write: Node) -> bool:
+    """Whether a function makes an entry from its key alone, if it is missing, and returns it."""
+    entry, made = write.target, write.source
+    if entry.kind != "subscript" or made.kind != "call":
+        return False
+    test = write.enclosing("if", "function").test
+    asked = {part.shape for compare in test.find("compare") for part in compare}
+    returns = write.enclosing("function").body.find("return", skip=DEFINITIONS)
+    return (
+        asked == {entry.index.shape, entry.source.shape}
+        and all(argument.shape == entry.index.shape for argument in made.arguments)
+        and any(
+            (r.source.source.shape, r.source.index.shape) == (entry.source.shape, entry.index.shape)
+            for r in returns
+        )
+    )
 
 
 def _running(node: Node, module: Module) -> Iterator[Node]:
