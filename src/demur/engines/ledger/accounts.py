@@ -24,6 +24,7 @@ from demur.syntax.module import Module
 
 #: The mean length of a line beyond which nobody wrote the file.
 _MINIFIED_LINE = 300
+_PACKED_BLOCKS = 3
 
 
 @dataclass
@@ -130,7 +131,14 @@ def _is_written_code(edit: Edit) -> bool:
     """Not declarations, and not a minified bundle, whose source has an account of its own."""
     modules = filter(None, (edit.old, edit.new))
     is_minified = any(len(module.text) > _MINIFIED_LINE * len(module.lines) + 5000 for module in modules)
+    if edit.path.endswith("js") and edit.old and edit.new:
+        is_minified |= all(any(map(_is_packed, module.lines)) for module in (edit.old, edit.new))
     return not is_minified and not edit.path.endswith((".pyi", ".d.ts"))
+
+
+def _is_packed(line: str) -> bool:
+    """Whether it holds several blocks, as in a bundle whose long texts keep their line breaks."""
+    return len(line) > _MINIFIED_LINE and line.count("){") >= _PACKED_BLOCKS
 
 
 def _mentions_unpaired(side: Side, unit: Unit) -> bool:

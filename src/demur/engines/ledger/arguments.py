@@ -190,7 +190,8 @@ class _Comparison:
                 yield from self._pairwise(old.parts, new.parts, depth + 1)
         elif len(old.parts) > len(new.parts) and self.old.kind != "return":
             gone = [part for part in old.parts if not self._is_anywhere(part)]
-            if len(gone) <= len(old.parts) - len(new.parts):
+            had, has = (sum(not p.is_text or p.value != "" for p in term.parts) for term in (old, new))
+            if len(gone) <= had - has:  # else a spacer went, and an element was edited
                 yield from (
                     Difference(part, None, _spelling(part, self.old, "the element ")) for part in gone[:3]
                 )

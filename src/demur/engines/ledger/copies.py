@@ -137,6 +137,8 @@ def _lacking(
     copied = sum(fact in matching.origins for fact in steps)
     if copied < max(2, _OF_THE_COPY * len(steps)):
         return None
+    if len({fact.node for step in steps for fact in matching.origins.get(step, ())}) < 2:
+        return None  # it only asks about the members of one list
     takes_over = not is_addition and _is_superseded(before, after, original)
     is_whole = not is_addition and copied >= 0.8 * len(steps) and copied >= 3
     losses = [

@@ -127,6 +127,14 @@ class _Effects:
                 "conjunct" if any(n.kind == "boolean" for n in whole_test(call.node).walk()) else "guard"
             )
             yield Loss(kind, call, f"The new code no longer tests {quote(call)}.", whole=True)
+        elif (
+            call.node.kind == "call"
+            and callee.name
+            and call.node.last_name != callee.name
+            and _stays(self.matching, call)
+        ):
+            message = f"The new code no longer gives `{callee.name}` to {quote(call)}."
+            yield Loss("call", call, message, whole=True)
         else:
             yield Loss("call", call, f"The new code no longer calls {quote(call)}.", whole=True)
 
@@ -330,6 +338,11 @@ class _Effects:
             *(call.name.removeprefix(verb) for verb in ("get", "is", "has", "compute", "make")),
         }
         return call.name in self.new.words or bool(names & (self.new.words - self.old.words))
+
+
+def _stays(matching: Matching, callback: Fact) -> bool:
+    """Whether the call that was given a callback is itself still made."""
+    return any(old.node is callback.node for old in matching.successors)
 
 
 def _is_tested(call: Node) -> bool:

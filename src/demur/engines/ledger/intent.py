@@ -14,7 +14,9 @@ from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import Loss, Weight
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.purpose import Purpose
-from demur.syntax.module import qualified_name
+from demur.engines.ledger.units import is_imported
+from demur.syntax.module import Module, qualified_name
+from demur.syntax.node import Node
 
 #: A change with more causes of loss than this is a redesign.
 _MOST_SLIPS = 6
@@ -22,6 +24,8 @@ _MOST_SLIPS = 6
 _FAITHFUL, _FEW_STEPS = 0.8, 3
 #: A function that gains more steps than this was reworked, and a step that went was part of that.
 _MOST_INSERTED = 10
+#: A change to more functions than this has reasons of its own to edit a literal, whatever its title says.
+_FEW_FUNCTIONS = 3
 #: These keep the check or the call, and put another value in it.
 _EDITS = ("boundary", "value")
 _WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|[a-z]+ [a-z]+ [a-z]+")
@@ -67,6 +71,10 @@ class _Function:
         )
         is_one_of_many = loss.kind == "value" and len(self._losses) > _MOST_SLIPS
         if is_reordered or is_one_of_many or self._purpose.puts_elsewhere(loss):
+            return False
+        if self._purpose.retires(loss) or self._is_swapped_for_an_import(loss):
+            return False
+        if len(self._ledger.comparisons) > _FEW_FUNCTIONS and is_retyped(loss):
             return False
         if is_redesign and not self._stands_out(loss):
             return False
@@ -119,6 +127,20 @@ class _Function:
         # To take a step away may be the whole of a change, and a fix often swaps one for another.
         is_the_point = not change_adds or (is_a_fix and fresh > 0)
         return "" if is_the_point else "the rest of the function is still there"
+
+    def _is_swapped_for_an_import(self, loss: Loss) -> bool:
+        """Whether the file gives up the import that was called, and the function calls a new one."""
+        old, unit = loss.fact.module, self._matching.new.unit
+        if not (unit and unit.module.path == old.path and loss.whole and loss.weight >= Weight.WRITE):
+            return False
+
+        def calls_an_import(code: Node, module: Module, other: Module) -> bool:
+            callees = (call.callee for call in code.find("call") if call.callee.kind == "name")
+            return any(name.value not in other.top and is_imported(module, name) for name in callees)
+
+        is_given_up = loss.kind == "call" and calls_an_import(loss.fact.node, old, unit.module)
+        is_fresh = calls_an_import(unit.node.body, unit.module, old)
+        return is_given_up and is_fresh and self._counts["fresh"] > 0
 
     def _was_inlined(self, loss: Loss) -> bool:
         """Whether it lay in a helper that is gone, and whose other steps are here as they were."""
@@ -183,6 +205,18 @@ def is_a_look(loss: Loss) -> bool:
     is_markup = str(loss.fact.node.value).startswith("jsx_")
     is_a_handler = any(name.startswith("on") for name in loss.names) or "`on" in loss.message
     return is_markup and loss.kind in ("argument", "value") and not is_a_handler
+
+
+def is_retyped(loss: Loss) -> bool:
+    """Whether one literal is all that differs in a step that stayed in its place."""
+    if loss.kind != "value" or not loss.lacking or loss.lacking.module.path != loss.fact.module.path:
+        return False
+    old, new = loss.fact.node, loss.lacking.node
+    olds, news = list(old.walk()), list(new.walk())
+    if qualified_name(old) != qualified_name(new) or len(olds) != len(news):
+        return False
+    edits = [(a, b) for a, b in zip(olds, news, strict=True) if (a.kind, a.value) != (b.kind, b.value)]
+    return len(edits) == 1 and all(node.kind == "constant" for node in edits[0])
 
 
 def _is_behaviour(loss: Loss) -> bool:

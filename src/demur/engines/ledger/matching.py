@@ -213,7 +213,10 @@ class Matching:
         rest = old.term.words - {old.name}, new.term.words - {new.name}
         if old.kind == "call" and (idioms.is_routine(old.term) or len(old.term.parts) != len(new.term.parts)):
             return 0
-        return 1 if rest[0] == rest[1] else 0
+        gone, fresh = rest[0] - rest[1], rest[1] - rest[0]
+        if len(gone) == len(fresh) == 1:  # `setState(a.state)` is now `setStatus(a.status)`
+            return int(old.name.replace(min(gone), min(fresh)) == new.name)
+        return 0 if gone or fresh else 1
 
     def _share(self, olds: list[Fact], news: list[Fact]) -> None:
         """Several old facts may have become one, and one may have become several."""

@@ -17,6 +17,7 @@ from demur.model.project import Symbol
 from demur.syntax.node import EMPTY, Node
 
 _LISTENS = ("on", "once", "addEventListener", "setTimeout", "setInterval")
+_ALIKE = 0.2
 
 
 def lost_protections(matching: Matching) -> Iterator[Loss]:
@@ -148,12 +149,21 @@ def _unawaited_helpers(matching: Matching) -> Iterator[Loss]:
             continue
         if _is_dropped(matching, new) and new.callee and not new.callee.node.decorators.children:
             old = max(olds, key=lambda old: likeness(old.term.words, new.term.words))
+            if _is_other_work(old, new):
+                continue
             message = (
                 f"Nothing waits for {quote(old)} any more. It became {quote(new)}, which is not awaited."
             )
             is_its_heir = len(olds) == 1 or old.home.value == new.home.value
             accident = "the call survives without its `await`" if is_its_heir else ""
             yield Loss("await", old, message, _place(new), accident=accident)
+
+
+def _is_other_work(old: Fact, new: Fact) -> bool:
+    """Whether a helper is unlike the old one, and a callback starts it where the old one had none."""
+    was, now = (len([n for n in f.node.ancestors() if n.kind == "function"]) for f in (old, new))
+    is_alike = old.callee and new.callee and likeness(old.callee.traits, new.callee.traits) >= _ALIKE
+    return now > was and not is_alike
 
 
 def _is_returned_past_a_try(old: Fact, new: Fact) -> bool:
@@ -195,7 +205,8 @@ def _locks(matching: Matching) -> Iterator[Loss]:
         for new in news:
             held = {lock.node for lock in _locks_around(new, locks)}
             if old.kind == "test":
-                is_free = all(not _locks_around(twin, locks) for twin in matching.new.tests[new.term.key])
+                twins = (*matching.new.tests[new.term.key], *matching.new.tests.get(old.term.key, ()))
+                is_free = all(not _locks_around(twin, locks) for twin in twins)
             else:
                 is_free = len(held) < len({lock.node for lock in locks}) and not (held and new.scope.via)
                 is_free &= all(_locks_around(other, []) for other in matching.origins[new])

@@ -38,6 +38,39 @@ class Purpose:
             for binding in module.lookup(name)
         )
 
+    def retires(self, loss: Loss) -> bool:
+        """Whether it used an option that is no longer set or read anywhere, or a module that is deleted."""
+        if loss.weight <= Weight.LOCK:
+            return False
+        before, after, module = self._ledger.before, self._ledger.after, loss.fact.module
+        is_part = loss.kind == "argument"
+        read = (node.value for node in loss.fact.node.find("attribute") if loss.is_guard)
+        if not self._retired_options.isdisjoint(loss.names if is_part else read):
+            return True
+        names = (name for name in loss.fact.node.find("name") if not is_part or name.value in loss.names)
+        bindings = (b for name in names if before.has_alone(name.value) for b in module.lookup(name))
+        origins = filter(None, map(import_origin, bindings))
+        paths = filter(None, (before.project.find_import(module.path, origin[0]) for origin in origins))
+        return any(path in self._deleted and path not in after.project.tree for path in paths)
+
+    @cached_property
+    def _deleted(self) -> set[str]:
+        """The old files of which no function lives on."""
+        before = self._ledger.before
+        return {module.path for module in before.modules} - {unit.module.path for unit in before.partner}
+
+    @cached_property
+    def _retired_options(self) -> set[str]:
+        """The keys that the changed code set and read, and that it no longer sets and no code reads."""
+        before, after = self._ledger.before, self._ledger.after
+        had, has = (
+            {n.value or n.index.value for m in side.modules for n in (*m.nodes("pair"), *m.nodes("keyword"))}
+            for side in (before, after)
+        )
+        gone = (had - has) & (before.fields - after.fields)
+        readers = after.project_code(after.project.paths_mentioning([f".{name}" for name in gone]))
+        return gone.difference(*(module.scopes.attributes for module in readers))
+
     @cached_property
     def _added_names(self) -> set[str]:
         comparisons, after = self._ledger.comparisons, self._ledger.after

@@ -11,7 +11,7 @@ from demur.core.findings import Finding, Related
 from demur.engines.ledger.accounts import Ledger
 from demur.engines.ledger.facts import Fact
 from demur.engines.ledger.grouping import at_most, grouped, went_with
-from demur.engines.ledger.intent import accidents
+from demur.engines.ledger.intent import accidents, is_retyped
 from demur.engines.ledger.losses import Loss, Weight, quote
 from demur.engines.ledger.topics import topics_of
 from demur.engines.ledger.totals import FATES
@@ -40,7 +40,11 @@ def findings_of(
     """Judge each loss, and group only those that were judged alike, so that none covers its neighbour."""
     is_called_so = asked.is_called_a_refactor
     signs = {} if is_refactor else accidents(ledger, is_called_a_refactor=is_called_so, is_a_fix=is_a_fix)
-    losses = [loss for loss in ledger.losses if is_refactor or loss in signs or loss.weight <= Weight.ENTRY]
+    losses = [
+        loss
+        for loss in ledger.losses
+        if is_refactor or loss in signs or loss.weight <= Weight.ENTRY or (is_called_so and is_retyped(loss))
+    ]
     topics = topics_of(losses)
     accounts = {loss: asked.account_for(topic) for loss, topic in topics.items()}
     causes = [loss for loss in losses if accounts[loss]]

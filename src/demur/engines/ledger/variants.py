@@ -51,6 +51,7 @@ class Variants:
         self._new = [edit.new for edit in changed if edit.new]
         self._dispatchers: dict[Module, list[Dispatcher]] = {}
         self._emissions: dict[Module, list[Emission]] = {}
+        self._had = {emission.tag for emission in self._emitted(self._old)}
         #: One emission of each tag that is newly emitted, or that has lost a case.
         self.suspects = list(self._suspects().values())[:_MOST_TAGS]
 
@@ -67,10 +68,9 @@ class Variants:
             yield from self._dispatchers[module]
 
     def _suspects(self) -> dict[Tag, Emission]:
-        had = {emission.tag for emission in self._emitted(self._old)}
         found: dict[Tag, Emission] = {}
         for emission in self._emitted(self._new):
-            if emission.tag not in had:
+            if emission.tag not in self._had:
                 found.setdefault(emission.tag, emission)
         before, after = (
             {
@@ -92,6 +92,8 @@ class Variants:
         for emission in self.suspects:
             tag = emission.tag
             if found := self._passed_over(emission, self._siblings(emission)) or self._by_value(emission):
+                if tag not in self._uncased and self._had & self._aliases(tag):
+                    continue  # a literal gave way to the constant that holds it
                 is_old_news = tag not in self._uncased and any(
                     old.tag == tag for old in self._emitted(_mentioning(self._base, tag))
                 )
@@ -151,7 +153,7 @@ class Variants:
         return near or self._sent_the_same_way(emission) - {tag}
 
     def _spellings(self, tag: Tag) -> dict[str, str]:
-        modules = _mentioning(self._head, tag) if tag.owner not in ("", "class") else []
+        modules = [*_mentioning(self._head, tag), *self._new] if tag.owner not in ("", "class") else []
         return {name: text for module in modules for name, text in spellings(module, tag.owner).items()}
 
     def _by_value(self, emission: Emission) -> Unhandled | None:
@@ -255,6 +257,8 @@ def _belongs_to(dispatcher: Dispatcher, siblings: set[Tag]) -> bool:
         and (shared < len(siblings) or not any(t.owner for t in siblings))
     ):
         return False
+    if shared == 1 < min(len(siblings), len(dispatcher.tags - siblings)):
+        return False  # two vocabularies that have one word in common
     is_plain = node.kind == "switch" or shared > 1 or (len(siblings) == 1 and len(dispatcher.tags) > 1)
     if node.kind == "dict" and 2 * shared < len(dispatcher.tags) and not _is_looked_up(dispatcher):
         return False  # a record that has fields of those names
