@@ -38,6 +38,21 @@ RATED = """class Plan:
 class Gold(Plan):
     def rate(self) -> int: return 9
 """
+HEIR = """from dataclasses import dataclass
+@dataclass
+class Plan:
+    FEE = 1
+    def rate(self): return 1
+@dataclass
+class Gold(Plan):
+    n: int
+    {}"""
+SET_UP = "RATE = 1\ndef set_up():\n    {}\nset_up()"
+
+
+def under(head, old, new, parameters, result):
+    """One function in two modules."""
+    return tuple(f(parameters, f"return {result}", head=head.format(x)) for x in (old, new))
 
 
 def looping(*changed, parameters=LIST, rest=("return h",)):
@@ -148,6 +163,27 @@ DIFFERENT = {
         f("a: Mark", f"return attrgetter('size')(a) + {x}", head=MARK.format(n))
         for n, x in ((1, "0"), (2, "1 - 1"))
     ),
+    "a property that is named by a constant": under(
+        "NAME = 'size'\n" + MARK, 1, 2, "a: Mark", "attrgetter(NAME)(a)"
+    ),
+    "a new override": under(HEIR, "", "def rate(self): return 9", "a: Gold", "a.rate()"),
+    "a constant of a subclass": under(HEIR, "FEE = 2", "FEE = 3", "a: Plan", "a.FEE"),
+    "a class in quotes": under(SIZED.format("n", "{}"), 1, 2, "c: 'Cart'", "len(c)"),
+    "a class that only the new form names": tuple(
+        f(x, "return len(c)", head=SIZED.format("n", n)) for n, x in ((1, "c"), (2, "c: Cart"))
+    ),
+    "a list that loading no longer fills": under("XS = [1]\n{}", "_ = XS.append(2)", "", "", "len(XS)"),
+    "a changed list that loading fills": tuple(
+        f("", f"return {x}", head=f"XS = [{n}]\nXS.append(2)") for n, x in ((1, "len(XS)"), (2, 1))
+    ),
+    "a global that is no longer set": under(SET_UP, "global RATE; RATE = 2", "pass", "", "RATE"),
+    "a changed global that is set": tuple(
+        f("", f"return {x}", head=SET_UP.format("global RATE; RATE = 2").replace("1", n))
+        for n, x in (("1", "RATE"), ("3", 1))
+    ),
+    "a class that is no longer patched": under(
+        f"{MARK.format(1)}\n{SET_UP}", "Mark.size = 5", "pass", "a: Mark", "a.size"
+    ),
     "not ending": (f("a: int", "return 1"), f("a: int", "while a == 7: pass", "return 1")),
 }
 
@@ -178,6 +214,13 @@ def test_a_special_method_is_compared_unless_another_has_changed_under_it(is_pro
 
 def test_a_changed_method_that_a_subclass_overrides_is_not_taken_for_the_one_that_runs(is_proved):
     assert not is_proved(RATED.format(1, "self.rate()"), RATED.format(2, 1), "Plan.f")
+
+
+def test_a_changed_method_that_another_file_calls_is_not_taken_for_the_old_one(session):
+    others = {"tools.py": "def size_of(a):\n    return a.size\n"}
+    old, new = under("from tools import size_of\n" + MARK, 1, 2, "a: Mark", "size_of(a)")
+    assert compare(session, old, old, "f", "shop.py", others).proved
+    assert not compare(session, old, new, "f", "shop.py", others).proved
 
 
 def test_a_proof_is_in_the_report_and_clears_the_ledger(repo):

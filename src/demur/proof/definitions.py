@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -69,18 +70,40 @@ def named_by_text(node: ast.AST) -> list[str]:
 
 
 def used_by(definitions: Definitions, name: str) -> Iterator[str]:
-    """The globals that a definition names, its own class, and every method that an attribute may mean."""
+    """The globals that a definition names, its class or subclasses, and each method that it may name."""
     yield from name.split(".")[:-1]
     parts = [part for node in definitions[name] for part in ast.walk(node)]
     yield from (part.id for part in parts if isinstance(part, ast.Name))
+    yield from _quoted_types(definitions, parts)
+    if any(isinstance(node, ast.ClassDef) for node in definitions[name]):
+        yield from _heirs(definitions, name)
     attributes = {part.attr for part in parts if isinstance(part, ast.Attribute)}
     attributes |= {each for part in parts if isinstance(part, ast.MatchClass) for each in part.kwd_attrs}
     attributes |= {each for part in parts for each in named_by_text(part)}
     yield from [each for each in definitions if "." in each and each.rpartition(".")[2] in attributes]
 
 
-def reached_from(definitions: Definitions, name: str) -> set[str]:
-    found = [name]
+def _heirs(definitions: Definitions, name: str) -> list[str]:
+    """An instance of one may be passed for the class. A base that is a variable may be an alias of it."""
+    names = {name, *(key for key, nodes in definitions.items() for x in nodes if isinstance(x, ast.Assign))}
+    return [
+        key
+        for key, nodes in definitions.items()
+        for base in (each for node in nodes if isinstance(node, ast.ClassDef) for each in node.bases)
+        if any(getattr(part, "id", None) in names for part in ast.walk(base))
+    ]
+
+
+def _quoted_types(definitions: Definitions, parts: list[ast.AST]) -> Iterator[str]:
+    places = [getattr(part, field, None) for part in parts for field in ("annotation", "returns", "slice")]
+    places += [part.value for part in parts if isinstance(part, ast.Assign | ast.AnnAssign)]  # an alias
+    for node in (each for place in filter(None, places) for each in ast.walk(place)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield from (word for word in re.findall(r"\w+", node.value) if definitions.get(word))
+
+
+def reached_from(definitions: Definitions, *names: str) -> set[str]:
+    found = list(names)
     for each in found:
         found += [used for used in dict.fromkeys(used_by(definitions, each)) if used not in found]
     return set(found)

@@ -46,7 +46,8 @@ def compare(
     try:
         old, new = parse(old_text, path), parse(new_text, path)
         loses_nothing = _beyond_a_proof(old, name) <= _beyond_a_proof(new, name)
-        proved = _proved(session, side_by_side(old, new, name), name, path, others)
+        sides = side_by_side(old, new, name, [text for each, text in others.items() if each != path])
+        proved = _proved(session, sides, name, path, others)
         return Comparison(proved if loses_nothing else None)
     except (Unsupported, InputError, RecursionError) as problem:
         return Comparison(outside=str(problem) or _TOO_DEEP)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from demur.proof.definitions import (
     reached_from,
     used_by,
 )
+from demur.proof.semantics import top_level
 from demur.proof.semantics.bindings import bound_by
 from demur.proof.semantics.values import Unsupported
 
@@ -34,9 +36,12 @@ class Sides(NamedTuple):
     new: ast.FunctionDef
 
 
-def side_by_side(old: ast.Module, new: ast.Module, name: str) -> Sides:
+def side_by_side(old: ast.Module, new: ast.Module, name: str, others: Sequence[str]) -> Sides:
     """It uses the trees up. Raises `Unsupported` where a copy could not mean what the old code meant."""
     before, after = definitions_of(old), definitions_of(new)
+    before |= {each: [] for each in after if each not in before}  # a new method may hide an inherited one
+    rebound, still_rebound = _rebound(old), _rebound(new)
+    uses = {"{}": top_level.exposed_names(old), "[*{}]": top_level.exposed_rows(old)}
     match before[name], after[name]:
         case [ast.FunctionDef() as was], [ast.FunctionDef() as function]:
             former, latter = copy.copy(was), copy.copy(function)
@@ -47,7 +52,9 @@ def side_by_side(old: ast.Module, new: ast.Module, name: str) -> Sides:
             raise Unsupported("other than one plain function on each side")
     if _dump(before[""]) != _dump(after[""]):
         raise Unsupported("a module whose loading has changed")
-    changed = _changed(before, after, name, former)
+    whole = defaultdict(list, {**before, name: [former, was]})  # `was` may have types from the new form
+    reached = reached_from(whole, name)
+    changed = _changed(before, after, reached)
     # Python calls a special method by its name, so it can have no copy. No path may come to one.
     barred = {
         node: node.body
@@ -59,7 +66,11 @@ def side_by_side(old: ast.Module, new: ast.Module, name: str) -> Sides:
     }
     for node in barred:
         node.body = [_OUTSIDE]
-    changed = _changed(before, after, name, former) if barred else changed
+    changed = _changed(before, after, reached := reached_from(whole, name)) if barred else changed
+    unseen = _used_unseen(whole, reached, others) - {name}
+    _require_unchanged(before, after, unseen)
+    if rebound - still_rebound or rebound & {each.rpartition(".")[2] for each in changed}:
+        raise Unsupported("a change to what other code may rebind")
     for node, body in barred.items():
         node.body += body
     # A method is reached through its class, which has to stay one class for both sides.
@@ -85,15 +96,53 @@ def side_by_side(old: ast.Module, new: ast.Module, name: str) -> Sides:
             case _:
                 raise Unsupported(f"a change to `{each}`, which is no plain definition")
         (owners[owner] if owner else new).body.append(renamed)
+    variables = {x for x in reached for node in before[x] if isinstance(node, ast.Assign | ast.AnnAssign)}
+    new.body += _handing_out(uses, variables, changed)
     _Renaming(changed, name.rpartition(".")[0]).visit(former := copy.deepcopy(former))
     for form in (former, latter):
         form.body = [each for each in form.body if not is_docstring(each)]
     return Sides(new, function, former, latter)
 
 
-def _changed(before: Definitions, after: Definitions, name: str, former: ast.stmt) -> set[str]:
-    """What the old form leads to, and may not act as it did."""
-    reached = reached_from(defaultdict(list, {**before, name: [former]}), name)
+def _require_unchanged(before: Definitions, after: Definitions, unseen: set[str]) -> None:
+    if unseen & _changed(before, after, reached_from(before, *unseen)):
+        raise Unsupported("a change to what another file or `attrgetter` may use")
+
+
+def _handing_out(uses: dict[str, dict[str, int]], variables: set[str], changed: set[str]) -> list[ast.stmt]:
+    """Old code that has no copy may have changed a container. This shows that, and is never called."""
+    parts = [
+        use.format(each + OLD * (each in changed))
+        for use, names in uses.items()
+        for each in sorted(variables & {*names})
+    ]
+    return ast.parse(f"def {OLD}(): return [{', '.join(parts)}]").body if parts else []
+
+
+def _rebound(tree: ast.Module) -> set[str]:
+    """The globals and attributes that may not be what their definitions say. "*" stands for all."""
+    found = {name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
+    defined = {each for each in definitions_of(tree) if each}
+    found |= {*top_level.assigned_attributes(tree, defined), *top_level.set_on_classes(tree)}
+    found |= defined & {*top_level.opened_names(tree)}
+    return found | ({"*"} if top_level.reflection(tree, tree.body) else set())
+
+
+def _used_unseen(definitions: Definitions, reached: set[str], others: Sequence[str]) -> set[str]:
+    """What may be used by code that cannot be pointed at a copy."""
+    words = {word for text in others for word in re.findall(r"\w+", text)}
+    code = (node for each in reached for node in definitions[each])
+    takes_any = "attrgetter" in words or any("attrgetter" in ast.dump(node) for node in code)
+    return {
+        key
+        for key, nodes in definitions.items()
+        if not key.endswith("__") and not any(isinstance(x, ast.Import | ast.ImportFrom) for x in nodes)
+        if (key.rpartition(".")[2] in words and (nodes or "." in key)) or (takes_any and "." in key)
+    }
+
+
+def _changed(before: Definitions, after: Definitions, reached: set[str]) -> set[str]:
+    """Those that may not act as they did."""
     changed = {each for each in reached if _dump(before[each]) != _dump(after[each])}
     while more := {each for each in reached - changed if changed & set(used_by(before, each))}:
         changed |= more
