@@ -52,7 +52,8 @@ def side_by_side(old: ast.Module, new: ast.Module, name: str, others: Sequence[s
             raise Unsupported("other than one plain function on each side")
     if _dump(before[""]) != _dump(after[""]):
         raise Unsupported("a module whose loading has changed")
-    whole = defaultdict(list, {**before, name: [former, was]})  # `was` may have types from the new form
+    # `was` may have types from the new form.
+    whole: Definitions = defaultdict(list, {**before, name: [former, was]})
     reached = reached_from(whole, name)
     changed = _changed(before, after, reached)
     # Python calls a special method by its name, so it can have no copy. No path may come to one.
