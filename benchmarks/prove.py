@@ -7,6 +7,7 @@ import argparse
 import json
 import re
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -29,7 +30,11 @@ def by_crosshair(file, name, seconds):
         "--report_all",
         *[f"--per_condition_timeout={seconds}"] * bool(seconds),
     ]
-    done = timed([python, "-m", "crosshair", "check", f"{file.stem}.{name}", *options], cwd=file.parent)
+    command, most = [python, "-m", "crosshair", "check", f"{file.stem}.{name}", *options], 60 + (seconds or 0)
+    try:
+        done = timed(command, cwd=file.parent, timeout=most)
+    except subprocess.TimeoutExpired:  # its own limit does not stop a call that never ends
+        return "unknown", most
     lines = done.out.splitlines()
     if any(": error: " in line for line in lines):
         return "refuted", done.cpu
