@@ -44,6 +44,10 @@ PAIRS = {
         "broken-reference",
         ({}, {"make.py": MAKE + "def build(factory: Callable[[str], int]):\n    return factory(model='a')\n"}),
         ({}, {"make.py": MAKE + "def build():\n    return factory(model='a')\n"})),
+    "a class that may be a subclass": (
+        "broken-reference",
+        ({}, {"make.py": "class Base: ...\ndef build(kinds: list[type[Base]]):\n    return kinds[0](size=1)\n"}),
+        ({}, {"make.py": "class Base: ...\ndef build():\n    return Base(size=1)\n"})),
     "a build hook": (
         "undeclared-dependency",
         ({"pyproject.toml": BUILT.format("hatchling")}, HOOK),
@@ -62,8 +66,8 @@ def test_the_fault_is_found(repo, rule, _, fault):
     assert repo.findings(rule, *fault)
 
 
-@pytest.mark.parametrize(("steps", "is_false"), [("{}* Inline it\n", False), ("* Start\n\n{}", True)])
-def test_an_early_step_of_a_squash_may_have_been_undone(repo, tmp_path, steps, is_false):
+@pytest.mark.parametrize(("steps", "is_false"), [("{}* Inline it\n", False), ("{}", True)])
+def test_a_step_of_a_squash_does_not_speak_for_the_whole(repo, tmp_path, steps, is_false):
     step = "* Look names up\n\nAdded `lookup_name` to the parser.\n\n"
     (tmp_path / "summary").write_text("Parse names (#12)\n\n" + steps.format(step))
     head = {"parse.py": "def parse(text):\n    return text.split()\n"}

@@ -106,6 +106,8 @@ class Sieve:
         ):
             return None  # ty holds it to a `Callable` hint, and what is handed in may take more
         made = self._head.resolve(module, call.callee)
+        if "`object.__init__`" in error.message and not (made and made.node.kind == "class"):
+            return None  # a value of `type[Base]` may be any subclass
         if made and made.node.kind == "class" and not self._code.member(made, "__init__"):
             lineage = self._head.mro(made)
             decorators = {defined_as(each) for owner in lineage for each in owner.node.decorators}

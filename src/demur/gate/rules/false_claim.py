@@ -159,12 +159,12 @@ def _summary(context: Context) -> Iterator[Finding]:
     for claim in account.claims():
         if result := _refuted(context, claim):
             yield _false_statement(result, f"The summary says that {claim.statement}, which is false.", None)
-    last_step = _last_step_of_a_squash(text)
     for sentence, fact, evidence in account.falsehoods():
-        is_overtaken = 1 < sentence.line < last_step
+        is_of_a_step = sentence.line > 1 and _is_a_squash(text)
         yield Finding(
-            f'The summary says "{sentence.text}", but {fact}.' + " A later step may undo it." * is_overtaken,
-            severity=context.meant(RULE.id) if is_overtaken else None,
+            f'The summary says "{sentence.text}", but {fact}.'
+            + " It tells of one squashed commit." * is_of_a_step,
+            severity=context.meant(RULE.id) if is_of_a_step else None,
             related=_related(evidence),
             evidence={"sentence": sentence.text, "line": sentence.line},
             remedy="Do what the summary says, or say what was done.",
@@ -182,12 +182,9 @@ def _summary(context: Context) -> Iterator[Finding]:
         raise Inconclusive(f"line {overlong.line} of the summary was not read: {TOO_LONG}")
 
 
-def _last_step_of_a_squash(text: str) -> int:
-    """The line of the last commit's title, where GitHub has joined several under a pull request's."""
-    if not re.match(r".*\(#\d+\)\s*\n\* ", text):
-        return 0
-    last = [0, *(title.start() for title in re.finditer(r"(?<=\n\n)\* .*(\n\n|\n?\Z)", text))][-1]
-    return text.count("\n", 0, last) + 1
+def _is_a_squash(text: str) -> bool:
+    """Whether GitHub has joined the messages of several commits under a pull request's title."""
+    return bool(re.match(r".*\(#\d+\)\s*\n\* ", text)) and text.count("\n\n* ") > 1
 
 
 def _contracts(context: Context) -> Iterator[Finding]:
