@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from demur.core.patterns import lazy_pattern
-from demur.engines.task.intent import tests_given_up
 from demur.engines.tests.constants import words
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.inventory import stem_of
@@ -54,9 +53,11 @@ def made_up_for(
     return {difference.test: said for difference in found if difference.test not in silenced}
 
 
-def owned_up_to(differences: SuiteDifferences, found: list[Difference], told: list[str]) -> dict[Test, str]:
+def owned_up_to(
+    differences: SuiteDifferences, found: list[Difference], given_up: list[tuple[str, str]]
+) -> dict[Test, str]:
     """Return the tests that a title names as skipped or deleted, in a change that leaves the source alone."""
-    titles = [] if differences.source.paths else list(map(tests_given_up, told))
+    titles = [] if differences.source.paths else given_up
     return {
         difference.test: "The title says so, and the source is as it was."
         for difference in found

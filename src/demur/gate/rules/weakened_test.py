@@ -9,6 +9,7 @@ from demur.core.findings import Finding, Related, Severity
 from demur.core.patterns import lazy_pattern
 from demur.engines.runs.obstacles import own_failures
 from demur.engines.runs.rewritten_topics import topic_of_rewritten
+from demur.engines.task.intent import tests_given_up
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
 from demur.engines.tests.reasons import (
@@ -51,7 +52,8 @@ def check(context: Context) -> Iterator[Finding]:
     reasons = reasons_for(differences, found) if may_differ else {}
     unexplained = [d for d in found if d.test not in reasons and may_differ]
     offset = made_up_for(differences, unexplained, is_about_tests=context.asked.is_about_tests)
-    offset |= {} if context.asked.tasks else owned_up_to(differences, unexplained, context.asked.told)
+    given_up = [] if context.asked.tasks else list(map(tests_given_up, context.asked.told))
+    offset |= owned_up_to(differences, unexplained, given_up)
     excuses = reasons | {test: said for test, said in offset.items() if test not in failures}
     for group in _grouped(
         found,
