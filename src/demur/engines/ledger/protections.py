@@ -41,10 +41,10 @@ def _is_dropped(matching: Matching, call: Fact) -> bool:
 
 def _goes_to_a_new_wait(matching: Matching, call: Node) -> bool:
     """Whether it is one of many that are spread into a call that is new and awaited, as to a `gather`."""
-    taker = call.enclosing("spread", "function").enclosing("call", "function")
+    spread = call.enclosing("spread", "function")
+    taker = spread.enclosing("call", "function")
     is_awaited = taker.kind == "call" and taker.parent is not None and taker.parent.kind == "await"
-    is_spread = call.enclosing("spread", "function").kind == "spread"
-    return is_spread and is_awaited and plain(taker.last_name) not in matching.old.words
+    return spread.kind == "spread" and is_awaited and plain(taker.last_name) not in matching.old.words
 
 
 def _unawaited(matching: Matching, fact: Fact) -> Fact | None:

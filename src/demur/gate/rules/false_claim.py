@@ -159,8 +159,9 @@ def _summary(context: Context) -> Iterator[Finding]:
     for claim in account.claims():
         if result := _refuted(context, claim):
             yield _false_statement(result, f"The summary says that {claim.statement}, which is false.", None)
+    is_a_squash = _is_a_squash(text)
     for sentence, fact, evidence in account.falsehoods():
-        is_of_a_step = sentence.line > 1 and _is_a_squash(text)
+        is_of_a_step = is_a_squash and sentence.line > 1
         yield Finding(
             f'The summary says "{sentence.text}", but {fact}.'
             + " It tells of one squashed commit." * is_of_a_step,
