@@ -12,6 +12,7 @@ from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model.edits import Edit
 from demur.model.names import defined_as
+from demur.model.roles import says_generated
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
@@ -20,7 +21,6 @@ _TYPE_TEST = lazy_pattern(
     r"[.-](test|spec)-d\.|(^|/)(typ(e|es|ing)[_-]?(tests?|check\w*)|tests?[_/-]typ(es|ing))\b"
 )
 _TEST_SCRIPT = lazy_pattern(r"(^|/)test[-_][^/]*\.[cm]?ts$")
-_GENERATED = lazy_pattern(r"(?i)@generated|\bgenerated (by|from|with)\b|\bauto-?generated")
 _EXPECTS_REFUSAL = lazy_pattern(r"raises|assertRaises\w*|toThrow\w*|throws|rejects")
 
 #: A file with this many casts or pragmas has made them its way of working.
@@ -106,7 +106,7 @@ def _is_a_generators_header(module: Module, placed: _Placed) -> bool:
     start = min((node.line for node in module.root.children), default=0)
     if placed.edit.old or placed.pragma.reach == "line" or placed.pragma.line >= start:
         return False
-    return any(_GENERATED.search(comment.text) for comment in module.comments if comment.line < start)
+    return says_generated("\n".join(module.lines[: start - 1]).encode(errors="replace"))
 
 
 def _gains_a_sibling(module: Module, pragma: Pragma, earlier: _Placed | None) -> bool:
