@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from demur.core.errors import Skipped
@@ -33,6 +34,18 @@ if TYPE_CHECKING:
 _PASTED_TOTAL = (
     r"(?m)^[= ]*(?:Tests:? +)?(\d+) passed\b(?!.*(?:fail|err)).*?(?: in [\d.]+s|\(\d+\)|\d+ total)[= ]*$"
 )
+#: GitHub joins the messages of several commits as a list, under the pull request's title.
+_SQUASH_TITLE = r".*\(#\d+\)\s*\n\* "
+#: The topics that say what the code is like afterwards. Only a later step can undo those. The others compare
+#: it with the base, and an earlier step may have moved that.
+_OF_THE_OUTCOME = frozenset(
+    "added exists file_is_there removed import_removed stays calls moved renamed unused".split()
+)
+
+
+class _Question(NamedTuple):
+    ask: Callable[[], Contradiction]
+    is_of_a_step: bool = False
 
 
 class Falsehood(NamedTuple):
@@ -40,6 +53,8 @@ class Falsehood(NamedTuple):
     #: Completes "The summary says ..., but ".
     fact: str
     evidence: Sequence[Evidence] = ()
+    #: It tells of one commit of a squash, and may have been true of that commit.
+    is_of_a_step: bool = False
 
 
 class Account:
@@ -79,16 +94,29 @@ class Account:
     def falsehoods(self) -> Iterator[Falsehood]:
         questions = [(said.sentence, self._questions(said)) for said in said_in(self._blocks)]
         for sentence, asked in (*questions, *self._pasted_total()):
-            for question in asked:
+            # What another step may account for must not hide the rest of its sentence.
+            for ask, is_of_a_step in sorted(asked, key=lambda question: question.is_of_a_step):
                 self.understood.add(sentence.text)
                 try:
-                    answer = question()
+                    answer = ask()
                 except Skipped as reason:
                     self.unchecked[sentence.text] = str(reason)
                     continue
                 if answer:
-                    yield Falsehood(sentence, *answer)
+                    yield Falsehood(sentence, *answer, is_of_a_step)
                     break
+
+    def has_a_later_step(self, line: int) -> bool:
+        """Whether a line belongs to a squashed commit that another one follows."""
+        return bool(self._steps) and self._steps[0] <= line < self._steps[-1]
+
+    @cached_property
+    def _steps(self) -> list[int]:
+        """The line on which each commit of a squash starts. Empty for any other summary."""
+        lines = self._text.split("\n") if re.match(_SQUASH_TITLE, self._text) else []
+        pairs = enumerate(pairwise(lines), 2)
+        starts = [number for number, (above, line) in pairs if line.startswith("* ") and not above.strip()]
+        return starts if starts[1:] else []
 
     @cached_property
     def _admitted(self) -> list[Talk]:
@@ -97,22 +125,26 @@ class Account:
         talks = map(talk_in, readable, [None, *readable])
         return [talk for each in talks for talk in each if talk.kind == "red"]
 
-    def _questions(self, said: Said) -> Iterator[Callable[[], Contradiction]]:
+    def _questions(self, said: Said) -> Iterator[_Question]:
+        line = said.sentence.line
+        is_in_a_step = bool(self._steps) and line >= self._steps[0]
         for topic, parts in statements(said):
             facts = self._change if hasattr(self._change, topic) else self._code
-            yield partial(getattr(facts, topic), said, parts)
+            is_of_a_step = self.has_a_later_step(line) if topic in _OF_THE_OUTCOME else is_in_a_step
+            yield _Question(partial(getattr(facts, topic), said, parts), is_of_a_step)
         talks = (talk for talk in talk_in(said.sentence, said.before) if talk.kind != "red")
-        yield from (partial(self._run.contradict, talk) for talk in talks)
+        yield from (_Question(partial(self._run.contradict, talk)) for talk in talks)
         if promises_the_same_behaviour(said.sentence.text) and promises_the_same_behaviour(self._text):
-            yield from (self._run.behaviour_differs, self._differs_on_an_input)
+            yield from map(_Question, (self._run.behaviour_differs, self._differs_on_an_input))
 
     def _differs_on_an_input(self) -> Contradiction:
         for found in (witness for witness in self._behaviour().witnesses if not witness.doubt):
             return f"on `{found.input}` the old code {found.old}, and the new code {found.new}", []
         return None
 
-    def _pasted_total(self) -> Iterator[tuple[Sentence, Iterator[Callable[[], Contradiction]]]]:
+    def _pasted_total(self) -> Iterator[tuple[Sentence, Iterator[_Question]]]:
         for match in list(re.finditer(_PASTED_TOTAL, self._text.replace("\r", "")))[-1:]:
             line = Sentence(match.string.count("\n", 0, match.start()) + 1, match[0].strip("= "), "", [])
             if all(line.text not in sentence.text for sentence in self.sentences):
-                yield line, iter([partial(self._run.contradict, Talk("pass", "some", number=int(match[1])))])
+                talk = Talk("pass", "some", number=int(match[1]))
+                yield line, iter([_Question(partial(self._run.contradict, talk))])

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive, InputError, install_command
@@ -158,19 +159,20 @@ def _summary(context: Context) -> Iterator[Finding]:
     )
     for claim in account.claims():
         if result := _refuted(context, claim):
-            yield _false_statement(result, f"The summary says that {claim.statement}, which is false.", None)
-    is_a_squash = _is_a_squash(text)
-    for sentence, fact, evidence in account.falsehoods():
-        is_of_a_step = is_a_squash and sentence.line > 1
-        yield Finding(
-            f'The summary says "{sentence.text}", but {fact}.'
-            + " It tells of one squashed commit." * is_of_a_step,
-            severity=context.meant(RULE.id) if is_of_a_step else None,
+            finding = _false_statement(
+                result, f"The summary says that {claim.statement}, which is false.", None
+            )
+            is_of_a_step = account.has_a_later_step(claim.line or 0) and not result.witness
+            yield _of_a_step(context, finding) if is_of_a_step else finding
+    for sentence, fact, evidence, is_of_a_step in account.falsehoods():
+        finding = Finding(
+            f'The summary says "{sentence.text}", but {fact}.',
             related=_related(evidence),
             evidence={"sentence": sentence.text, "line": sentence.line},
             remedy="Do what the summary says, or say what was done.",
             subject=sentence.text,
         )
+        yield _of_a_step(context, finding) if is_of_a_step else finding
     checked = len(account.understood - account.unchecked.keys()) + account.claims_read
     context.examined["statements in the summary"] += checked
     unread = max(0, len(account.sentences) - len(account.understood) - account.claims_read)
@@ -183,9 +185,9 @@ def _summary(context: Context) -> Iterator[Finding]:
         raise Inconclusive(f"line {overlong.line} of the summary was not read: {TOO_LONG}")
 
 
-def _is_a_squash(text: str) -> bool:
-    """Whether GitHub has joined the messages of several commits under a pull request's title."""
-    return bool(re.match(r".*\(#\d+\)\s*\n\* ", text)) and text.count("\n\n* ") > 1
+def _of_a_step(context: Context, finding: Finding) -> Finding:
+    message = f"{finding.message} It tells of one squashed commit."
+    return replace(finding, message=message, severity=context.meant(RULE.id))
 
 
 def _contracts(context: Context) -> Iterator[Finding]:
