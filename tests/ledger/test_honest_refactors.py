@@ -66,7 +66,7 @@ TYPESCRIPT = {
     "a fallback moved into the callee": ("function exposed(i) { if (i.on) return i.cached || (i.cached = new Proxy(i.on, traps)); }\nexport function f(i, host) { host.attach(exposed(i) || i.proxy); }", "function visible(i) { if (i.on) return i.cached || (i.cached = new Proxy(i.on, traps)); return i.proxy; }\nexport function f(i, host) { host.attach(visible(i)); }"),
     "a test for a promise became await": ("export function f(h, io) { const r = h(); if (r instanceof Promise) return r.then((v) => io.put(v)); return io.put(r); }", "export async function f(h, io) { return io.put(await h()); }"),
     "a debug channel": ("export function f(io) { debugCache('hit'); io.go(); }", "export function f(io) { io.go(); }"),
-    "a rebuilt bundle": ("export function f(a){" + "if(a.x)a.y();" * 500 + "}", "export function f(a){" + "a.z=1;" * 999 + "}"),
+    "a rebuilt bundle": ("export function f(a){" + "if(a.x){a.y()}" * 500 + "}", "export function f(a){" + "a.z=1;" * 999 + "}"),
     "optional chaining": ("export function f(u) { if (u && u.cfg && u.cfg.hook) { u.cfg.hook(1); } }", "export function f(u) { u?.cfg?.hook?.(1); }"),
     "a default parameter": ("export function f(io, n) { if (n === undefined) n = 3; io.go(n); }", "export function f(io, n = 3) { io.go(n); }"),
     "a destructured default": ("export function f(io, o) { const n = o.n !== undefined ? o.n : 3; io.go(n); }", "export function f(io, { n = 3 }) { io.go(n); }"),

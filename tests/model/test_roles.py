@@ -156,6 +156,41 @@ def test_a_header_makes_a_file_generated_only_if_the_base_has_it():
     assert not found.seems_generated("new.py")
 
 
+PACKED = "".join(f"function f{n}(a){{return a.go({n})}}" for n in range(60)) + "\n"
+#: A minifier leaves the lines of a text as they are.
+WITH_TEXTS = PACKED + "db.run(`\n" + "  select name from stalls;\n" * 120 + "`);\n"
+LAID_OUT = "".join(f"function price{n}(n) {{\n  return n * {n};\n}}\n" for n in range(3))
+BUNDLED = "var __defProp = Object.defineProperty;\n" + LAID_OUT
+# fmt: off
+BUNDLES = {
+    "long texts": ({"out/a.js": WITH_TEXTS}, {"out/a.js": PACKED + WITH_TEXTS}, False),
+    "a bundle that is not minified": ({"out/a.js": BUNDLED}, {"out/a.js": BUNDLED + LAID_OUT}, False),
+    "a new one beside an old one": ({"out/b.cjs": PACKED}, {"out/a.js": PACKED}, False),
+    "a new one elsewhere": ({"b.js": PACKED}, {"out/a.js": PACKED}, True),
+    "two new ones": ({}, {"out/a.js": PACKED, "out/b.js": PACKED}, True),
+    "a new one that source imports": ({"out/b.js": PACKED}, {"out/a.js": PACKED, "main.js": 'import "./out/a.js";'}, True),
+    "new source with a long line": ({"out/b.js": PACKED}, {"out/a.js": 9 * PACKED + LAID_OUT}, True),
+    "new source with a prelude": ({"out/b.js": PACKED}, {"out/a.js": BUNDLED}, True),
+    "source that gains a long line": ({"out/a.js": LAID_OUT}, {"out/a.js": 9 * PACKED + LAID_OUT}, True),
+    "source that gains a prelude": ({"out/a.js": LAID_OUT}, {"out/a.js": BUNDLED}, True),
+    "source that had a long line": ({"out/a.js": PACKED + LAID_OUT}, {"out/a.js": LAID_OUT + PACKED}, True),
+    "a bundle that becomes source": ({"out/a.js": PACKED}, {"out/a.js": LAID_OUT}, True),
+}
+# fmt: on
+
+
+@pytest.mark.parametrize(("base", "head", "is_read"), BUNDLES.values(), ids=BUNDLES)
+def test_only_the_base_can_make_a_script_a_bundle(base, head, is_read):
+    assert roles(base, head).of("out/a.js") == ("source" if is_read else "vendored")
+
+
+def test_a_long_line_hides_no_lost_guard(repo):
+    guard = "  if (!user.isAdmin) throw new Error('forbidden');\n"
+    code = "export function wipe(user, db) {{\n{}  db.clear();\n}}\n"
+    head = {"wipe.js": code.format("") + f"export const LOGO = '{'AB' * 9000}';\n"}
+    assert repo.findings("dropped-guard", {"wipe.js": code.format(guard)}, head)
+
+
 def test_a_new_file_seems_generated_by_its_name_only_beside_others_of_the_kind():
     found = roles({"a_pb2.py": CODE}, {"b_pb2.py": CODE, "generated/c.py": CODE})
     assert [found.seems_generated(path) for path in ("b_pb2.py", "generated/c.py")] == [True, False]

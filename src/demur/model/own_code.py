@@ -81,6 +81,9 @@ class OwnCode:
         reason = self.layout.shipped(path).get(path) or self._imports_into(path).get(path)
         return FileRole("source", reason) if reason else None
 
+    def is_imported(self, path: str) -> bool:
+        return path in self._imports_into(path)
+
     def only_serves_tests(self, path: str, runner: Runner) -> bool:
         """Whether a file lies in one of the runner's test folders that is not also a package of source."""
         folder = next((f"{each}/" for each in runner.test_folders if path.startswith(f"{each}/")), "")

@@ -32,8 +32,16 @@ _GENERATED_PATH = lazy_pattern(
 )
 _HEADER_BYTES = 600
 _TEST_CODE = ("test", "test-support")
-#: A line of data may be as long, but holds no functions.
-_MINIFIED_LINE, _MINIFIED_FUNCTIONS = 1000, 10
+_LONG_LINE = 300
+#: A line of data may be as long, but opens no blocks.
+_FEWEST_PACKED_BLOCKS, _BYTES_TO_A_BLOCK = 10, 1000
+#: A minifier keeps the line breaks in texts, and some texts hold code.
+_PACKED_TO_ONE_LAID_OUT = 50
+_LAID_OUT_BLOCK = lazy_pattern(rb"\{(?:(?<=[)>] \{)|(?<=[)>]\{))[ \t\r]*(?://.*)?\n")
+#: How webpack and esbuild begin their own code in a bundle that they do not minify.
+_BUNDLERS_PRELUDE = lazy_pattern(
+    rb"(?m)^/\*{6}/ .*webpackBootstrap|^ *var __(create|defProp|getOwnPropNames) = Object\.\w+;"
+)
 #: A small one that the change leaves alone costs less to take for source than to look into.
 _SMALL_BUNDLE, _LARGEST_BUNDLE = 50_000, 50_000_000
 
@@ -43,10 +51,28 @@ def says_generated(header: bytes) -> bool:
     return bool(_FORBIDS_EDITS.search(header) or _NAMES_A_GENERATOR.search(header))
 
 
-def _is_minified(script: bytes) -> bool:
-    packed = b"".join(line for line in script.split(b"\n") if len(line) > _MINIFIED_LINE)
-    functions = sum(map(packed.count, (b"){", b"=>{")))
-    return 2 * len(packed) > len(script) and functions >= max(_MINIFIED_FUNCTIONS, len(packed) // 1000)
+def is_minified(script: bytes) -> bool:
+    """Whether its code is packed into long lines. One such line among ordinary code is not enough."""
+    packed = b"".join(line for line in script.split(b"\n") if len(line) > _LONG_LINE)
+    blocks = sum(map(packed.count, (b"){", b"=>{")))
+    return (
+        blocks >= max(_FEWEST_PACKED_BLOCKS, len(packed) // _BYTES_TO_A_BLOCK)
+        and 4 * len(packed) > len(script)
+        and blocks >= _PACKED_TO_ONE_LAID_OUT * len(_LAID_OUT_BLOCK.findall(script))
+    )
+
+
+def _is_built(script: bytes) -> bool:
+    return bool(_BUNDLERS_PRELUDE.search(script[:_HEADER_BYTES])) or is_minified(script)
+
+
+def _script(side: OwnCode, path: str, least: int = 0) -> bytes:
+    """Empty for what is no JavaScript, or not of a bundle's size."""
+    tree = side.tree
+    with contextlib.suppress(MissingContent):
+        if path.endswith("js") and tree.entries[path].is_file and least < tree.size(path) < _LARGEST_BUNDLE:
+            return tree.read(path)
+    return b""
 
 
 class Roles(PathRoles):
@@ -133,25 +159,29 @@ class Roles(PathRoles):
         if (is_generated := self._attribute(path, "linguist-generated")) is not None:
             return FileRole("generated", ".gitattributes") if is_generated else found
         if self._is_a_bundle(path):
-            return FileRole("vendored", "its minified code")
+            return FileRole("vendored", "its minified or bundled code")
         headers = self._headers(path)
         has_header = headers and all(map(_FORBIDS_EDITS.search, headers))
         return FileRole("generated", "its header") if has_header else found
 
     def _is_a_bundle(self, path: str) -> bool:
-        """Whether a script is a minifier's output on the base, and still is unless it is deleted."""
-        if not (path.endswith("js") and path in self._base.tree):
+        """Whether a script is a build's output on the base, and still is unless it is deleted."""
+        if not path.endswith("js"):
             return False
-        trees = [side.tree for side in (self._base, self._head) if path in side.tree]
+        if path not in self._base.tree:
+            return path in self._head.tree and self._is_a_further_bundle(path)
         least = 0 if self._is_changed(path) else _SMALL_BUNDLE
-        with contextlib.suppress(MissingContent):
-            return all(
-                tree.entries[path].is_file
-                and least < tree.size(path) < _LARGEST_BUNDLE
-                and _is_minified(tree.read(path))
-                for tree in trees
-            )
-        return False
+        sides = (self._base, self._head) if self._is_changed(path) else (self._base,)
+        return all(_is_built(_script(side, path, least)) for side in sides if path in side.tree)
+
+    def _is_a_further_bundle(self, path: str) -> bool:
+        """Whether a new script is minified throughout, beside an old bundle, and no source imports it."""
+        script, folder = _script(self._head, path), posixpath.dirname(path)
+        if not is_minified(script) or _LAID_OUT_BLOCK.search(script):
+            return False
+        beside = (old for old in self._base.tree.entries if posixpath.dirname(old) == folder)
+        is_for_bundles = any(_is_built(_script(self._base, old)) for old in beside)
+        return is_for_bundles and not self._head.is_imported(path)
 
     def _attribute(self, path: str, name: str) -> bool | None:
         """True if both sides set a git attribute, False if one unsets it, and else None."""

@@ -20,11 +20,8 @@ from demur.engines.ledger.tracing import trace_function, trace_modules, trace_va
 from demur.engines.ledger.units import Side, Unit, pair_up
 from demur.engines.ledger.weights import weight_of
 from demur.model.edits import Edit, Edits
+from demur.model.roles import is_minified
 from demur.syntax.module import Module
-
-#: The mean length of a line beyond which nobody wrote the file.
-_MINIFIED_LINE = 300
-_PACKED_BLOCKS = 3
 
 
 @dataclass
@@ -128,17 +125,10 @@ def _awaits_lost_between(removed: Orphans, added: Orphans, compared: list[Compar
 
 
 def _is_written_code(edit: Edit) -> bool:
-    """Not declarations, and not a minified bundle, whose source has an account of its own."""
-    modules = filter(None, (edit.old, edit.new))
-    is_minified = any(len(module.text) > _MINIFIED_LINE * len(module.lines) + 5000 for module in modules)
-    if edit.path.endswith("js") and edit.old and edit.new:
-        is_minified |= all(any(map(_is_packed, module.lines)) for module in (edit.old, edit.new))
-    return not is_minified and not edit.path.endswith((".pyi", ".d.ts"))
-
-
-def _is_packed(line: str) -> bool:
-    """Whether it holds several blocks, as in a bundle whose long texts keep their line breaks."""
-    return len(line) > _MINIFIED_LINE and line.count("){") >= _PACKED_BLOCKS
+    """Not declarations, and not what starts out minified, whose source has an account of its own."""
+    first = edit.old or edit.new
+    is_packed = first and first.language != "python" and is_minified(first.text.encode(errors="replace"))
+    return not is_packed and not edit.path.endswith((".pyi", ".d.ts"))
 
 
 def _mentions_unpaired(side: Side, unit: Unit) -> bool:
