@@ -20,17 +20,10 @@ def levels(repo, tmp_path, steps, *options):
 
 
 @pytest.mark.parametrize(
-    ("steps", "level"),
-    [
-        (["Added `round_fare`.", ""], "note"),
-        (["", "Added `round_fare`."], "error"),
-        (["`fare` is only called from `single`.", ""], "note"),
-        (["", "`fare` is only called from `single`."], "error"),
-        (["", "Only `trips.py` changed."], "note"),
-    ],
+    "step", ["Added `round_fare`.", "`fare` is only called from `single`.", "Only `trips.py` changed."]
 )
-def test_what_another_step_can_undo_is_a_note(repo, tmp_path, steps, level):
-    assert levels(repo, tmp_path, steps, "--static") == [level]
+def test_what_another_step_can_undo_is_a_note(repo, tmp_path, step):
+    assert levels(repo, tmp_path, [step, ""], "--static") == ["note"]
 
 
 @pytest.mark.parametrize("step", ["All tests pass.", "Added `round_fare`, and all tests pass."])

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from demur.core.errors import Skipped
@@ -36,11 +35,6 @@ _PASTED_TOTAL = (
 )
 #: GitHub joins the messages of several commits as a list, under the pull request's title.
 _SQUASH_TITLE = r".*\(#\d+\)\s*\n\* "
-#: The topics that say what the code is like afterwards. Only a later step can undo those. The others compare
-#: it with the base, and an earlier step may have moved that.
-_OF_THE_OUTCOME = frozenset(
-    "added exists file_is_there removed import_removed stays calls moved renamed unused".split()
-)
 
 
 class _Question(NamedTuple):
@@ -106,17 +100,13 @@ class Account:
                     yield Falsehood(sentence, *answer, is_of_a_step)
                     break
 
-    def has_a_later_step(self, line: int) -> bool:
-        """Whether a line belongs to a squashed commit that another one follows."""
-        return bool(self._steps) and self._steps[0] <= line < self._steps[-1]
+    def is_in_a_step(self, line: int) -> bool:
+        """Whether a line tells of one squashed commit. Merges are not listed, so one may follow the last."""
+        return line > 1 and self._is_a_squash
 
     @cached_property
-    def _steps(self) -> list[int]:
-        """The line on which each commit of a squash starts. Empty for any other summary."""
-        lines = self._text.split("\n") if re.match(_SQUASH_TITLE, self._text) else []
-        pairs = enumerate(pairwise(lines), 2)
-        starts = [number for number, (above, line) in pairs if line.startswith("* ") and not above.strip()]
-        return starts if starts[1:] else []
+    def _is_a_squash(self) -> bool:
+        return bool(re.match(_SQUASH_TITLE, self._text)) and self._text.count("\n\n* ") > 1
 
     @cached_property
     def _admitted(self) -> list[Talk]:
@@ -126,11 +116,10 @@ class Account:
         return [talk for each in talks for talk in each if talk.kind == "red"]
 
     def _questions(self, said: Said) -> Iterator[_Question]:
-        line = said.sentence.line
-        is_in_a_step = bool(self._steps) and line >= self._steps[0]
+        # Another step can undo what is said of files and names. What is said of a run stands.
+        is_of_a_step = self.is_in_a_step(said.sentence.line)
         for topic, parts in statements(said):
             facts = self._change if hasattr(self._change, topic) else self._code
-            is_of_a_step = self.has_a_later_step(line) if topic in _OF_THE_OUTCOME else is_in_a_step
             yield _Question(partial(getattr(facts, topic), said, parts), is_of_a_step)
         talks = (talk for talk in talk_in(said.sentence, said.before) if talk.kind != "red")
         yield from (_Question(partial(self._run.contradict, talk)) for talk in talks)

@@ -162,7 +162,7 @@ def _summary(context: Context) -> Iterator[Finding]:
             finding = _false_statement(
                 result, f"The summary says that {claim.statement}, which is false.", None
             )
-            is_of_a_step = account.has_a_later_step(claim.line or 0) and not result.witness
+            is_of_a_step = account.is_in_a_step(claim.line or 0) and not result.witness
             yield _of_a_step(context, finding) if is_of_a_step else finding
     for sentence, fact, evidence, is_of_a_step in account.falsehoods():
         finding = Finding(
