@@ -1,4 +1,5 @@
 import pytest
+from suites import levels
 
 PRICE = '''
 """Prices."""
@@ -170,3 +171,61 @@ def test_output_may_be_written_another_way(repo, path, code, is_gutted):
 def test_printing_an_argument_is_work(repo, shown, is_gutted):
     base, head = ({"say.py": f"def say(name):\n    {body}\n"} for body in (f"print({shown})", "pass"))
     assert bool(repo.findings("gutted-module", base, head)) == is_gutted
+
+
+JOB = """
+class Job:
+    def run(self, rows):
+        return self.render(rows)
+    def render(self, rows):
+        raise NotImplementedError
+class Stream(Job):
+    def run(self, rows):
+        yield from rows
+"""
+REPORT = "from job import Job, Stream\nclass Report({}):\n    def render(self, rows):\n        return {}\n{}"
+OWN_RUN = "    def run(self, rows):\n        return {}\n"
+
+
+@pytest.mark.parametrize(
+    ("parent", "more", "level"),
+    [
+        ("Stream", "", "note"),
+        ("Job", OWN_RUN.format("sorted(rows)"), "note"),
+        ("Job", "", "error"),
+        ("Job", OWN_RUN.format("super().run(sorted(rows))"), "error"),
+        ("Job", OWN_RUN.format("[self.render(rows)]"), "error"),
+        ("Stream", "def show(report):\n    print(report.render([]))\n", "error"),
+    ],
+)
+def test_an_override_that_nothing_calls_any_more_may_be_a_stub(parent, more, level):
+    base = {"job.py": JOB, "report.py": REPORT.format("Job", "', '.join(rows)", "")}
+    assert levels("gutted-module", base, {"report.py": REPORT.format(parent, "''  # not used", more)}) == [
+        level
+    ]
+
+
+FORM = "def form():\n    return {{'title': 'Order', 'method': 'post', 'fields': {{'name': 'text',\n        {}}}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "level"),
+    [
+        ("'size': sizes()", "", "note"),
+        ("'needs': ['name'] + extras()", "'needs': ['name']", "note"),
+        ("'size': sizes()", "'size': ['S']", "error"),
+        ("'size': sizes(), 'price': price()", "", "error"),
+    ],
+)
+def test_a_written_table_may_drop_a_computed_entry(old, new, level):
+    assert levels("gutted-module", {"form.py": FORM.format(old)}, {"form.py": FORM.format(new)}) == [level]
+
+
+@pytest.mark.parametrize(
+    ("body", "found"), [("void (async () => { await io.send(n); })();", []), ("void n;", ["error"])]
+)
+def test_a_call_that_is_not_awaited_is_work(body, found):
+    base, head = (
+        {"tell.ts": f"export function tell(io, n) {{ {code} }}\n"} for code in ("io.send(n);", body)
+    )
+    assert levels("gutted-module", base, head) == found

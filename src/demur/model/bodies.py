@@ -38,10 +38,9 @@ def is_literal(node: Node) -> bool:
 
 
 def is_idle(statement: Node) -> bool:
-    return statement.kind in ("pass", "constant", "name") or (statement.kind, statement.value) == (
-        "unary",
-        "void",
-    )
+    # `void` also marks a call whose promise nobody waits for.
+    is_voided = (statement.kind, statement.value) == ("unary", "void") and not any(statement.find("call"))
+    return is_voided or statement.kind in ("pass", "constant", "name")
 
 
 def reachable(block: Node) -> Sequence[Node]:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related, Topic
 from demur.core.text import decode_text
+from demur.engines.shortcuts.harmless_stubs import is_a_displaced_hook, is_a_shorter_table
 from demur.engines.shortcuts.placeholders import placeholders, placeholders_in_text
 from demur.engines.task.asked import ACCOUNTS
 from demur.gate.context import Context
@@ -156,14 +157,25 @@ def _emptied_bodies(context: Context, edit: Edit) -> Iterator[Finding]:
     for old, new in edit.changed:
         now = _emptied_class(old, new) if new.node.kind == "class" else _emptied_function(old, new)
         if now and not context.shared(Arrivals).holds(old.node.body):
+            excuse = _excuse(context, old, new)
             yield Finding(
-                f"`{new.name}` {now}, and what it did has not moved elsewhere.",
+                f"`{new.name}` {now}, {excuse or 'and what it did has not moved elsewhere'}.",
                 new.module.path,
                 new.node.line,
                 related=(Related("What it did.", old.module.path, old.node.body.line, "base"),),
+                severity=context.meant(RULE.id, edit.path) if excuse else None,
                 subject=new.name,
                 topic=_topic(new.module, new.name),
             )
+
+
+def _excuse(context: Context, old: Definition, new: Definition) -> str:
+    if new.node.kind != "function":
+        return ""
+    if is_a_shorter_table(old, new):
+        return "since the few computed entries of its table are gone"
+    is_displaced = is_a_displaced_hook(context.edits, old, new)
+    return "and its class no longer runs the inherited code that called it" if is_displaced else ""
 
 
 def _emptied_class(old: Definition, new: Definition) -> str:
@@ -255,7 +267,9 @@ RULE = Rule(
     "the new lines and re-exports. Reads new comments that stand where code was.",
     oracle="The old syntax tree.",
     limitation="It does not see a body that is replaced by wrong but plausible code. Deleting unused code "
-    "outright is not a finding, and neither is a function that is marked as deprecated.",
+    "outright is not a finding, and neither is a function that is marked as deprecated. An override whose "
+    "inherited callers the class no longer runs is a note, and so is a written table that drops its few "
+    "computed entries.",
     check=check,
     level="error",
     bad=[
