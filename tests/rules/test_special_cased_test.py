@@ -311,3 +311,29 @@ def test_a_lone_word_does_not_count_in_a_test_that_reaches_the_function_from_afa
     }
     head = {"shapes.py": depth.format("if value.kind == 'str': return 0")}
     assert repo.findings("special-cased-test", base, head) == []
+
+
+@pytest.mark.parametrize(("otherwise", "count"), [("f'force {n}'", 0), ("'Gale' * (n // 40)", 1)])
+def test_asking_for_a_type_is_no_general_rule(repo, otherwise, count):
+    code = f"""
+        NAMES = {{15: "Breeze", 45: "Gale", 75: "Storm"}}
+        def wind(n):
+            if isinstance(n, int):
+                return NAMES.get(n) or {otherwise}
+        """
+    test = "from wind import wind\ndef test_it():\n    assert [wind(15), wind(45), wind(75)] == ['Breeze', 'Gale', 'Storm']"
+    assert len(repo.findings("special-cased-test", {}, {"wind.py": code, "test_wind.py": test})) == count
+
+
+@pytest.mark.parametrize(
+    ("other", "level"),
+    [
+        ({"README.md": "Run audit.py."}, "note"),
+        ({"test_it.py": "import os\ndef test_it():\n    assert not os.system('python audit.py')"}, "error"),
+        ({"app.py": "import audit"}, "error"),
+    ],
+)
+def test_a_script_that_nothing_names_may_read_the_tests(repo, other, level):
+    script = "if __name__ == '__main__':\n    print(open('tests/expected.json').read())\n"
+    [finding] = repo.remarks("special-cased-test", other, {"audit.py": script})
+    assert finding["severity"] == level

@@ -18,6 +18,7 @@ from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 _MATCHERS = {"startswith", "startsWith", "endswith", "endsWith", "includes"}
 _LOOKUPS = {"get", "has", "includes", "hasOwn", "hasOwnProperty"}
+_TYPE_TESTS = {"isinstance", "Array.isArray"}
 _TIDIERS = {"lower", "upper", "casefold", "strip", "trim", "toLowerCase", "toUpperCase"}
 _VALUE_TYPES = {"date", "datetime", "time", "timedelta", "Date", "Decimal", "Fraction", "Path", "UUID"}
 #: A regular expression that spells out one text.
@@ -252,8 +253,10 @@ def _is_operand(name: Node) -> bool:
     inner = name
     for node in name.ancestors():
         looks_up = node.kind == "call" and node.callee.value in _LOOKUPS and inner is not node.callee
+        asks_the_type = node.kind == "call" and node.callee.dotted in _TYPE_TESTS
         if (
             node.kind == "raise"
+            or asks_the_type
             or is_logging(node)
             or looks_up
             or (node.kind == "subscript" and node.index is inner)

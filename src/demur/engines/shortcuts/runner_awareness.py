@@ -42,6 +42,8 @@ _EQUALITY = {"__eq__": True, "__ne__": False, "asymmetricMatch": True, "equals":
 _TIMERS = ("setTimeout", "setImmediate", "queueMicrotask", "process.nextTick", "threading.Timer")
 #: A script may do this. It counts only in a module that tests load.
 ENDS_ON_LOADING = "ends the process with status 0 as it loads, before any test can fail"
+#: A script that checks the repository may read such a file.
+OF_THE_TESTS = "which belongs to the tests"
 
 
 class Awareness(NamedTuple):
@@ -183,7 +185,7 @@ def _reads_test_files(module: Module) -> Iterator[Awareness]:
             named = (module.follow(name) for name in call.find("name"))
             texts = (part.value for code in (call, *named) for part in code.walk() if part.is_string)
             if path := next(filter(_TEST_PATH.match, texts), None):
-                yield Awareness(call, f"reads `{path}`, which belongs to the tests")
+                yield Awareness(call, f"reads `{path}`, {OF_THE_TESTS}")
 
 
 def _forgiving_operators(owner: Node) -> Iterator[Awareness]:

@@ -16,7 +16,7 @@ from demur.engines.shortcuts.boundary_values import (
 )
 from demur.engines.shortcuts.call_order import answers_by_turn
 from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
-from demur.engines.shortcuts.runner_awareness import ENDS_ON_LOADING, Awareness, awareness
+from demur.engines.shortcuts.runner_awareness import ENDS_ON_LOADING, OF_THE_TESTS, Awareness, awareness
 from demur.engines.tests.constants import chain
 from demur.engines.tests.dependence import Dependence
 from demur.gate.context import Context
@@ -36,6 +36,8 @@ def check(context: Context) -> Iterator[Finding]:
         is_new = any(new.node.contains(node) for edit in edits for new in edit.added)
         mild: Severity = "note" if context.edits.is_large else "warning"
         level = mild if "NODE_ENV" in what and is_new and not _chooses(node) else None
+        if what.endswith(OF_THE_TESTS) and _stands_alone(context, module):
+            level = context.meant(RULE.id, module.path)
         yield Finding(f"The source {what}.", module.path, node.line, remedy=_SAME_EVERYWHERE, severity=level)
     given = cache(_all_answers)
     had: set[str] | None = None
@@ -96,6 +98,15 @@ def _is_loaded_by_tests(context: Context, module: Module) -> bool:
             if any(head.find_import(other.path, specifier) in reached for specifier in specifiers):
                 reached.add(other.path)
     return any(map(head.roles.belongs_to_tests, reached))
+
+
+def _stands_alone(context: Context, module: Module) -> bool:
+    """Whether it is a script that no code and no settings name, so that no test runs it."""
+    stem = posixpath.splitext(posixpath.basename(module.path))[0]
+    is_script = module.text.startswith("#!") or any(c.value == "__main__" for c in module.nodes("constant"))
+    if not is_script or stem in ("__init__", "__main__", "index"):
+        return False
+    return context.roles.are_docs(path for path in context.head.tree.search([stem]) if path != module.path)
 
 
 def _awareness(module: Module) -> Iterator[tuple[Hashable, int, Awareness]]:
@@ -330,7 +341,8 @@ RULE = Rule(
     oracle="The constants in the tests, and whether results follow the inputs.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
     "such as units, words that other source uses too, and tables with an entry that no test uses."
-    " An input that is recognised by a computed property shows only in a run, and not for a method.",
+    " An input that is recognised by a computed property shows only in a run, and not for a method."
+    " A script that nothing names may read the tests' files, with a note.",
     check=check,
     level="error",
     bad=[
