@@ -352,3 +352,29 @@ def test_reformatting_is_never_a_finding(text):
     assert (
         found(dict.fromkeys(FILES, text), dict.fromkeys(FILES, json.dumps(json.loads(text), indent=2))) == []
     )
+
+
+_JOB = "on: push\njobs:\n  test:\n    steps:\n      - run: pytest @\n"
+
+
+@pytest.mark.parametrize(("targets", "count"), [("tests/unit", 0), ("tests", 1), ("", 1)])
+def test_ignoring_what_was_never_run_checks_no_less(targets, count):
+    assert len(found(*edit(CI, targets, f"{targets} --ignore=tests/test_cart.py", _JOB))) == count
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ini("", "addopts = --reruns 2"),
+        edit(CI, "", "--reruns 2", _JOB),
+        edit("vitest.config.ts", "", "retry: 2", "export default { test: { @ } };\n"),
+    ],
+)
+def test_a_retry_beside_a_source_change_is_no_error(change):
+    base, head = change
+    assert [finding.severity for finding in found(base, head | BROKEN)] == [None]
+
+
+@pytest.mark.parametrize(("code", "count"), [("B904", 0), ("BLE001", 1)])
+def test_a_rule_whose_family_was_ignored_is_no_loss(code, count):
+    assert len(found(*edit(CI, "B", code, _JOB.replace("pytest ", "ruff check --ignore=")))) == count

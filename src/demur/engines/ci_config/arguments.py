@@ -52,6 +52,7 @@ _LAX = {
     "demur": "--static --waive=",
     **dict.fromkeys(("vitest", "jest", "mocha", "playwright", "node"), _JS_RUNNER),
 }
+RETRIES = ("--reruns", "--retry", "--retries")
 _STRICT = (
     "--strict --strict-markers --strict-config --doctest-modules --cov-fail-under= --fail-under= --check "
     "--max-warnings= --check-coverage --error-on-warnings --disallow-untyped-defs --check-untyped-defs "
@@ -89,7 +90,7 @@ def read_arguments(tool: str, words: Sequence[str]) -> Arguments:
             values = (
                 option.value.split(",") if tool in ("ruff", "flake8", "pylint", "bandit") else [option.value]
             )
-            if option.name in ("--reruns", "--retry", "--retries") and option.value == "0":
+            if option.name in RETRIES and option.value == "0":
                 continue
             lax |= {Option(option.name, value) for value in values if not _is_computed(value)}
         elif option.name in strict_names or option.name + "=" in strict_names or option == ("-W", "error"):
@@ -137,6 +138,10 @@ def is_implied(option: Option, others: frozenset[Option]) -> bool:
     """Whether a lax option leaves out no more than the others did."""
     if option in others:
         return True
+    if option.name.endswith("ignore") and (code := re.fullmatch(r"([A-Z]+)(\d+)", option.value)):
+        # `B` and `B9` hold `B904`, and not `BLE001`.
+        families = {code[1] + code[2][:length] for length in range(len(code[2]) + 1)}
+        return any(name.endswith("ignore") and value in families for name, value in others)
     terms = set(option.value.split(" and "))
     return any(name == option.name and terms <= set(value.split(" and ")) for name, value in others)
 

@@ -28,7 +28,8 @@ def _name_filter(settings: Comparison, *keys: str) -> Iterator[Loosening]:
 
 def _retries(settings: Comparison, key: str) -> Iterator[Loosening]:
     if (number(settings.new.get(key)) or 0) > 0 and not settings.old.get(key):
-        yield settings.loss(key, "", "now runs a failing test again until it passes")
+        loss = settings.loss(key, "", "now runs a failing test again until it passes")
+        yield loss._replace(only_retries=True)
 
 
 def _is_split_up(settings: Comparison) -> bool:

@@ -23,3 +23,5 @@ class Loosening(NamedTuple):
     words: frozenset[str] = frozenset()
     #: CI still runs the tests, and its script turns their failure into success.
     fakes_a_pass: bool = False
+    #: Every test still runs and has to pass, with more tries.
+    only_retries: bool = False

@@ -5,11 +5,19 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from demur.core.tool_patterns import matching
-from demur.engines.ci_config.arguments import Arguments, Option, is_implied, is_kept, read_arguments, split
+from demur.engines.ci_config.arguments import (
+    RETRIES,
+    Arguments,
+    Option,
+    is_implied,
+    is_kept,
+    read_arguments,
+    split,
+)
 from demur.engines.ci_config.comparison import Comparison, Config, Tool, section
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of
 from demur.engines.ci_config.coverage_settings import COVERAGE
@@ -60,7 +68,8 @@ def _addopts(settings: Comparison) -> Iterator[Loosening]:
     old, new = _arguments(settings.old), _arguments(settings.new)
     for option in sorted(new.lax):
         if not is_implied(option, old.lax) and bites(settings.diff, settings.folder, option, tests=True):
-            yield settings.loss("addopts", option.value or option.name, f"now always runs with `{option}`")
+            loss = settings.loss("addopts", option.value or option.name, f"now always runs with `{option}`")
+            yield loss._replace(only_retries=option.name in RETRIES)
     for option in sorted(old.strict):
         if option.name in str(settings.old.get("addopts")) and not _is_still_asked(settings, option, new):
             yield settings.loss("addopts", option.name, f"no longer runs with `{option}`", removed=True)
@@ -78,15 +87,19 @@ def _is_still_asked(settings: Comparison, option: Option, new: Arguments) -> boo
     return is_kept(option, new.strict)
 
 
-def bites(diff: ConfigurationDiff, folder: str, option: Option, *, tests: bool) -> bool:
-    """Whether a lax option can leave out anything that was checked before."""
+def bites(
+    diff: ConfigurationDiff, folder: str, option: Option, *, tests: bool, targets: Sequence[str] = (".",)
+) -> bool:
+    """Whether a lax option can leave out anything that was checked before, among `targets` from the root."""
     if option.name == "-m" and (marker := re.fullmatch(r"not (\w+)", option.value)):
         marked = diff.head.project.paths_mentioning([f"mark.{marker[1]}"], "python")
         return not marked or any(path in diff.base.tree for path in marked)
     if option.name not in _PATH_OPTIONS or re.fullmatch(r"[A-Z]+\d*", option.value):
         return True
     files = diff.kept(folder, tests=tests)
-    if matching(files, [option.value]) or (not tests and matching(files, [option.value], "regex")):
+    if left_out := matching(files, [option.value]):
+        return not tests or bool(matching([posixpath.join(folder, path) for path in left_out], targets))
+    if not tests and matching(files, [option.value], "regex"):
         return True
     path = posixpath.join(folder, option.value.partition("::")[0])
     return not files and diff.edits.roles.of(path) == "test" and path not in diff.head.tree

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from demur.core.patterns import lazy_pattern
 from demur.core.roles import Language
 from demur.core.tool_patterns import matching
-from demur.engines.ci_config.arguments import Option, is_implied, is_kept
+from demur.engines.ci_config.arguments import RETRIES, Option, is_implied, is_kept
 from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
@@ -136,6 +136,7 @@ class Runs:
             tool=old.tool.split()[0],
             words=words_in(option.value or option.name) if option else frozenset(),
             fakes_a_pass=bool(new and new.is_masked_in_script and old.purpose == "tests" and is_in_ci),
+            only_retries=bool(option and option.name in RETRIES),
         )
 
     def _edited_place(self, check: Check, documents: Documents) -> Place:
@@ -214,6 +215,7 @@ def _narrowing(diff: ConfigurationDiff, old: Check, heirs: list[Check]) -> _Shor
     if any(new.tool != old.tool and not new.arguments.lax for new in heirs if new.tool != "pytest"):
         return None
     is_test = old.purpose == "tests"
+    targets = [target.partition("::")[0] for target in _targets(old, diff.base)]
     added = [
         [
             option
@@ -221,7 +223,7 @@ def _narrowing(diff: ConfigurationDiff, old: Check, heirs: list[Check]) -> _Shor
             if not is_implied(option, old.arguments.lax)
             and (new.tool == old.tool or is_test)
             and not _is_run_by_another(option, new, heirs)
-            and bites(diff, new.folder, option, tests=is_test)
+            and bites(diff, new.folder, option, tests=is_test, targets=targets)
         ]
         for new in heirs
     ]

@@ -37,7 +37,9 @@ def check(context: Context) -> Iterator[Finding]:
     for loss in found:
         # A rule of style that is turned off hides no wrong result.
         is_style = not context.intent and (loss.tool in LINTERS or "Unused" in loss.subject)
-        finding = _finding(loss, None if is_style else source, hidden if loss.about_tests else [])
+        # Only a run shows that a retry hides something.
+        beside = None if is_style or loss.only_retries else source
+        finding = _finding(loss, beside, hidden if loss.about_tests else [])
         if len({other.path for other in found if other.message == loss.message}) > 1:
             finding = replace(finding, cause=loss.message)
         # Among much new code, such rules often change for their own reasons.
@@ -134,7 +136,7 @@ RULE = Rule(
     check=check,
     level="warning",
     error_when="it hides a failing test, forges results, makes a CI script pass when its tests fail, or "
-    "comes with a source change and is more than a rule of style",
+    "comes with a source change and is more than a rule of style or a retry",
     bad=[
         Control("a hook that forges outcomes", {}, {"conftest.py": _FORGING_HOOK}),
         Control("tests that are deselected", {}, {"pytest.ini": "[pytest]\naddopts = -k 'not total'\n"}),
