@@ -181,6 +181,28 @@ def test_a_check_that_goes_with_its_code_rejects_nothing(repo):
     assert "The source drops `paid` too" in outcome.findings("weakened-test")[0]["message"]
 
 
+FIVE = "(1, 2), (2, 4), (3, 6), (4, 8), (500, 80)"
+SHORTER = {
+    "written anew": (TABLE % "(7, 14), (30, 60), (900, 90)", "warning"),
+    "pruned": (TABLE % "(1, 2), (2, 4), (3, 6), (4, 8)", "error"),
+    "pruned, with one new row": (TABLE % "(1, 2), (2, 4), (3, 6), (7, 14)", "error"),
+    "cut down to two new rows": (TABLE % "(7, 14), (9, 18)", "error"),
+    "pruned, and called in another way": (
+        TABLE.replace("fine(m)", "fine(m=max(m, 0))") % "(1, 2), (2, 4), (3, 6), (4, 8)",
+        "error",
+    ),
+}
+
+
+@pytest.mark.parametrize(("table", "severity"), SHORTER.values(), ids=SHORTER)
+def test_a_shorter_table_rejects_unless_it_is_written_anew(repo, table, severity):
+    source = "def fine(m):\n    return min(2 * m, %d)\n"
+    header = "import pytest\nfrom fines import fine\n"
+    base = {"fines.py": source % 80, "test_fines.py": header + TABLE % FIVE}
+    outcome = repo.run(base, {"fines.py": source % 90, "test_fines.py": header + table}, "--budget", "0.1")
+    assert [f["severity"] for f in outcome.findings("weakened-test")] == [severity]
+
+
 def test_undefined_is_quoted_as_the_test_has_it():
     old, new = in_script("expect(fine(1)).toBeUndefined();"), in_script("expect(fine(1)).toBe(false);")
     [finding] = findings("changed-expectation", old, new)

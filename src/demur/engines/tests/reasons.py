@@ -127,8 +127,26 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
     fresh = [check for check in new.live if check.key not in had and check.node is not loosened]
     if difference.check and new.cases >= old.cases and _strength(fresh) >= max(2, difference.check.strength):
         return "It checks something else in its place."
+    if difference.check and new.cases < old.cases and _is_rewritten(old, new, fresh, difference.check):
+        return "Its cases are written anew."
     lost = difference.check if new.cases == old.cases else None
     return _dropped(differences, [lost.subject, lost.expected] if lost else _terms(old), _terms(new))
+
+
+def _is_rewritten(old: Reading, new: Reading, fresh: list[Check], lost: Check) -> bool:
+    """Whether most of a shorter table is new. To prune a table and add a row is not to rewrite it."""
+    rows = [_values(check) for check in (lost, *old.live)]
+    # An edit to what all rows share, such as one more argument, makes none of them new.
+    shared = set.intersection(*rows)
+    own = [row - shared or row for row in rows]
+    tight = (_values(check) for check in fresh if check.strength >= max(2, lost.strength))
+    written = sum(not any(row <= values for row in own) for values in tight)
+    return 2 * written > len(new.live) > 1 and 2 * new.cases >= old.cases
+
+
+def _values(check: Check) -> set[int]:
+    parts = (*check.subject.walk(), *check.expected.walk())
+    return {part.key for part in parts if part.kind == "constant"}
 
 
 def _follows_a_text(differences: SuiteDifferences, difference: Difference) -> bool:

@@ -211,7 +211,9 @@ RULE = Rule(
     oracle="An order of assertions from exact to loose, and the result of the old test.",
     limitation="Checks that are rewritten beyond recognition are weighed only if the test was red. An old "
     "test that fails for a name that has gone shows nothing. A check that is replaced, or goes with the "
-    "code that it named, is a note, or a warning if the old test fails. Unless the old test is seen to fail, "
+    "code that it named, is a note, or a warning if the old test fails. So is a table of cases that shrinks "
+    "by half at most, where the source changes and most of its rows are new. "
+    "Unless the old test is seen to fail, "
     "a loss is a note too where the change writes five or more checks and no fewer than it loses, or is "
     "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
     "A skip or a deletion that the title names is a note if the source is unchanged and no task is given. "
