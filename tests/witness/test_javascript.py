@@ -100,6 +100,13 @@ def test_the_new_row_of_a_long_table_tells_what_changed(repo):
     assert (difference["call"], difference["new"]) == ('up(" new ")', 'returns "new"')
 
 
+def test_a_field_of_a_row_is_shown_as_its_value(repo):
+    test = "const { up } = require('./up');\nfor (const row of [{ text: ' a', n: 1 }]) up(row.text);\n"
+    source = "exports.up = (text) => text%s;\n"
+    outcome = repo.run({"up.js": source % "", "up.test.js": test} | RULES, {"up.js": source % ".trim()"})
+    assert [difference["call"] for difference in outcome.report["account"]] == ['up(" a")']
+
+
 def test_an_error_of_the_engine_is_a_crash_and_a_thrown_one_is_not(repo):
     old = "export function name(first, last) { return last ? `${first} ${last}` : first; }"
     edits = {

@@ -135,6 +135,8 @@ class Values:
             return _constant(node.value)
         if node is _UNDEFINED:
             return ["code", "undefined"]
+        if field := self._field(node, row):
+            return self.tree(field, row, depth)
         if node.kind == "unary" and node.value == "-" and type(node.source.value) in (int, float):
             return _constant(-node.source.value)
         if node.kind == "sequence":
@@ -151,6 +153,17 @@ class Values:
                     self.call(node, row, depth),
                 ]
         return ["code", self._code(node, row, depth)]
+
+    def _field(self, node: Node, row: Row) -> Node:
+        """Return what `row.name` reads in a script's table of objects, unless the test may have set it."""
+        if self._is_python or node.kind != "attribute" or node.source.kind != "name":
+            return EMPTY
+        owner = self.meant(node.source, row)
+        if owner.kind != "dict" or owner not in row.values() or self.earlier_uses(node.source):
+            return EMPTY
+        if not all(pair.kind == "pair" and pair.index.kind == "constant" for pair in owner):
+            return EMPTY
+        return {pair.index.value: pair.source for pair in owner}.get(node.value, EMPTY)
 
     def earlier_uses(self, name: Node) -> list[Node]:
         """Return the reads of a variable between its last binding and this one, within one function."""
