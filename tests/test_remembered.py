@@ -263,6 +263,13 @@ def test_an_edit_that_no_test_reads_runs_nothing(shop):
     assert not run_of(shop, **{"no-cache": True}).remembered
 
 
+def test_a_hook_of_git_shares_its_results_with_other_checks(shop, monkeypatch):
+    helpers = shop.git("--exec-path").strip()
+    monkeypatch.setenv("GIT_EXEC_PATH", helpers)
+    monkeypatch.setenv("PATH", helpers, prepend=os.pathsep)
+    assert not ran(run_of(shop))
+
+
 @pytest.fixture
 def library(tmp_path):
     """The folder of packages in an environment of its own."""

@@ -39,7 +39,9 @@ class Circumstances:
         named = [Path(word) for word in scratch.words_of_commands() if word.startswith("/")]
         # A folder's own time changes with a lock file, and not with a program that is rewritten.
         folders = filter(os.path.isabs, os.environ.get("PATH", "").split(os.pathsep))
-        programs = [path for folder in folders for path in sorted(Path(folder).glob("*"))]
+        # git puts its helpers on the PATH of a hook, which is to share its results with other checks.
+        own = (folder for folder in folders if folder != os.environ.get("GIT_EXEC_PATH"))
+        programs = [path for folder in own for path in sorted(Path(folder).glob("*"))]
         return key_of(
             (
                 scratch.root,
