@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from demur.core.roles import language_of
-from demur.frameworks.calls import Call
+from demur.frameworks.calls import Call, call_of
 from demur.frameworks.place import Place
 from demur.frameworks.reports import Reader
 from demur.frameworks.results import Selection, TestResult
@@ -20,6 +20,14 @@ from demur.sandbox.workspace import Workspace
 PLANTED = "a failure that demur planted"
 #: The system refuses an argument of 128 KB, and a shell line is one.
 _LONGEST_LINE = 100_000
+#: Programs that only pass judgement on files, each with an argument that it needs for that, if any.
+_LINTERS = {
+    "eslint|oxlint|xo|standard|stylelint|biome|mypy|pyright|flake8|pylint": "",
+    "prettier": "-c|-l|--check|--list-different",
+    "tsc|vue-tsc|tsgo": "--noEmit",
+    "ruff|black|isort": "check|--check(-only)?",
+}
+_WRITES = r"-[wo]|--(fix|write|apply|unsafe|output|junit|init)\S*|false"
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,17 @@ class Step(NamedTuple):
     @property
     def shown(self) -> str:
         return _in_folder(self.folder, self.text)
+
+    @property
+    def is_a_linter(self) -> bool:
+        """Whether it is known to leave nothing that a test could need. A type check counts too."""
+        return any(
+            (not needed or any(re.fullmatch(needed, word) for word in call.words))
+            and not any(re.fullmatch(_WRITES, word) for word in call.words)
+            for program, needed in _LINTERS.items()
+            if (call := call_of(self.text, program))
+            and all(re.fullmatch(r"\w+=.*|(cross-)?env|yarn", word) for word in call.before)
+        )
 
 
 class Commands(NamedTuple):

@@ -51,6 +51,8 @@ class Suite:
         monorepo = scratch.monorepo_of(tree)
         self.import_roots = {c.folder: monorepo.import_roots(c.folder) for c in self.commands}
         self.steps = commands.steps
+        #: Set once the linters' results are asked for. Most copies are made for a few tests, and need none.
+        self.is_linted = False
         self._prepared: dict[str, dict[str, str]] = {}
         self._step_results: dict[str, TestResult] = {}
         #: The steps that were seen to write code.
@@ -119,7 +121,10 @@ class Suite:
 
     def _take_steps(self, after_the_tests: bool) -> None:
         for step in self.steps:
-            if step.follows_the_tests == after_the_tests and (text := step.shown) not in self._step_results:
+            is_due = (after_the_tests or not step.follows_the_tests) and (
+                self.is_linted or not step.is_a_linter
+            )
+            if is_due and (text := step.shown) not in self._step_results:
                 before = self.reads.products()
                 done = self._execute(step.text, step.folder, {"CI": "true"})
                 result = _command_result(text, done, [], complete=True, status_only=True)

@@ -126,6 +126,7 @@ def _shut_out(lab: Lab, run: Run, baseline: Run) -> list[str]:
     if not (lost and lab.scratch.sealing_may_fail_tests):
         return []
     suite = lab.spare_suite(lab.change.head)
+    suite.is_linted = True
     lab.scratch.seal(suite.workspace, _MADE_UP)
     control = suite.run(None, lambda _, silent: silent > PATIENCE_SECONDS + SLOWDOWN * baseline.seconds)
     return [

@@ -65,6 +65,7 @@ def _turns_on(
 ) -> TestResult | None:
     """The first of these tests that ends otherwise on a tree without those files."""
     suite = lab.spare_suite(tree)
+    suite.is_linted = selection is None
     if not suite.workspace.take_back(paths):
         return None
     lab.progress("Running the tests without the generated files")

@@ -101,7 +101,8 @@ class Comparison:
     def _excuse_bad_luck(self, triage: Triage) -> None:
         """Give the base as many tries. A test that fails in one of them gets more chances to pass here."""
         never_green = {*triage.new, *triage.worse}
-        old = [r for r in triage.broken if r.outcome == "failed" and r.id not in never_green]
+        failed = (r for r in triage.broken if r.outcome == "failed" and r.id not in self._run.steps)
+        old = [result for result in failed if result.id not in never_green]
         for alone in (True, False):
             suspects = [result for result in old if alone != (result.id in triage.order_dependent)]
             selection = self._in_the_base(suspects) if alone else None
@@ -186,7 +187,9 @@ class Comparison:
     def _persisting(self, results: list[TestResult], alone: bool, retries: int = RETRIES) -> list[TestResult]:
         """Return the results that are red on every retry. A hang is costly, so it is retried once."""
         for attempt in range(retries):
-            retried = [result for result in results if not (attempt and result.outcome == "hung")]
+            # A copy takes each step once, so to retry a step would only run all the tests again.
+            tests = (result for result in results if result.id not in self._run.steps)
+            retried = [result for result in tests if not (attempt and result.outcome == "hung")]
             if not retried:
                 break
             selection = Selection.of(retried) if alone else self._scope

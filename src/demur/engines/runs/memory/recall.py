@@ -62,8 +62,10 @@ class Memory:
     ) -> Run:
         """Like `Suite.run`."""
         if watch and watch.reads:
+            suite.is_linted |= not selection
             return suite.run(selection, is_hung, only, watch, orders)
         question = Question(suite, selection, is_hung, watch, orders or {})
+        steps = None if only else self._recall_steps(question)
         commands = suite.commands_for(selection, only)
         known = [self._recall(question, command) for command in commands]
         runs: list[Run] = []
@@ -79,7 +81,7 @@ class Memory:
                 runs.append(record.run)
                 if not question.scope:
                     self._whole[suite][command] = record
-            whole = Run.joined([*runs, *([] if only else [self._steps(question)])])
+            whole = Run.joined([*runs, *([] if only else [steps or self._take_steps(question)])])
         return replace(whole, foreign={n: f for n, f in whole.foreign.items() if n in suite.changed_modules})
 
     def listing(self, suite: Suite, commands: Collection[str]) -> Run:
@@ -94,6 +96,7 @@ class Memory:
     ) -> None:
         """Read the tree now, so that `run`, or `listing` of `listed`, can go on in another thread."""
         question = Question(suite, selection, lambda *_: False, watch, _LISTING if listed else {})
+        self._recall_steps(question)
         for command in suite.commands_for(selection, listed):
             if not self._recall(question, command) and not suite.setup_failure and self._scratch.tools:
                 self._plan(question, command)
@@ -223,20 +226,30 @@ class Memory:
         circumstances = self.circumstances(command.folder, "python")
         return {COMPILED: str(self._bytecode.file_for(tree, wanted, command.folder, circumstances))}
 
-    def _steps(self, question: Question) -> Run:
+    def _shelf_of_steps(self, question: Question) -> str:
+        steps = question.suite.steps
+        return key_of([self.circumstances(s.folder, None) for s in steps], steps, not question.scope)
+
+    def _recall_steps(self, question: Question) -> Run | None:
+        """Where a whole run's steps are not known, have the copy take its linters in their turn."""
         suite = question.suite
-        if not suite.steps or not self._is_on:
-            return suite.run_steps(after_the_tests=not question.scope) if suite.steps else Run({})
-        shelf = key_of(
-            [self.circumstances(s.folder, None) for s in suite.steps], suite.steps, not question.scope
-        )
-        for found in self._records.nearest_first(shelf, suite.tree):
+        if not suite.steps or (question.scope and all(step.is_a_linter for step in suite.steps)):
+            return Run({})
+        shelf = self._is_on and self._shelf_of_steps(question)
+        for found in self._records.nearest_first(shelf, suite.tree) if shelf else ():
             if found.holds_for(suite.tree):
                 return replace(found.record.run, seconds_spared=found.record.run.seconds)
+        suite.is_linted |= not question.scope
+        return None
+
+    def _take_steps(self, question: Question) -> Run:
+        suite = question.suite
         run = suite.run_steps(after_the_tests=not question.scope)
         suite.reads.take()
-        if not any(result.is_red for result in run.results.values()):  # no retry would show it to be flaky
-            self._records.keep(shelf, suite.tree, Record(run, frozenset(suite.reads.ever)))
+        # No retry would show a red one to be flaky.
+        if self._is_on and not any(result.is_red for result in run.results.values()):
+            record = Record(run, frozenset(suite.reads.ever))
+            self._records.keep(self._shelf_of_steps(question), suite.tree, record)
         return run
 
     def _keep(self, question: Question, shelf: str, record: Record) -> None:
