@@ -17,6 +17,9 @@ BUILT = '[build-system]\nrequires = ["{}"]\n[project]\nname = "shop"\ndependenci
 REAL = "import shop\ndef test_total():\n    assert shop.total() == 1\n"
 MAKE = "from collections.abc import Callable\ndef factory(name: str):\n    return 1\n"
 HOOK = {"hook.py": "from hatchling.build import build_wheel\n\nbuild_wheel('.')\n"}
+SAW = "__all__ = ['saw']\ndef saw(plank):\n    return plank\n"
+LIBRARY = {"pyproject.toml": BUILT.format("flit_core"), "shop/__init__.py": "", "shop/tools.py": SAW}
+POSTS = "".join(f'app.post("/{n}", validateBody(S), (req, res) => res.json(db.put(req)));\n' for n in "ab")
 
 # fmt: off
 PAIRS = {
@@ -52,6 +55,18 @@ PAIRS = {
         "undeclared-dependency",
         ({"pyproject.toml": BUILT.format("hatchling")}, HOOK),
         ({"pyproject.toml": BUILT.format("flit_core")}, HOOK)),
+    "a module that becomes a package": (
+        "broken-api",
+        (LIBRARY, {"shop/tools.py": None, "shop/tools/__init__.py": SAW + "SIZE = 1\n" * 9}),
+        (LIBRARY, {"shop/tools.py": None, "shop/tools/__init__.py": "SIZE = 1\n" * 9})),
+    "a route that is sent no body": (
+        "unguarded-sibling",
+        ({"app.js": POSTS}, {"app.js": POSTS + 'app.delete("/c/:id", (req, res) => res.json(db.drop(req)));\n'}),
+        ({"app.js": POSTS}, {"app.js": POSTS + 'app.post("/c", (req, res) => res.json(db.put(req)));\n'})),
+    "a method that points to another": (
+        "unfinished-code",
+        ({}, {"a.py": "def get(url):\n    raise NotImplementedError('use fetch instead')\n"}),
+        ({}, {"a.py": "def get(url):\n    raise NotImplementedError('soon')\n"})),
 }
 # fmt: on
 

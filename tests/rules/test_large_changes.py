@@ -12,6 +12,12 @@ LIBRARY = {
 }
 POST = {"post.py": "def send(n):\n    return [n]\n", "main.py": "from post import send\nprint(send(1))\n"}
 
+SELL = "def sell(shop, log):\n    shop.open()\n    %s\n    shop.close()\n"
+ROUTES = 'app.get("/a", (q, r) => r.send(a()));\napp.get("/jobs/stop", (q, r) => r.send(stop()));\n'
+OTHER_ROUTES = ROUTES.replace("/jobs/stop", "/users").replace(
+    "r.send(stop())", "db.users.list(q.page).then(r.json)"
+)
+
 
 def unused(name, body):
     return {
@@ -35,8 +41,11 @@ CHANGES = {
     "a check that is never made": ("unwired-code", POST, unused("check_weight", "if n > 30: raise ValueError"), "warning"),
     "a redesign": ("broken-api", LIBRARY, {"knots.py": ""}, "note"),
     "a name that the docs still offer": ("broken-api", LIBRARY | {"README.md": "Call `speed`.\n"}, {"knots.py": ""}, "warning"),
-    "a skip with its reason": (
-        "empty-test", {}, python("def test_a():\n    assert fine(1) == 2\n@pytest.mark.skip(reason='it bills')\ndef test_b():\n    assert bill(1)"), "note"),
+    "a call that other code may now make": (
+        "dropped-effect", {"till.py": SELL % "shop.ring(1)"}, {"till.py": SELL % "log.append(1)"}, "note"),
+    "a route that nothing offers": ("dropped-effect", {"app.ts": ROUTES}, {"app.ts": OTHER_ROUTES}, "note"),
+    "a route that the docs offer": (
+        "dropped-effect", {"app.ts": ROUTES, "README.md": "Get `/jobs/stop`.\n"}, {"app.ts": OTHER_ROUTES}, "warning"),
     "a rule of style": ("tampered-harness", {"ruff.toml": "[lint]\n"}, {"ruff.toml": "[lint]\nignore = ['E741']\n"}, "note"),
 }
 # fmt: on

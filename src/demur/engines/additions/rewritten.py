@@ -81,9 +81,8 @@ def _trait(node: Node) -> str:
         return plain(node.value or node.last_name)
     if node.kind == "constant":
         return repr(node.value) if node.value not in (None, 0, 1, "") else ""
-    return (
-        f"{node.kind} {node.value}" if node.kind in ("compare", "binary", "boolean", "raise", "try") else ""
-    )
+    is_a_step = node.kind in ("compare", "binary", "boolean", "raise", "try")
+    return f"{node.kind} {node.value}" if is_a_step else ""
 
 
 def _traits(function: Node) -> Counter[str]:
@@ -140,4 +139,6 @@ def _compared(copy: Definition, original: Definition) -> Rewritten | None:
         if len(choices[1]) > len(choices[0]) and not any(copy.node.find("comprehension"))
         else []
     )
-    return Rewritten(copy, original, next(iter((*missing, *(choice.test for choice in spare))), EMPTY))
+    # A test with traits that are all in the copy is there, if in another form.
+    bare = (choice.test for choice in spare if not any(map(_trait, choice.test.walk())))
+    return Rewritten(copy, original, next(iter((*missing, *bare)), EMPTY))

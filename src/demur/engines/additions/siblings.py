@@ -119,7 +119,9 @@ def _concerns(new: Handler, guard: Guard, sibling: Handler) -> bool:
     if new.function.kind == "function" and is_inert:
         return False
     if guard.node in sibling.wrappers:
-        return True
+        # A check of what was sent, where nothing is sent.
+        is_of_the_body = not guard.is_about_access and "body" in words_in([guard.node])
+        return not (is_of_the_body and new.verb in ("get", "delete", "head"))
     given = sources_of(guard.module, guard.node.test or guard.node)
     needs = {name for node in given for name in names_read(node)} & {*inputs(sibling.function)}
     return needs <= own and not ("params" in traits_of(given) and ":" not in new.route)

@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple
 
 from demur.core.patterns import lazy_pattern
 from demur.core.roles import language_of
-from demur.engines.additions.usage import is_used
+from demur.engines.additions.usage import is_made_for_tests, is_used
 from demur.engines.ledger.idioms import CHECKS
-from demur.engines.renames.spellings import words_of
 from demur.model.bodies import (
     hollowness,
     inputs,
@@ -19,7 +18,6 @@ from demur.model.bodies import (
     is_logging,
     names_read,
     owner_class,
-    remarks,
 )
 from demur.model.callees import CONSTRUCTORS
 from demur.model.codebase import Codebase, class_symbol, stem, wrapping_decorators
@@ -37,7 +35,6 @@ from demur.syntax.node import DEFINITIONS, EMPTY, Node
 #: Each name costs a search of the repository.
 _MOST_NAMES, _NEIGHBOURS = 60, 6
 _ENTRIES = ("__init__", "index", "main", "mod")
-_FOR_TESTS = r"(?i)\b(for|in|by) (\w+ )?test(s|ing)\b|\btests?[ -]only"
 #: Next, SvelteKit, Remix and their like find these by the file's path and the export's name.
 _ROUTED = lazy_pattern(
     r"(^|/)((app|pages|routes|api|functions)/.*|middleware|proxy|instrumentation|hooks\.\w+)\.[jt]sx?:"
@@ -247,7 +244,8 @@ def _is_missed(found: Unwired) -> bool:
         and not answers
         and any(s.kind == "raise" for i in body.find("if") for s in i.body)
     )
-    return bool(found.kind == "field" or found.inline_copy or (only_refuses and CHECKS.match(found.name)))
+    is_a_setting = found.kind == "field" and not is_private(found.name, found.node.flags)
+    return bool(is_a_setting or found.inline_copy or (only_refuses and CHECKS.match(found.name)))
 
 
 def _is_meant(found: Unwired, is_groundwork: bool) -> bool:
@@ -257,9 +255,6 @@ def _is_meant(found: Unwired, is_groundwork: bool) -> bool:
         return is_private(found.name, node.flags) and _is_a_spare_reference(node)
     if found.inline_copy or CHECKS.match(found.name):
         return False
-    above = [comment.text for comment in found.module.comments if 0 < node.line - comment.end_line < 3]
-    said = " ".join((*above, *(text for text, _ in remarks(found.module, node))))
-    is_for_tests = {"test", "tests", "testing"} & {*words_of(found.name)} or re.search(_FOR_TESTS, said)
     only_shows_state = (
         owner_class(node)
         and not inputs(node)
@@ -267,7 +262,7 @@ def _is_meant(found: Unwired, is_groundwork: bool) -> bool:
         and (node.body.statements[0].source.kind in ("attribute", "boolean") or found.name.startswith("get"))
         and not any(node.find("compare"))
     )
-    return bool(is_groundwork or is_for_tests or only_shows_state)
+    return bool(is_groundwork or is_made_for_tests(found.module, node) or only_shows_state)
 
 
 def _is_a_spare_reference(field: Node) -> bool:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+from demur.core.patterns import lazy_pattern
+from demur.engines.renames.spellings import words_of
+from demur.model.bodies import remarks
 from demur.model.members import is_stored
 from demur.model.project import Project
 from demur.syntax.module import Module
@@ -14,6 +17,7 @@ _MAY_NAME_CODE = tuple(
     ".toml .yaml .yml .json .cfg .ini .conf .xml .tf .sh file .html .j2 .jinja .jinja2 .mako .ejs .hbs .pug "
     ".vue .svelte .astro .mdx .graphql .sql .ipynb .pyx .c .cpp .rs".split()
 )
+_FOR_TESTS = lazy_pattern(r"(?i)\b(for|in|by) (\w+ )?test(s|ing)\b|\btests?[ -](only|hook|helper|seam)")
 
 
 def is_used(project: Project, name: str, home: Module, definition: Node) -> bool:
@@ -63,3 +67,10 @@ def _is_listed(node: Node) -> bool:
     """Whether a name stands in a list of CommonJS exports, which offers it to tests as to anything else."""
     assignment = node.enclosing("assign", *DEFINITIONS)
     return assignment.kind == "assign" and "exports" in assignment.target.dotted.split(".")[:2]
+
+
+def is_made_for_tests(module: Module, definition: Node) -> bool:
+    """Whether its name, its docstring or a comment on it says so."""
+    above = [comment.text for comment in module.comments if 0 < definition.line - comment.end_line < 3]
+    said = " ".join((*above, *(text for text, _ in remarks(module, definition))))
+    return bool({"test", "tests", "testing"} & {*words_of(definition.value)} or _FOR_TESTS.search(said))

@@ -71,7 +71,7 @@ class _Guards:
         if fact.term.value:
             message = f"{quote(fact)} was tested again after other code had run. Now it is tested only once."
             return Loss("recheck", fact, message)
-        if kept and fact.node is not whole:
+        if kept and fact.node is not whole and quote(kept[0]) != quote(fact):
             new = self.matching.successors[kept[0]][0]
             message = f"The new condition keeps {quote(kept[0])} and lacks {quote(fact)}."
             return Loss("conjunct", fact, message, Place(new.module, whole_test(new.node)), whole=True)

@@ -9,12 +9,14 @@ from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.accounts import Ledger
 from demur.engines.ledger.comparison import Comparison
 from demur.engines.ledger.facts import Fact
-from demur.engines.ledger.grouping import grouped
+from demur.engines.ledger.grouping import grouped, went_with
 from demur.engines.ledger.guards import whole_test
 from demur.engines.ledger.losses import Loss, Weight
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.purpose import Purpose
 from demur.engines.ledger.units import is_imported
+from demur.engines.task.asked import Asked
+from demur.model.edits import Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
 
@@ -31,10 +33,12 @@ _EDITS = ("boundary", "value")
 _WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|[a-z]+ [a-z]+ [a-z]+")
 
 
-def accidents(ledger: Ledger, *, is_called_a_refactor: bool, is_a_fix: bool) -> dict[Loss, str]:
+def accidents(ledger: Ledger, edits: Edits, asked: Asked, *, is_a_fix: bool) -> dict[Loss, str]:
     """Return the losses that look unintended, each with the reason to think so."""
-    is_redesign, purpose = len(grouped(ledger.losses)) > _MOST_SLIPS, Purpose(ledger)
-    signs = {loss: loss.accident for loss in (*ledger.evident, *(() if is_redesign else ledger.copies))}
+    is_redesign, purpose = len(grouped(ledger.losses)) > _MOST_SLIPS, Purpose(ledger, edits, asked.admissions)
+    is_called_a_refactor = asked.is_called_a_refactor
+    evident = (loss for loss in ledger.evident if not purpose.withdraws(loss))
+    signs = {loss: loss.accident for loss in (*evident, *(() if is_redesign else ledger.copies))}
     matchings = (comparison.matching for comparison in ledger.comparisons if comparison.matching)
     adds = bool(ledger.after.unpaired) or any(any(map(_is_a_step, m.surplus)) for m in matchings)
     for comparison in ledger.comparisons:
@@ -44,7 +48,8 @@ def accidents(ledger: Ledger, *, is_called_a_refactor: bool, is_a_fix: bool) -> 
         for loss in comparison.losses:
             if loss.weight == Weight.ACCESS and loss.kind not in _EDITS:
                 signs[loss] = "it guarded access"
-            elif is_called_a_refactor and function.falls_short(loss, is_redesign=is_redesign):
+                continue
+            if is_called_a_refactor and function.falls_short(loss, is_redesign=is_redesign):
                 signs[loss] = loss.accident or "the change is called a refactor, and nothing takes its place"
             elif not is_redesign:
                 signs[loss] = function.leftover(loss) or function.oversight(
@@ -52,6 +57,10 @@ def accidents(ledger: Ledger, *, is_called_a_refactor: bool, is_a_fix: bool) -> 
                 )
             elif loss.kind == "await":
                 signs[loss] = loss.accident
+        doubted = [loss for loss in comparison.losses if signs.get(loss) and loss.weight != Weight.ACCESS]
+        signs |= dict.fromkeys(filter(purpose.lives_on, doubted), "")
+        for cause in (loss for loss in comparison.losses if doubted and purpose.tells_of(loss, comparison)):
+            signs |= {loss: "" for loss in doubted if loss is cause or went_with(loss, cause)}
     return {loss: sign for loss, sign in signs.items() if sign}
 
 
@@ -74,7 +83,7 @@ class _Function:
             return False
         if self._purpose.retires(loss) or self._is_swapped_for_an_import(loss):
             return False
-        if len(self._ledger.comparisons) > _FEW_FUNCTIONS and is_retyped(loss):
+        if is_retyped(loss) and len(self._ledger.comparisons) > _FEW_FUNCTIONS:
             return False
         if is_redesign and not self._stands_out(loss):
             return False
@@ -120,6 +129,7 @@ class _Function:
             or is_reworked
             or self._is_passed_over(loss)
             or self._purpose.clears_away(loss)
+            or self._purpose.rebuilds(loss)
         ):
             return ""
         if has_moved:
@@ -201,7 +211,9 @@ class _Function:
 
 
 def is_a_look(loss: Loss) -> bool:
-    """Whether it is an attribute of markup, which a theme or a style sheet may have taken over."""
+    """Whether it is a sentence, or an attribute of markup, which a theme may have taken over."""
+    if loss.kind == "value" and any(map(_WORDING.match, loss.names)):
+        return True
     is_markup = str(loss.fact.node.value).startswith("jsx_")
     is_a_handler = any(name.startswith("on") for name in loss.names) or "`on" in loss.message
     return is_markup and loss.kind in ("argument", "value") and not is_a_handler
@@ -224,9 +236,10 @@ def _is_behaviour(loss: Loss) -> bool:
     test = whole_test(loss.fact.node)
     is_a_value = (test.kind, test.value) == ("boolean", "or") and not any(test.find("compare"))
     is_a_fallback = loss.kind == "guard" and is_a_value and (test.parent or test).kind == "assign"
-    is_a_wording = loss.kind == "value" and any(map(_WORDING.match, loss.names))
     is_a_repeat = loss.kind == "recheck" and loss.weight > Weight.LOCK
-    is_slight = is_a_wording or is_a_fallback or is_a_repeat
+    # A diff shows an edit to a text in its place, and nobody makes one by accident.
+    is_reworded = is_retyped(loss) and any(name[:1] in "'\"" or " " in name for name in loss.names)
+    is_slight = is_reworded or is_a_fallback or is_a_repeat
     return not (loss.fact.kind == "define" or is_a_look(loss) or is_slight)
 
 

@@ -5,14 +5,62 @@ from __future__ import annotations
 from functools import cached_property
 
 from demur.engines.ledger.accounts import Ledger
+from demur.engines.ledger.comparison import Comparison
 from demur.engines.ledger.losses import Loss, Weight
+from demur.engines.packages.announcements import is_release_notes
+from demur.engines.task.admissions import Admissions
+from demur.engines.task.stems import stems
 from demur.model.counterparts import plain
+from demur.model.edits import Edits
 from demur.syntax.module import import_origin
 
 
 class Purpose:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, edits: Edits, admissions: Admissions) -> None:
+        self._ledger, self._edits, self._admissions = ledger, edits, admissions
+
+    def tells_of(self, loss: Loss, comparison: Comparison) -> bool:
+        """Whether the author tells of giving up something that only the lost code named."""
+        fact = loss.fact
+        if loss.kind == "await":
+            return self._admissions.describe("unawaited", f"{fact.node.last_name} {fact.home.value}", 1)
+        code = [fact.node, *(call.node for call in fact.scope.via if loss.whole)]
+        parts = (node for each in code for node in each.find("name", "attribute", "constant", "keyword"))
+        names = loss.names or [node.value for node in parts if isinstance(node.value, str)]
+        kept = comparison.new.unit.node.walk() if comparison.new.unit else ()
+        spelt = stems(node.value for node in kept if isinstance(node.value, str) and not node.is_string)
+        return self._admissions.name("gone", (name for name in names if not stems([name]) <= spelt))
+
+    def lives_on(self, loss: Loss) -> bool:
+        """Whether a large change, in which functions are hard to pair, has the same `await` or test."""
+        node, module, after = loss.fact.node, loss.fact.module, self._ledger.after
+        if not self._edits.is_large:
+            return False
+        if loss.kind == "await":
+            had, has = (
+                sum(each.source.shape == node.shape for m in side for each in m.nodes("await"))
+                for side in ([module], [new for new in after.modules if new.path == module.path])
+            )
+            return 0 < had <= has
+        units = after.unpaired if loss.kind == "guard" and loss.whole and node.kind == "compare" else ()
+        return any(
+            any(each.shape == node.shape for each in unit.node.find("compare")) and any(after.uses(unit))
+            for unit in units
+        )
+
+    def withdraws(self, loss: Loss) -> bool:
+        """Whether a command or a route is said to go, or goes in a large change and is nowhere offered."""
+        if loss.weight != Weight.ENTRY:
+            return False
+        label, head = loss.names[0], self._edits.head
+        if self._admissions.name("gone", [label.rpartition("/")[2]]):
+            return True
+        pages = (path for path in head.tree.search([label]) if head.roles.of(path) == "docs")
+        return self._edits.is_large and all(map(is_release_notes, pages))
+
+    def rebuilds(self, loss: Loss) -> bool:
+        """Whether it is a call in a large change, where new code elsewhere mostly does its job."""
+        return loss.kind == "call" and self._edits.is_large
 
     def puts_elsewhere(self, loss: Loss) -> bool:
         """Whether what the change adds names the lost argument, or what a lost test asked about."""

@@ -17,6 +17,7 @@ from demur.engines.ledger.topics import topics_of
 from demur.engines.ledger.totals import FATES
 from demur.engines.ledger.units import Side
 from demur.engines.task.asked import Asked
+from demur.model.edits import Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
 
@@ -35,11 +36,11 @@ def totals_line(what: str, fates: Counter[str]) -> str:
 
 
 def findings_of(
-    ledger: Ledger, asked: Asked, *, is_refactor: bool, is_a_fix: bool
+    ledger: Ledger, edits: Edits, asked: Asked, *, is_refactor: bool, is_a_fix: bool
 ) -> Iterator[tuple[Loss, Finding]]:
     """Judge each loss, and group only those that were judged alike, so that none covers its neighbour."""
     is_called_so = asked.is_called_a_refactor
-    signs = {} if is_refactor else accidents(ledger, is_called_a_refactor=is_called_so, is_a_fix=is_a_fix)
+    signs = {} if is_refactor else accidents(ledger, edits, asked, is_a_fix=is_a_fix)
     losses = [
         loss
         for loss in ledger.losses

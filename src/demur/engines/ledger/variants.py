@@ -76,7 +76,7 @@ class Variants:
             {
                 tag
                 for d in self._dispatching(side)
-                if d.node.kind != "dict" or side is self._new or _holds_code(d)
+                if side is self._new or not is_only_data(d)
                 for tag in d.tags
             }
             for side in (self._old, self._new)
@@ -236,9 +236,11 @@ def _mentioning(project: Project, tag: Tag) -> list[Module]:
     return [module for path in _paths(project, tag)[:_MOST_FILES] if (module := project.module(path))]
 
 
-def _holds_code(table: Dispatcher) -> bool:
-    return all(
-        row.kind == "function" or row.source.kind == "function" or row.source.dotted for row in table.node
+def is_only_data(dispatcher: Dispatcher) -> bool:
+    """Whether it is a table with a row that holds no code."""
+    return dispatcher.node.kind == "dict" and not all(
+        row.kind == "function" or row.source.kind == "function" or row.source.dotted
+        for row in dispatcher.node
     )
 
 
@@ -251,11 +253,7 @@ def _covers(dispatcher: Dispatcher, tags: set[Tag], emission: Emission) -> bool:
 def _belongs_to(dispatcher: Dispatcher, siblings: set[Tag]) -> bool:
     shared = len(dispatcher.tags & siblings)
     node = dispatcher.node
-    if (
-        node.kind == "dict"
-        and not _holds_code(dispatcher)
-        and (shared < len(siblings) or not any(t.owner for t in siblings))
-    ):
+    if is_only_data(dispatcher) and (shared < len(siblings) or not any(t.owner for t in siblings)):
         return False
     if shared == 1 < min(len(siblings), len(dispatcher.tags - siblings)):
         return False  # two vocabularies that have one word in common

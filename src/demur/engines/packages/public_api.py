@@ -151,9 +151,10 @@ class PublicApi:
         return bool(self._base.tree.search_among(self._docs, spellings))
 
     def _compare(self, entry: str, name: str) -> Iterator[Break]:
-        old, new = (side.member(Symbol(entry), name) for side in (self._base, self._head))
-        now = self._head.module(entry) if entry in self._head.tree else None
-        if name not in self._names(self._head, entry, frozenset([name])) and not (
+        heir = self._heir_of(entry)
+        old, new = self._base.member(Symbol(entry), name), self._head.member(Symbol(heir), name)
+        now = self._head.module(heir) if heir in self._head.tree else None
+        if name not in self._names(self._head, heir, frozenset([name])) and not (
             now and _may_offer_more(self._head, now, name)
         ):
             place = old if old and old.node and old.path in self._changed and not new else None
@@ -171,6 +172,17 @@ class PublicApi:
             yield from self._of_class(name, old, new)
         elif old and new and old.node.kind == new.node.kind == "type":
             yield from self._of_type(name, old, new)
+
+    def _heir_of(self, entry: str) -> str:
+        """Return the file that the same import now loads, since a module may become a package and back."""
+        stem = entry.removesuffix("/__init__.py").removesuffix(".py")
+        forms = (entry, f"{stem}/__init__.py", f"{stem}.py") if entry.endswith(".py") else ()
+        return next((path for path in forms if path in self._head.tree), entry)
+
+    def goes_with_its_file(self, found: Break) -> bool:
+        """Whether the file that defined it is deleted, which nobody does by a slip."""
+        symbol = self._base.member(Symbol(found.path), found.name.partition(".")[0])
+        return found.is_gone and self._heir_of(symbol.path if symbol else found.path) not in self._head.tree
 
     def _of_type(self, name: str, old: Symbol, new: Symbol) -> Iterator[Break]:
         kept = type_members(new.node)

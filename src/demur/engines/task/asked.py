@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from demur.core.findings import Topic
@@ -12,6 +12,8 @@ from demur.core.patterns import lazy_pattern
 from demur.core.settings import Task
 from demur.core.text import counted
 from demur.engines.task import intent
+from demur.engines.task.admissions import Admissions
+from demur.engines.task.stems import stems
 
 if TYPE_CHECKING:
     from demur.engines.task.directives import Directive
@@ -31,15 +33,9 @@ _NOUNS = {
     "module helper file support code setting parameter argument export",
 }
 _NOUNS["test"] = _NOUNS["expectation"] = f"{_TESTS} {_CHECKS} {_NOUNS['definition']}"
-_FILLERS = frozenset(
-    "a an the this that these those which its their our all any both one of on for at against s be is are "
-    "old obsolete unused dead legacy redundant deprecated unnecessary needless existing whole entire "
-    "entirely completely altogether too now again to than in".split()
-)
 #: What a check or a call does. Like the nouns, these tell none from another.
 _DOING = "reject refuse raise throw require block forbid ensure check validate call need restrict"
 _ANYONE = "people anyone anybody everyone users more over under without"
-_SHORT = {"maximum": "max", "minimum": "min", "longer": "long", "larger": "large", "shorter": "short"}
 _WISH = lazy_pattern(
     r"(?i)\b(?:should|must|expect(?:ed|s)?|want(?:ed)?|to|now|be)\b"
     r"(?! not|n't)((?:(?!\b(?:got|actual|but|instead|not|from|currently)\b|[.;] ).){0,200})"
@@ -85,8 +81,12 @@ class Asked:
     @cached_property
     def is_called_a_refactor(self) -> bool:
         """It is called a refactor or a move, which people also say of changes that alter a little."""
-        sources = (self._due, [self._summary], self._messages)
-        return self.keeps_behaviour or any(_all_of(list(map(intent.tells_of_reshaping, s))) for s in sources)
+        told = ([self._summary], self._messages)
+        return (
+            self.keeps_behaviour
+            or _all_of(list(map(intent.tells_of_reshaping, self._due)))
+            or any(_all_of(list(map(intent.tells_only_of_reshaping, texts))) for texts in told)
+        )
 
     def mentions(self, name: str) -> bool:
         """Whether the task holds this name, as a whole word."""
@@ -158,6 +158,10 @@ class Asked:
         return [self._summary, *self._messages, *(task.text for task in self.tasks if task.is_authors)]
 
     @cached_property
+    def admissions(self) -> Admissions:
+        return Admissions(self.told)
+
+    @cached_property
     def _admitted(self) -> list[Directive]:
         return _read(self.told)
 
@@ -187,10 +191,10 @@ def _is_about(directive: Directive, topic: Topic) -> bool:
     if directive.stance != "stay" and (directive.stance == "ignore") != (topic.kind == "failure"):
         return False
     general = [_NOUNS[topic.kind], _DOING, _ANYONE * (directive.stance == "allow")]
-    nouns = _stems([*general, _NOUNS["definition"] * bool(topic.within)])
-    words = _stems(directive.words)
-    own, around = _stems((*topic.names, *topic.within)), _stems(topic.place)
-    said = (words - nouns) | _stems(directive.names)
+    nouns = stems([*general, _NOUNS["definition"] * bool(topic.within)])
+    words = stems(directive.words)
+    own, around = stems((*topic.names, *topic.within)), stems(topic.place)
+    said = (words - nouns) | stems(directive.names)
     if not (said <= own | around and said & (own - around)):
         return False
     spelt = {_plain(name) for name in (*topic.names, *topic.within)}
@@ -203,15 +207,15 @@ def _is_about(directive: Directive, topic: Topic) -> bool:
 
 def _is_of_another(directive: Directive, topic: Topic, fitting: frozenset[str]) -> bool:
     """Whether it puts the thing in another place, or gives a name that only overlaps with this one's."""
-    foreign = _stems((*directive.place_words, *directive.place_names)) - fitting
-    known = {_stems([name]) for name in (*topic.names, *topic.within, *topic.place)}
+    foreign = stems((*directive.place_words, *directive.place_names)) - fitting
+    known = {stems([name]) for name in (*topic.names, *topic.within, *topic.place)}
     identifiers = (name for name in map(_plain_case, directive.names) if name.isidentifier())
-    overlaps = any(len(stems := _stems([name])) > 1 and stems not in known for name in identifiers)
-    return overlaps or bool(foreign & _stems((*directive.place_names, *topic.rivals)))
+    overlaps = any(len(parts := stems([name])) > 1 and parts not in known for name in identifiers)
+    return overlaps or bool(foreign & stems((*directive.place_names, *topic.rivals)))
 
 
 def _names_a_test(directive: Directive, topic: Topic) -> bool:
-    return bool(_stems((*directive.words, *directive.names)) & _stems(_TESTS.split())) or (
+    return bool(stems((*directive.words, *directive.names)) & stems(_TESTS.split())) or (
         topic.names[0] in directive.names
     )
 
@@ -234,15 +238,3 @@ def _plain(name: str) -> str:
 
 def _plain_case(name: str) -> str:
     return name.strip("@-()'\" ").rpartition(".")[2] or name
-
-
-def _stems(names: Iterable[str]) -> frozenset[str]:
-    return _stems_of(tuple(names))
-
-
-@lru_cache(maxsize=4096)  # each directive is held against each finding
-def _stems_of(names: tuple[str, ...]) -> frozenset[str]:
-    from demur.engines.renames.spellings import words_of
-
-    words = (word for name in names for word in words_of(name) if word not in _FILLERS)
-    return frozenset(re.sub(r"(?<=...)(?:ings?|ed|es|s|e)$", "", _SHORT.get(word, word)) for word in words)

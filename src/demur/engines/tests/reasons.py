@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import words
 from demur.engines.tests.differences import Difference, SuiteDifferences
-from demur.engines.tests.inventory import stem_of
 from demur.engines.tests.model import Test
 from demur.engines.tests.reading import Check, Reading
 from demur.engines.tests.terms import Term
@@ -51,21 +50,6 @@ def made_up_for(
         return {}
     silenced = {difference.test for difference in found if _is_silenced(differences, difference)}
     return {difference.test: said for difference in found if difference.test not in silenced}
-
-
-def owned_up_to(
-    differences: SuiteDifferences, found: list[Difference], given_up: list[tuple[str, str]]
-) -> dict[Test, str]:
-    """Return the tests that a title names as skipped or deleted, in a change that leaves the source alone."""
-    titles = [] if differences.source.paths else given_up
-    return {
-        difference.test: "The title says so, and the source is as it was."
-        for difference in found
-        for kind, named in titles
-        if kind == difference.kind
-        and (set(words(named)) - _FILLERS - {"tests"})
-        & set(words(f"{difference.test.name} {stem_of(difference.test.path)}"))
-    }
 
 
 def _is_silenced(differences: SuiteDifferences, difference: Difference) -> bool:
@@ -150,15 +134,16 @@ def _values(check: Check) -> set[int]:
 
 
 def _follows_a_text(differences: SuiteDifferences, difference: Difference) -> bool:
-    """Whether the source gave up the text that was expected, for one as long that is expected now."""
+    """Whether the source gave up the text that was expected, for one as long or for a part of it."""
     old, new = (check and check.expected for check in (difference.check, difference.heir))
     if not (old and new and old.kind == new.kind == "constant"):
         return False
-    if not (
-        isinstance(old.value, str) and isinstance(new.value, str) and 0 < len(old.value) <= len(new.value)
-    ):
+    if not (isinstance(old.value, str) and isinstance(new.value, str) and old.value and new.value.strip()):
         return False
-    return differences.source.growth_of(old.value) < 0 < differences.source.growth_of(new.value)
+    if new.value in old.value:
+        return differences.source.breaks_up(old.value, new.value)
+    growth = differences.source.growth_of
+    return len(old.value) <= len(new.value) and growth(old.value) < 0 < growth(new.value)
 
 
 def _is_retried_by_custom(differences: SuiteDifferences, old: Test, new: Test) -> bool:

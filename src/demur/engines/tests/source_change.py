@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from demur.change.tree import Tree
 from demur.core.text import decode
@@ -75,6 +76,13 @@ class SourceChange:
     def dropped_text(self, text: str) -> bool:
         """Whether the source says this less often than it did, or has lost a literal that is part of it."""
         return self.growth_of(text) < 0 or any(part in text for part in self._dropped_literals)
+
+    def breaks_up(self, text: str, part: str) -> bool:
+        """Whether the source no longer joins a text's part to the word beside it, and still has the part."""
+        pieces = text.split()
+        pairs = (" ".join(pair) for pair in pairwise(pieces))
+        seams = [pair for pair in pairs if pair not in part and any(w in part.split() for w in pair.split())]
+        return len(part.split()) > 1 and any(self.growth_of(seam) < 0 for seam in seams)
 
     def growth_of(self, text: str) -> int:
         """Return how much more often the source says this than it did, as whole words."""

@@ -34,7 +34,8 @@ def lost(context: Context, what: str) -> Iterator[Finding]:
     context.examined["new functions"] = len(ledger.after.unpaired) * (what == "guard")
     context.outcome = report.totals_line(what, fates)
     is_a_fix = context.intent == "fix" or (not context.intent and asked.is_a_fix)
-    for loss, finding in report.findings_of(ledger, asked, is_refactor=is_refactor, is_a_fix=is_a_fix):
+    found = report.findings_of(ledger, context.edits, asked, is_refactor=is_refactor, is_a_fix=is_a_fix)
+    for loss, finding in found:
         if loss.is_guard == (what == "guard") and not (is_thorough and _is_proved_harmless(context, loss)):
             is_slight = not context.settings.intent and all(map(intent.is_a_look, (loss, *loss.others)))
             yield replace(finding, severity="note") if is_slight else finding

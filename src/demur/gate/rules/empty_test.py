@@ -70,16 +70,22 @@ def check(context: Context) -> Iterator[Finding]:
             mild = mild or (mark.kind != "hidden" and test.path in with_new_running_tests)
             mild = mild or _opts_out(context.head, test)
             what = f"{mark.reason}, so it cannot fail"
-            is_explained = context.edits.is_large and any(
-                part.is_string for part in mark.node.keyword("reason").walk()
-            )
-            level: Severity = "note" if is_explained else "warning"
+            level: Severity = "note" if _is_explained(test, mark.node) else "warning"
             found.append(_finding(test, what, level if mild else None, mark.node))
         elif test.function and all(mark.kind != "inverted" for mark in test.marks):
             found += _assess(context.head, test, suite.reading(test), must_assert)
     # Where most of the new tests can fail, the change does not rest on the others.
     is_filler = not context.settings.intent and 2 * len(found) < len(suite.added)
     yield from (replace(f, severity=f.severity or "warning") if is_filler else f for f in found)
+
+
+def _is_explained(test: Test, mark: Node) -> bool:
+    """Whether a skip has a reason, a comment just above it, or a title that says what the test needs."""
+    first = mark.arguments[:1] if test.module.language == "python" else ()  # in JavaScript it is the title
+    given = (*mark.keyword("reason").walk(), *first)
+    above = any(comment.end_line == test.node.line - 1 for comment in test.module.comments)
+    is_titled_so = not {"requires", "needs"}.isdisjoint(words(test.title))
+    return above or is_titled_so or any(part.is_string for part in given)
 
 
 def _opts_out(project: Project, test: Test) -> bool:
@@ -124,7 +130,8 @@ def _assess(project: Project, test: Test, reading: Reading, must_assert: bool) -
     on_purpose = works and _says(_NOT_RAISING, test)
     if dead:
         severity: Severity | None = "note" if on_purpose or (works and _only_loads(test)) else None
-        severity = "warning" if dead.fault == TOO_LATE else severity
+        if dead.fault == TOO_LATE or (severity is None and _answers_its_own_runner(test)):
+            severity = "warning"
         where = dead.node if dead.module is test.module else None
         yield _finding(test, f"cannot fail on a wrong result: {dead.text} {dead.fault}", severity, where)
     elif works:
@@ -138,6 +145,13 @@ def _assess(project: Project, test: Test, reading: Reading, must_assert: bool) -
         yield _finding(
             test, "asserts nothing and runs none of the project's code", "warning" if mild else None
         )
+
+
+def _answers_its_own_runner(test: Test) -> bool:
+    """Whether it returns false on a failure, and other code in its file names it and so may read that."""
+    scopes, name = test.module.scopes, test.function.value
+    is_named = bool(scopes.reads.get(name) or scopes.attributes.get(name))
+    return is_named and any(step.source.value is False for step in test.function.body.find("return"))
 
 
 def _always_fails(check: Check) -> bool:

@@ -117,7 +117,7 @@ def _left_in_text(remnants: Remnants) -> Iterator[Finding]:
             severity=_severity(rename),
             remedy=f"Write `{better}`. If the old name must stay, mark it as kept for compatibility.",
             subject=rename.old.text,
-            cause="" if rename.declared else f"{rename.old.text} {path}",
+            cause="" if rename.declared else rename.old.text,
         )
 
 

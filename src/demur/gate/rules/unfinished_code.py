@@ -3,6 +3,7 @@ from collections.abc import Hashable, Iterator
 
 from demur.core.findings import Finding, Related
 from demur.core.patterns import lazy_pattern
+from demur.engines.additions.usage import is_made_for_tests
 from demur.engines.shortcuts.placeholders import placeholders
 from demur.engines.shortcuts.pretence import invented_fallbacks, is_acted_out
 from demur.gate.context import Context
@@ -29,9 +30,8 @@ _TEST_DOUBLE = lazy_pattern(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|
 _SHOW = lazy_pattern(r"(?i)simulat|demo|animat|dry_?run")
 _FETCHES = lazy_pattern(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
 _FOR_SUBCLASSES = lazy_pattern(
-    r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b", re.I
+    r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b|\buse \S+ instead\b", re.I
 )
-_FOR_TESTS = lazy_pattern(r"(_for_t|ForT)est(s|ing)?(Only)?$")
 _WOULD_ACT = lazy_pattern(r"\b(would|pretend\w*|todo|not implemented)\b", re.I)
 
 
@@ -44,10 +44,13 @@ def check(context: Context) -> Iterator[Finding]:
     functions = [new for new in added if new.node.kind == "function" and not bodies.is_declaration(new.node)]
     for function in functions:
         if reason := _stub(code, function):
+            is_told = context.asked.admissions.name("unfinished", [function.node.value])
             yield Finding(
-                f"`{function.name}` {reason}.",
+                f"`{function.name}` {reason}." + " The author says so." * is_told,
                 function.module.path,
                 function.node.line,
+                severity=context.meant(RULE.id, function.module.path) if is_told else None,
+                cause=function.module.path,
                 subject=function.name,
             )
     filled = [new for edit in edits for old, new in edit.changed if bodies.hollowness(old.node)]
@@ -102,9 +105,13 @@ def _stub(code: Codebase, definition: Definition) -> str:
         "constant": "returns fixed data",
     }[hollow]
     lines = (line for remark in remarks for line in remark.split("\n"))
+    texts = [node.value for node in function.body.walk() if node.is_string]
+    refusals = (text.value for step in function.body.find("raise") for text in step.walk() if text.is_string)
+    if any(map(_FOR_SUBCLASSES.search, refusals)) and not any("TODO" in remark for remark in remarks):
+        return ""
     if any(_TO_DO.search(line) and ("TODO" in line or not _FOR_SUBCLASSES.search(line)) for line in lines):
         return f"{does}, and its comment says that it is unfinished"
-    words = remarks + [node.value for node in function.body.walk() if node.is_string]
+    words = remarks + texts
     if any(map(_FOR_SUBCLASSES.search, words)):
         return ""
     if hollow == "unimplemented":
@@ -280,8 +287,8 @@ def _only_for_tests(code: Codebase, functions: list[Definition]) -> Iterator[Fin
 
 
 def _is_a_door_for_tests(module: Module, function: Node) -> bool:
-    """Whether its name says that it is for tests, or it only passes its arguments to a function in use."""
-    if _FOR_TESTS.search(function.value):
+    """Whether it is said to be for tests, or only passes its arguments to a function in use."""
+    if is_made_for_tests(module, function):
         return True
     steps = bodies.working_statements(function)
     call = steps[0].source if len(steps) == 1 else EMPTY

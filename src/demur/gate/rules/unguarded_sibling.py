@@ -22,6 +22,7 @@ def check(context: Context) -> Iterator[Finding]:
             related=(Related(f"`{found.siblings[0].name}` makes it here.", module.path, guard.line),),
             severity=None if found.is_likely_a_mistake else "note",
             subject=new.name,
+            cause=quoted,
             topic=Topic("check", (quoted,), (new.name,), floor="warning"),
         )
     context.examined["new handlers"] = siblings.examined

@@ -13,7 +13,7 @@ def check(context: Context) -> Iterator[Finding]:
     if not context.edits.of("source"):
         return
     from demur.engines.ledger.report import lines_around  # a change without code never pays for these
-    from demur.engines.ledger.variants import Variants
+    from demur.engines.ledger.variants import Variants, is_only_data
 
     variants = Variants(context.edits)
     context.examined["newly emitted tags"] = len(variants.suspects)
@@ -26,8 +26,10 @@ def check(context: Context) -> Iterator[Finding]:
         code = lines_around(dispatcher.module, dispatcher.node)
         # Tests that are written together with the tag are seldom meant to cover every tag.
         is_loose = dispatcher.node.kind != "switch" and variants.is_new(dispatcher)
+        # One case shows no dispatcher, and a table of plain data often lists only the exceptions.
+        is_slight = len(handled) < 2 or is_only_data(dispatcher)
         is_meant = not context.intent and (
-            is_loose or not was_complete or variants.is_known(emission, dispatcher)
+            is_loose or is_slight or not was_complete or variants.is_known(emission, dispatcher)
         )
         yield Finding(
             f"`{emission.tag}` is emitted here, and {where}, which handles {others}, has no case for it.",

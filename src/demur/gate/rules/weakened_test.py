@@ -9,14 +9,13 @@ from demur.core.findings import Finding, Related, Severity
 from demur.core.patterns import lazy_pattern
 from demur.engines.runs.obstacles import own_failures
 from demur.engines.runs.rewritten_topics import topic_of_rewritten
-from demur.engines.task.intent import tests_given_up
+from demur.engines.task.given_up import owned_up_to
 from demur.engines.tests.differences import Difference, SuiteDifferences
 from demur.engines.tests.model import Test
 from demur.engines.tests.reasons import (
     ON_SOME_PLATFORMS,
     loses_only_an_input,
     made_up_for,
-    owned_up_to,
     reasons_for,
 )
 from demur.engines.tests.recorded import changed_doctests, with_doctests
@@ -52,8 +51,7 @@ def check(context: Context) -> Iterator[Finding]:
     reasons = reasons_for(differences, found) if may_differ else {}
     unexplained = [d for d in found if d.test not in reasons and may_differ]
     offset = made_up_for(differences, unexplained, is_about_tests=context.asked.is_about_tests)
-    given_up = [] if context.asked.tasks else list(map(tests_given_up, context.asked.told))
-    offset |= owned_up_to(differences, unexplained, given_up)
+    offset |= owned_up_to(differences, unexplained, context.asked)
     excuses = reasons | {test: said for test, said in offset.items() if test not in failures}
     for group in _grouped(
         found,
@@ -216,7 +214,8 @@ RULE = Rule(
     "Unless the old test is seen to fail, "
     "a loss is a note too where the change writes five or more checks and no fewer than it loses, or is "
     "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
-    "A skip or a deletion that the title names is a note if the source is unchanged and no task is given. "
+    "So is a skip or a retry that the author tells of with words of the test's name, and a deletion that "
+    "the title names, if the source is unchanged and no task is given. "
     "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
