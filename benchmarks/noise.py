@@ -19,6 +19,7 @@ from pathlib import Path
 import peers
 
 from demur import api
+from demur.core.errors import MissingContent
 
 UNSEEN = Path(__file__).parent / "commits" / "unseen.tsv"
 MOST_WARNED, MOST_REJECTED = 0.12, 0.01
@@ -118,13 +119,17 @@ def main():
     for commit, row in rows.items():
         before = results.get(commit)
         if not before or (options.again and any(re.search(options.again, x) for x in describe(before))):
-            results[commit] = check(row)
+            try:
+                results[commit] = check(row)
+            except MissingContent as error:  # a clone may leave out its largest files
+                print(row["repo"], commit, "is left out:", error)
+                continue
             if options.record:
                 with options.record.open("a") as file:
                     print(json.dumps(results[commit], default=str), file=file)
         for line in describe(results[commit]):
             print(row["repo"], commit, line, flush=True)
-    listed = [results[commit] for commit in rows]
+    listed = [results[commit] for commit in rows if commit in results]
     summarise(listed)
     warned, rejected = shares(listed)
     return warned > MOST_WARNED or rejected > MOST_REJECTED
