@@ -12,7 +12,8 @@ from sandbox.projects import Answer, context_of, needs_isolation
 
 from demur.change.tree import Blob
 from demur.frameworks.results import Selection
-from demur.gate.rules import failing_tests, never_red
+from demur.frameworks.suite import Suite
+from demur.gate.rules import failing_tests, never_red, unreached_change
 
 INSTALL = Path(__file__).parents[1] / "node"
 PYTEST_DJANGO = Path(__file__).parents[2] / ".bench/pytest-django"
@@ -81,6 +82,26 @@ def test_vitest_checks_types_in_the_sandbox():
     with context_of(base, {"notes.txt": "x"}, root=INSTALL, isolation="required") as context:
         run = context.experiments.lab.run(context.change.head, None, "")
     assert "'string' is not assignable" in run.results["vitest run --typecheck.only"].message
+
+
+@needs("vitest", "tsc")
+@needs_isolation
+def test_tests_of_types_are_left_out_of_the_run_that_finds_the_lines(monkeypatch):
+    options = {"skipLibCheck": True, "types": [], "lib": ["es5"]}
+    header = 'import { test } from "vitest";\nimport { size } from "./size";\n'
+    source = "export function size(n: number) {\n  if (n > 9) {\n    return %s;\n  }\n  return %s;\n}\n"
+    base = {
+        "package.json": json.dumps({"type": "module", "scripts": {"test": "vitest run --typecheck"}}),
+        "tsconfig.json": json.dumps({"compilerOptions": options, "include": ["size.ts"]}),
+        "size.ts": source % (9, 1),
+        "size.test.ts": header + 'test("small", () => { size(1); });\n',
+        "size.test-d.ts": header + 'test("large", () => { size(10); });\n',
+    }
+    runs, run = [], Suite.run
+    monkeypatch.setattr(Suite, "run", lambda *given, **named: runs.append(run(*given, **named)) or runs[-1])
+    answer = Answer(unreached_change, base, {"size.ts": source % (8, 2)}, root=INSTALL)
+    assert answer.only.line == 3
+    assert [list(outcomes(each)) for each in runs] == [["size.test.ts::small"]]
 
 
 GO = {

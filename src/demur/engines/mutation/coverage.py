@@ -15,6 +15,7 @@ from demur.engines.mutation.worker import OutOfTime, Worker
 from demur.engines.runs.lab import Lab
 from demur.frameworks.reach import NO_TEST
 from demur.frameworks.results import Run, Selection
+from demur.frameworks.runners.vitest import TESTS_TYPES
 from demur.sandbox.guest.probe.marks import INSTALLED, OUT_OF_SIGHT
 from demur.syntax.node import DEFINITIONS
 
@@ -147,7 +148,7 @@ def _measure_on_disk(
     chosen = [baseline.results.get(test) for test in tests]
     selection = Selection.of(filter(None, chosen)) if all(chosen) else None
     if not any(file.source.is_python for file in files):
-        selection = lab.readers_of([file.source.path for file in files])
+        selection = _without_tests_of_types(lab.readers_of([file.source.path for file in files]), baseline)
     sites = [site for file in files for site in file.sites if site not in coverage.tests]
     marked = worker.run(sites, (), selection, deadline)
     by_file = defaultdict(set)
@@ -173,6 +174,13 @@ def _measure_on_disk(
     ):
         reason = "the tests load it, and its marks leave no trace"
         coverage.unknown |= {file.source.path: reason for file in files}
+
+
+def _without_tests_of_types(selection: Selection | None, baseline: Run) -> Selection | None:
+    """They run no line, and the type checker that they start may take longer than all the rest."""
+    paths = selection.paths if selection else frozenset(test.path for test in baseline.tests)
+    others = frozenset(path for path in paths if not TESTS_TYPES.search(path))
+    return Selection(others) if others and others != paths and "" not in others else selection
 
 
 def _marks_work(

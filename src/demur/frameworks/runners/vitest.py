@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 
+from demur.core.patterns import lazy_pattern
 from demur.frameworks.calls import Call
 from demur.frameworks.runners.javascript import JavaScriptRunner, reporting
 from demur.sandbox.scratch import Scratch
 from demur.sandbox.workspace import Workspace
 
+#: The files that vitest gives to the type checker, and does not run.
+TESTS_TYPES = lazy_pattern(r"\.(test|spec)-d\.[cm]?[jt]sx?$")
 _RUNS = ("run", "watch", "dev")
 _VALUED = "-c --config --project --dir --environment --mode --pool --reporter --maxWorkers --exclude".split()
 _TYPE_CHECKERS = ("tsc", "vue-tsc", "tsgo")
