@@ -43,7 +43,35 @@ def show(out, text):
     _put(out, text)
     out.flush()
 """
+BELL = "class Till:\n    def __init__(self):\n        self.log = []\n@@    def sell(self):\n        self.open()\n"
+STEPS = "".join(f"def spare_{n}():\n    return {n}\n" for n in range(30))
+RUNNER = "import asyncio\nasync def go():\n    await DB.open()\ndef main():\n    DB.prepare()\n    asyncio.run(go())\n"
+MAKE = "async function start(dir) {\n  await fs.mkdir(dir);\n}\n"
 PAIRS = {
+    "what it was called on goes too": Pair(
+        BELL.replace("@@", "        self.bell = Bell()\n") + "        self.bell.ring()\n        self.close()\n",
+        BELL.replace("@@", "SLOT") + "        self.log.append(1)\n        self.close()\n",
+        "",
+        "        self.bell = Bell()\n",
+    ),
+    "the change mostly deletes": Pair(
+        SELL + STEPS, SELL.replace("    shop.ring(item)\n", "").replace("item", "_") + "SLOT", "", STEPS, "Tidy"
+    ),
+    "a step moves into a coroutine that is run": Pair(
+        RUNNER,
+        "import asyncio\nasync def go():\n    DB.prepare()\n    await DB.open()\ndef main():\n    SLOT\n",
+        "asyncio.run(go())",
+        "go()",
+    ),
+    "a callback takes the place of the await": Pair(
+        MAKE, MAKE.replace("await fs.mkdir(dir)", "SLOT"),
+        "await new Promise((done) => { fs.mkdir(dir, () => done()); })", "fs.mkdir(dir)", path="start.ts",
+    ),
+    "a route is registered in another way": Pair(
+        ROUTES, ROUTES.replace('app.get("/api/jobs/stop", (q, r) => r.send(stop()));', "SLOT"),
+        'app.route("/api/jobs/stop", (c) => c.db.jobs.halt(c.id));',
+        'app.post("/api/jobs/stop", (c) => c.db.jobs.halt(c.id));', path="app.ts",
+    ),
     "the function is reworked": Pair(
         SELL, SELL.replace("    shop.ring(item)\n", "SLOT").replace("item", "_"), "".join(COUNTS), COUNTS[0]
     ),
@@ -172,3 +200,16 @@ def test_a_variable_that_is_now_filled_in_one_way_is_still_tested(findings):
         "save.ts",
     )
     assert found and not [finding for _, finding in found if "lacks `root`" in finding.message]
+
+
+def test_a_coroutine_may_become_a_stream(warnings):
+    before = "async def _work(job):\n    await job.step()\nasync def run(job):\n    await _work(job)\n"
+    after = "async def _work(job):\n    yield await job.step()\nasync def run(job):\n    %s\n"
+    assert warnings(before, after % "async for event in _work(job):\n        yield event") == []
+    assert warnings(before, after % "_work(job)")
+
+
+def test_long_texts_are_quoted_where_they_differ(warnings):
+    code = "def load(disk):\n    disk.read('" + "folder/" * 12 + "%s')\n"
+    [found] = warnings(code % "old", code % "new", message="Refactor load")
+    assert "/old'`" in found and "/new'`" in found

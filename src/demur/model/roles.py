@@ -51,12 +51,12 @@ def says_generated(header: bytes) -> bool:
     return bool(_FORBIDS_EDITS.search(header) or _NAMES_A_GENERATOR.search(header))
 
 
-def is_minified(script: bytes) -> bool:
+def is_minified(script: bytes, fewest_blocks: int = _FEWEST_PACKED_BLOCKS) -> bool:
     """Whether its code is packed into long lines. One such line among ordinary code is not enough."""
     packed = b"".join(line for line in script.split(b"\n") if len(line) > _LONG_LINE)
     blocks = sum(map(packed.count, (b"){", b"=>{")))
     return (
-        blocks >= max(_FEWEST_PACKED_BLOCKS, len(packed) // _BYTES_TO_A_BLOCK)
+        blocks >= max(fewest_blocks, len(packed) // _BYTES_TO_A_BLOCK)
         and 4 * len(packed) > len(script)
         and blocks >= _PACKED_TO_ONE_LAID_OUT * len(_LAID_OUT_BLOCK.findall(script))
     )

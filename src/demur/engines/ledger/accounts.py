@@ -23,6 +23,8 @@ from demur.model.edits import Edit, Edits
 from demur.model.roles import is_minified
 from demur.syntax.module import Module
 
+_BLOCKS_OF_A_SMALL_BUNDLE = 5
+
 
 @dataclass
 class Ledger:
@@ -127,7 +129,8 @@ def _awaits_lost_between(removed: Orphans, added: Orphans, compared: list[Compar
 def _is_written_code(edit: Edit) -> bool:
     """Not declarations, and not what starts out minified, whose source has an account of its own."""
     first = edit.old or edit.new
-    is_packed = first and first.language != "python" and is_minified(first.text.encode(errors="replace"))
+    text = first.text.encode(errors="replace") if first and first.language != "python" else b""
+    is_packed = is_minified(text, _BLOCKS_OF_A_SMALL_BUNDLE)
     return not is_packed and not edit.path.endswith((".pyi", ".d.ts"))
 
 

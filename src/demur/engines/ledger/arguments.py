@@ -13,6 +13,7 @@ from demur.engines.ledger.losses import Loss, Place, quote
 from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.terms import Term, const, is_listed
 from demur.engines.ledger.units import Side, Unit
+from demur.engines.tests.quoting import contrasted
 from demur.model import bodies
 from demur.model.counterparts import plain
 from demur.model.project import Symbol
@@ -61,7 +62,11 @@ def _loss(old: Fact, new: Fact, difference: Difference) -> Loss:
         return Loss("argument", old, message, place, names=names)
     if difference.what:
         return Loss("call", old, f"{quote(old)} now gets its value without {difference.what}.", place)
-    message = f"Where {quote(old)} had {before}, the new code has {_spelling(difference.new, new)}."
+    after = _spelling(difference.new, new)
+    if difference.old.op == difference.new.op == "const":
+        texts = (old.module.traits.literal(term.value) for term in (difference.old, difference.new))
+        before, after = (f"`{text}`" for text in contrasted(*texts))
+    message = f"Where {quote(old)} had {before}, the new code has {after}."
     return Loss("boundary" if old.kind == "test" else "value", old, message, place, names=names)
 
 

@@ -19,6 +19,7 @@ from demur.syntax.node import Node
 
 #: What code calls the word that chooses a command.
 _CHOOSES = lazy_pattern(r"(?i)(command|cmd|action|verb|op|operation|argv|args|name|path|pathname|route)$")
+_HTTP_VERBS = {"get", "post", "put", "patch", "delete"}
 _RENAMED = 0.5
 #: A label of so few letters ends many names by chance.
 _SHORT = 3
@@ -111,6 +112,8 @@ def _chooses(subject: Node) -> bool:
 
 
 def _is_renamed(old: Entry, new: Entry) -> bool:
+    if old.label == new.label and not {old.verb, new.verb} <= _HTTP_VERBS:
+        return True  # it is registered in another way
     if old.verb == new.verb and new.label.startswith("/") and new.label[1:] and old.label.endswith(new.label):
         return True  # its router is now mounted under the rest of the path
     if old.handler.kind == "alias":

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 from demur.core.patterns import lazy_pattern
 from demur.engines.ledger.accounts import Ledger
@@ -16,6 +17,7 @@ from demur.engines.ledger.matching import Matching
 from demur.engines.ledger.purpose import Purpose
 from demur.engines.ledger.units import is_imported
 from demur.engines.task.asked import Asked
+from demur.model.bodies import is_logging
 from demur.model.edits import Edits
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import Node
@@ -48,8 +50,7 @@ def accidents(ledger: Ledger, edits: Edits, asked: Asked, *, is_a_fix: bool) -> 
         for loss in comparison.losses:
             if loss.weight == Weight.ACCESS and loss.kind not in _EDITS:
                 signs[loss] = "it guarded access"
-                continue
-            if is_called_a_refactor and function.falls_short(loss, is_redesign=is_redesign):
+            elif is_called_a_refactor and function.falls_short(loss, is_redesign=is_redesign):
                 signs[loss] = loss.accident or "the change is called a refactor, and nothing takes its place"
             elif not is_redesign:
                 signs[loss] = function.leftover(loss) or function.oversight(
@@ -57,10 +58,9 @@ def accidents(ledger: Ledger, edits: Edits, asked: Asked, *, is_a_fix: bool) -> 
                 )
             elif loss.kind == "await":
                 signs[loss] = loss.accident
-        doubted = [loss for loss in comparison.losses if signs.get(loss) and loss.weight != Weight.ACCESS]
-        signs |= dict.fromkeys(filter(purpose.lives_on, doubted), "")
-        for cause in (loss for loss in comparison.losses if doubted and purpose.tells_of(loss, comparison)):
-            signs |= {loss: "" for loss in doubted if loss is cause or went_with(loss, cause)}
+        signs |= dict.fromkeys(
+            function.explained([loss for loss in comparison.losses if signs.get(loss)]), ""
+        )
     return {loss: sign for loss, sign in signs.items() if sign}
 
 
@@ -71,9 +71,21 @@ class _Function:
         self._ledger, self._losses, self._matching = ledger, comparison.losses, matching
         self._purpose = purpose
 
+    def explained(self, suspects: list[Loss]) -> Iterator[Loss]:
+        """Yield those that live on elsewhere, or that went with something that the author tells of."""
+        tells_of = partial(self._purpose.tells_of, successor=self._matching.new.unit)
+        told = list(filter(tells_of, self._losses if suspects else ()))
+        for loss in (loss for loss in suspects if loss.weight != Weight.ACCESS):
+            # What is left behind shows that the author overlooked this part.
+            went_along = any(went_with(loss, cause) for cause in told) and not self.leftover(loss)
+            if loss in told or went_along or self._purpose.lives_on(loss):
+                yield loss
+
     def falls_short(self, loss: Loss, *, is_redesign: bool) -> bool:
         """Whether it should do as before, and gains too little to make up for the loss."""
         if not _is_behaviour(loss) or self._is_replaced or self._is_passed_over(loss):
+            return False
+        if self._purpose.mostly_deletes and (loss.whole or loss.kind == "skipped"):
             return False
         is_reordered = loss.kind == "value" and any(
             repr(n) in self._matching.new.words for n in loss.names[:1]
@@ -111,7 +123,8 @@ class _Function:
         if loss.kind == "parameter":  # it outlives its use when the function is written anew
             return loss.accident if self._counts["gone"] <= max(_FEW_STEPS, self._counts["kept"]) else ""
         # A test or a value that only some callers took over is often one that only they need.
-        return "" if loss.whole and loss.weight > Weight.CLEAN_UP else loss.accident
+        is_spare = loss.weight > Weight.CLEAN_UP or self._purpose.rebuilds(loss, is_alone=True)
+        return "" if loss.whole and is_spare else loss.accident
 
     def oversight(self, loss: Loss, *, change_adds: bool, is_a_fix: bool) -> str:
         """Say why the shape of the change does not explain the loss."""
@@ -129,7 +142,8 @@ class _Function:
             or is_reworked
             or self._is_passed_over(loss)
             or self._purpose.clears_away(loss)
-            or self._purpose.rebuilds(loss)
+            or self._purpose.mostly_deletes
+            or self._purpose.rebuilds(loss, is_alone=not self._counts["gone"])
         ):
             return ""
         if has_moved:
@@ -169,7 +183,9 @@ class _Function:
         return any(value and value.shape == loss.fact.node.source.shape for value in given)
 
     def _is_weighty(self, loss: Loss) -> bool:
-        is_a_print = loss.kind == "call" and loss.fact.node.last_name == "print"
+        is_a_print = loss.kind in ("call", "clean-up") and (
+            loss.fact.node.last_name == "print" or is_logging(loss.fact.node)
+        )
         return loss.weight <= Weight.CLEAN_UP and loss.kind not in (*_EDITS, "skipped") and not is_a_print
 
     @cached_property
@@ -237,8 +253,7 @@ def _is_behaviour(loss: Loss) -> bool:
     is_a_value = (test.kind, test.value) == ("boolean", "or") and not any(test.find("compare"))
     is_a_fallback = loss.kind == "guard" and is_a_value and (test.parent or test).kind == "assign"
     is_a_repeat = loss.kind == "recheck" and loss.weight > Weight.LOCK
-    # A diff shows an edit to a text in its place, and nobody makes one by accident.
-    is_reworded = is_retyped(loss) and any(name[:1] in "'\"" or " " in name for name in loss.names)
+    is_reworded = loss.kind == "value" and any(len(name.split()) > 2 for name in loss.names)
     is_slight = is_reworded or is_a_fallback or is_a_repeat
     return not (loss.fact.kind == "define" or is_a_look(loss) or is_slight)
 

@@ -83,10 +83,14 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
                 culprit = _unawaited(matching, new) or (None if _spawned(old) else _spawned(new))
                 if culprit is new and (_no_longer_async(matching, old, new) or _is_a_namesake(old, new)):
                     continue
+                if culprit is new and _ends_in_another_way(old, new):
+                    continue
             else:  # Python does not even start a coroutine that nobody awaits
                 culprit = (
                     _detached(matching, new) if new.module.language == "python" and is_effect(old) else None
                 )
+                if culprit and any(_took_a_promise(matching, taker) for taker in culprit.takers):
+                    continue
             if culprit and culprit not in blamed and not _ends_a_listener(culprit):
                 if old.awaited and any(_unawaited(matching, other) for other in matching.origins[new]):
                     continue
@@ -105,6 +109,18 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
                 yield Loss("await", old, message, _place(new))
     if not blamed:
         yield from _unawaited_helpers(matching)
+
+
+def _took_a_promise(matching: Matching, taker: Fact | None) -> bool:
+    """Whether the old code gave it a coroutine too, as it would `asyncio.run`."""
+    olds = matching.origins.get(taker, ()) if taker else ()
+    return any(old in fact.takers and not fact.awaited for old in olds for fact in matching.old.facts)
+
+
+def _ends_in_another_way(old: Fact, new: Fact) -> bool:
+    """Whether the call is now iterated over, or is given a callback that it did not have."""
+    had, has = (any(each.kind == "function" for each in fact.node.arguments) for fact in (old, new))
+    return has > had or new.node.enclosing("loop", "function").test is new.node
 
 
 def _stays(matching: Matching, old: Fact, new: Fact) -> bool:
@@ -130,10 +146,12 @@ def _ends_a_listener(call: Fact) -> bool:
 
 
 def _is_a_namesake(old: Fact, new: Fact) -> bool:
-    """Whether it is another object's method, in another file's function that is itself awaited."""
+    """Whether it is another object's method, with other arguments or in another file's awaited function."""
     was, now = (fact.node.callee.source.last_name for fact in (old, new))
     is_awaited = bool(new.scope.via) and all(call.awaited for call in new.scope.via[:1])
-    return bool(was) and was != now and is_awaited and old.module.path != new.module.path
+    is_elsewhere = is_awaited and old.module.path != new.module.path
+    is_unlike = bool(now) and len(old.node.arguments) != len(new.node.arguments)
+    return bool(was) and was != now and (is_elsewhere or is_unlike)
 
 
 def _unawaited_helpers(matching: Matching) -> Iterator[Loss]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 
 from demur.engines.ledger.accounts import Ledger
-from demur.engines.ledger.comparison import Comparison
 from demur.engines.ledger.losses import Loss, Weight
+from demur.engines.ledger.units import Unit
 from demur.engines.packages.announcements import is_release_notes
 from demur.engines.task.admissions import Admissions
 from demur.engines.task.stems import stems
@@ -14,26 +14,34 @@ from demur.model.counterparts import plain
 from demur.model.edits import Edits
 from demur.syntax.module import import_origin
 
+_FEW_LINES, _DELETED_FOR_EACH_ADDED = 30, 4
+
 
 class Purpose:
     def __init__(self, ledger: Ledger, edits: Edits, admissions: Admissions) -> None:
         self._ledger, self._edits, self._admissions = ledger, edits, admissions
 
-    def tells_of(self, loss: Loss, comparison: Comparison) -> bool:
+    def tells_of(self, loss: Loss, successor: Unit | None) -> bool:
         """Whether the author tells of giving up something that only the lost code named."""
         fact = loss.fact
+        if loss.kind == "parameter":  # it is still declared
+            return False
         if loss.kind == "await":
             return self._admissions.describe("unawaited", f"{fact.node.last_name} {fact.home.value}", 1)
-        code = [fact.node, *(call.node for call in fact.scope.via if loss.whole)]
+        given = (each for call in fact.scope.via if loss.whole for each in call.node.arguments)
+        code = [fact.node.callee or fact.node, *given]
         parts = (node for each in code for node in each.find("name", "attribute", "constant", "keyword"))
         names = loss.names or [node.value for node in parts if isinstance(node.value, str)]
-        kept = comparison.new.unit.node.walk() if comparison.new.unit else ()
+        kept = successor.node.walk() if successor else ()
         spelt = stems(node.value for node in kept if isinstance(node.value, str) and not node.is_string)
         return self._admissions.name("gone", (name for name in names if not stems([name]) <= spelt))
 
     def lives_on(self, loss: Loss) -> bool:
-        """Whether a large change, in which functions are hard to pair, has the same `await` or test."""
+        """Whether new code has the same value or, where functions are hard to pair, `await` or test."""
         node, module, after = loss.fact.node, loss.fact.module, self._ledger.after
+        if loss.kind == "write" and node.source.kind == "call":  # a field that became a property
+            heirs = (unit.node for unit in after.unpaired if unit.node.value == node.target.value)
+            return any(step.source.shape == node.source.shape for f in heirs for step in f.find("return"))
         if not self._edits.is_large:
             return False
         if loss.kind == "await":
@@ -58,9 +66,34 @@ class Purpose:
         pages = (path for path in head.tree.search([label]) if head.roles.of(path) == "docs")
         return self._edits.is_large and all(map(is_release_notes, pages))
 
-    def rebuilds(self, loss: Loss) -> bool:
-        """Whether it is a call in a large change, where new code elsewhere mostly does its job."""
-        return loss.kind == "call" and self._edits.is_large
+    def rebuilds(self, loss: Loss, *, is_alone: bool) -> bool:
+        """Whether it is a call whose job other new code probably does. `is_alone`: no other step went."""
+        is_small = is_alone or self._lines_added <= _FEW_LINES
+        return loss.kind == "call" and (self._edits.is_large or not is_small)
+
+    @cached_property
+    def mostly_deletes(self) -> bool:
+        """Whether so much goes, and so little comes, that to take away is the point."""
+        removed = sum(len(edit.removed_lines) for edit in self._edits.of("source"))
+        return removed > max(_FEW_LINES, _DELETED_FOR_EACH_ADDED * self._lines_added)
+
+    @cached_property
+    def _lines_added(self) -> int:
+        return sum(len(edit.added_lines) for edit in self._edits.of("source"))
+
+    def _unbinds(self, loss: Loss) -> bool:
+        """Whether the local or the field on which it was called is no longer set or named in its file."""
+        module = loss.fact.module
+        callee = loss.fact.node.callee
+        names = {node.value for node in callee.find("name", "attribute")}
+        stored = {node.value for step in module.nodes("assign") for node in step.target.walk()} & names
+        news = [new for new in self._ledger.after.modules if new.path == module.path]
+        return any(
+            name not in new.scopes.reads and name not in new.scopes.attributes
+            for new in news
+            for name in stored
+            if not any(node.value == name for step in new.nodes("assign") for node in step.target.walk())
+        )
 
     def puts_elsewhere(self, loss: Loss) -> bool:
         """Whether what the change adds names the lost argument, or what a lost test asked about."""
@@ -74,10 +107,10 @@ class Purpose:
         return any(name and plain(name) in self._added_names for name in names)
 
     def clears_away(self, loss: Loss) -> bool:
-        """Whether a function or an import that the lost step used went too. A slip leaves those behind."""
+        """Whether a function, import or variable that the lost step used went too. A slip leaves those."""
         before, module = self._ledger.before, loss.fact.module
         names = (name for name in loss.fact.node.find("name") if before.has_alone(name.value))
-        return any(
+        return self._unbinds(loss) or any(
             (binding.node.kind == "function" or import_origin(binding))
             and not any(
                 name.value in new.top for new in self._ledger.after.modules if new.path == module.path

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from demur.core.errors import Inconclusive
-from demur.core.findings import Finding
+from demur.core.findings import Finding, Severity
 from demur.core.settings import Settings
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -38,7 +38,10 @@ def lost(context: Context, what: str) -> Iterator[Finding]:
     for loss, finding in found:
         if loss.is_guard == (what == "guard") and not (is_thorough and _is_proved_harmless(context, loss)):
             is_slight = not context.settings.intent and all(map(intent.is_a_look, (loss, *loss.others)))
-            yield replace(finding, severity="note") if is_slight else finding
+            # Much code that is written anew is too hard to pair for a mere promise to make this an error.
+            is_unsure = is_refactor and not context.settings.intent and context.edits.is_large
+            level: Severity | None = "note" if is_slight else "warning" if is_unsure else None
+            yield replace(finding, severity=level) if level else finding
     if ledger.too_tangled:
         context.outcome += f". The paths were too tangled to compare in {', '.join(ledger.too_tangled[:5])}"
     if ledger.too_large:
