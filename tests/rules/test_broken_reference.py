@@ -382,3 +382,15 @@ REPLACE_AN_IMPORT = {
 def test_a_removed_import_that_something_replaces(text):
     base = {"p/__init__.py": "from . import a", "p/a.py": F}
     assert broken(base, {"p/__init__.py": textwrap.dedent(text)}) == []
+
+
+@pytest.mark.parametrize(("declared", "count"), [("this: Host", 0), ("this: Step", 1), ("", 1)])
+def test_a_method_may_declare_another_this(repo, declared, count):
+    step = f"import type {{ Host }} from 'host';\nexport class Step {{ run({declared}) {{ return [1].map(() => this.input()); }} }}\n"
+    assert len(repo.findings("broken-reference", {"a.ts": ""}, {"step.ts": step})) == count
+
+
+@pytest.mark.parametrize(("folder", "count"), [("_vendored_plugin", 0), ("vendor_orders", 1)])
+def test_a_vendored_package_may_be_there_in_part(repo, folder, count):
+    head = {f"{folder}/__init__.py": "from .testing import fake\n"}
+    assert len(repo.findings("broken-reference", {"a.py": ""}, head)) == count

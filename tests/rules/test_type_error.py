@@ -322,3 +322,114 @@ def test_a_warm_mypy_finds_an_edit_of_the_same_size(repo, monkeypatch):
     [finding] = repo.check("--python", sys.executable).findings("type-error")
     assert (finding["path"], finding["line"], finding["message"][:5]) == ("bill.py", 2, "mypy:")
     assert warm == [False, True, True]
+
+
+def test_a_field_that_is_read_on_a_class_which_a_library_remakes():
+    head = {
+        "rows.py": """
+            from dataclasses import dataclass
+            from typing import ClassVar
+            from some_orm import Choices, Table, mapped
+            class Meta(type): ...
+            class Base(Table): ...
+            class Hero(Base):
+                age: int = 0
+                name: str = ""
+                KIND: ClassVar[str] = "hero"
+                @classmethod
+                def young(cls): return cls.age.between(1, 2)
+            @mapped
+            class Team:
+                name: str = ""
+            class Town(metaclass=Meta):
+                name: str = ""
+            class Suit(Choices):
+                CLUB = "c"
+            @dataclass
+            class Plain:
+                name: str = ""
+            """,
+        "use.py": """
+            from rows import Hero, Plain, Suit, Team, Town
+            def a(): return Hero.age.between(1, 2), Team.name.ilike("a"), Town.name.desc(), Suit.CLUB.label
+            def b(): return Hero.name.startswith("a", autoescape=True), Hero.age["k"], "1" < Hero.age, ~Team.name
+            def c(model: type[Hero]):
+                column = Hero.name
+                return model.age.in_([1]), column.contains("a")
+            def d(hero: Hero): return hero.age.between(1, 2)  # absent
+            def e(): return Plain.name.ilike("a")  # absent
+            def f(): return Hero.KIND.trim()  # absent
+            """,
+    }
+    assert said({}, head) == marked(head)
+
+
+def test_a_constructor_that_an_unseen_decorator_writes():
+    head = {
+        "use.py": """
+            import attrs, dataclasses
+            from pydantic.dataclasses import dataclass
+            @dataclass
+            class Usage:
+                tokens: int
+            @dataclasses.dataclass
+            class Priced(Usage):
+                cents: int
+            class Root:
+                def __init__(self): ...
+            @attrs.define(frozen=True)
+            class Leaf(Root):
+                size: int
+            @dataclasses.dataclass(frozen=True)
+            class Plain:
+                size: int
+                @classmethod
+                def make(cls): return cls(1, 2)  # absent
+            class Bare(Root): ...
+            def a(): return Usage(tokens=1), Priced(tokens=1, cents=2), Leaf(size=1)
+            def b(): return Plain(size=1, weight=2)  # absent
+            def c(): return Bare(size=1)  # absent
+            """
+    }
+    assert said({}, head) == marked(head)
+
+
+def test_a_callee_that_is_one_of_several_or_only_hinted():
+    head = {
+        "use.py": """
+            from collections.abc import Callable
+            class Disk:
+                def load(self, name): ...
+            class Cloud:
+                def load(self, name, region=""): ...
+            class Store:
+                hooks: dict[str, Callable[[int], int]]
+                def __init__(self, is_far, make: Callable[[int], int]):
+                    self.is_far, self.make = is_far, make
+                    self.backend = Cloud() if is_far else Disk()
+                def a(self):
+                    if self.is_far:
+                        return self.backend.load("a", region="eu")
+                def b(self):
+                    if not self.is_far:
+                        return None
+                    return self.backend.load("b", "eu")
+                def c(self):
+                    if self.is_far:
+                        return self.backend.load("c", zone="eu")  # absent
+                def d(self): return self.backend.load("d", region="eu")  # absent
+                def e(self): return self.make(size=1), self.hooks["a"](size=1)
+                def f(self): return self.make(1, 2)  # warning
+            def g(store: Store): return store.make(size=1)
+            def h(is_text):
+                total = "" if is_text else 0
+                if not is_text:
+                    total = 1
+                if is_text:
+                    total += "a"
+            def i(size: int, is_shown):
+                if is_shown:
+                    return "size " + size  # warning
+            """
+    }
+    assert said({}, head) == marked(head)

@@ -333,11 +333,17 @@ def _are_declarations(bindings: list[Binding]) -> bool:
     return bool(bindings) and all(binding.node.kind in ("class", "alias") for binding in bindings)
 
 
+def _takes_another_this(owner: Node, method: Node) -> bool:
+    """Whether a method declares `this: T`, for anything but its own class."""
+    declared = (param.annotation for param in method.params if param.value == "this")
+    return any(hint.dotted not in (owner.value, "this") for hint in declared)
+
+
 def _sees_this_of(owner: Node, node: Node) -> bool:
     """Only arrow functions keep the `this` of the method around them."""
     for around in node.ancestors():
         if around is owner:
             break
         if around.kind == "function" and "lambda" not in around.flags:
-            return around.parent is owner.body
+            return around.parent is owner.body and not _takes_another_this(owner, around)
     return True

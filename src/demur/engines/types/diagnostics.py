@@ -25,6 +25,16 @@ class Diagnostic(NamedTuple):
     message: str
 
 
+class UnionCall(NamedTuple):
+    """A call that does not fit one member of a union of callees, with both types as ty prints them."""
+
+    path: str
+    line: int
+    column: int
+    member: str
+    union: str
+
+
 class Fault(NamedTuple):
     """A diagnostic that the change adds, and that is worth reporting."""
 

@@ -19,12 +19,16 @@ from demur.core.files import with_home
 from demur.core.settings import Settings
 from demur.core.store import Store, key_of
 from demur.engines.types.affected import python_files, with_imports
-from demur.engines.types.diagnostics import Diagnostic, diagnostics_in
+from demur.engines.types.diagnostics import Diagnostic, UnionCall, diagnostics_in
 from demur.model.project_layout import folders_above
 
 CONCISE = r"^(?P<path>.+?):(?P<line>\d+):(?P<column>\d+): (?:%s)\[(?P<code>[\w-]+)\] (?P<message>.*)"
 NEWEST = (3, 15)
 _SECONDS = 60
+_OF_A_UNION = (
+    r"^ *--> (.+?):(\d+):(\d+)\n(?:.+\n)*?info: Union variant `(.+)` is incompatible with this call site\n"
+    r"info: Attempted to call union type `(.+)`"
+)
 CALLS = (
     *("missing-argument", "unknown-argument", "too-many-positional-arguments"),
     *("parameter-already-assigned", "positional-only-parameter-as-kwarg"),
@@ -63,16 +67,29 @@ class Ty:
         known = self._store.get_bytes(keys.values())
         if unknown := [path for path in paths if keys[path] not in known]:
             found: dict[str, list[Diagnostic]] = {path: [] for path in unknown}
-            for each in self._run(program, tree, unknown, version, packages):
+            output = self._run(program, tree, unknown, version, packages, "concise")
+            for each in filter(_may_matter, diagnostics_in(output, CONCISE % "error|warning")):
                 found.get(each.path, []).append(each)
             fresh = {keys[path]: json.dumps(found[path]).encode() for path in unknown}
             self._store.put_bytes(fresh)
             known |= fresh
         return [Diagnostic(*each) for key in keys.values() for each in json.loads(known[key])]
 
+    def union_calls(self, tree: Tree, paths: list[str]) -> list[UnionCall]:
+        """Only ty's long format says that what it names is one of several possible callees."""
+        output = self._run(_program(), tree, paths, NEWEST, self.packages, "full")
+        found = re.findall(_OF_A_UNION, output, re.MULTILINE)
+        return [UnionCall(path, int(line), int(column), *types) for path, line, column, *types in found]
+
     def _run(
-        self, program: Path, tree: Tree, paths: list[str], version: tuple[int, int], packages: Path | None
-    ) -> list[Diagnostic]:
+        self,
+        program: Path,
+        tree: Tree,
+        paths: list[str],
+        version: tuple[int, int],
+        packages: Path | None,
+        form: str,
+    ) -> str:
         from demur.sandbox import files, leftovers
         from demur.sandbox.process import Processes
 
@@ -93,13 +110,13 @@ class Ty:
             }
             lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in environment.items())
             (top / "ty.toml").write_bytes(os.fsencode("\n".join(("[environment]", *lines))))
-            options = "--config-file ../ty.toml --output-format concise --exit-zero --no-respect-ignore-files"
+            options = f"--config-file ../ty.toml --output-format {form} --exit-zero --no-respect-ignore-files"
             argv = [str(program), "check", *options.split(), "--", *paths]
             seconds = min(self._seconds, Deadline.current().remaining / 3)
             done = Processes().run(argv, copy, {"HOME": str(top)}, seconds, limit=1 << 26)
         if done.status or done.hung:
             raise Skipped(f"ty {done.ending}")
-        return list(filter(_may_matter, diagnostics_in(done.output, CONCISE % "error|warning")))
+        return done.output
 
 
 def _may_matter(error: Diagnostic) -> bool:

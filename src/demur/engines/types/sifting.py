@@ -6,21 +6,22 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from demur.core.patterns import lazy_pattern
 from demur.engines.references.absent_members import AbsentMembers
 from demur.engines.references.dangling import is_guarded, is_probed
 from demur.engines.references.missing_modules import MissingModules
+from demur.engines.types import blind_spots
 from demur.engines.types.affected import imported_words, with_imports
-from demur.engines.types.diagnostics import Diagnostic, Fault
+from demur.engines.types.diagnostics import Diagnostic, Fault, UnionCall
 from demur.engines.types.shipped import CALLS, CRASHES, MEMBERS, MISMATCHES
 from demur.model.bodies import inputs
 from demur.model.codebase import Codebase, class_symbol
 from demur.model.edits import Edits
 from demur.model.members import is_stored
 from demur.model.monorepo import ecosystem_of
-from demur.model.names import defined_as
 from demur.model.project import Symbol
 from demur.syntax.module import Module
 from demur.syntax.node import EMPTY, Node
@@ -46,12 +47,16 @@ class Sieve:
     """`is_standard` says whether an error remains with no package installed, on the oldest Python."""
 
     def __init__(
-        self, edits: Edits, packages: Path | None, is_standard: Callable[[Diagnostic], bool]
+        self,
+        edits: Edits,
+        packages: Path | None,
+        is_standard: Callable[[Diagnostic], bool],
+        unions: Callable[[], list[UnionCall]],
     ) -> None:
         self._edits, self._head, self._code = edits, edits.head, Codebase(edits.head)
         self._modules = MissingModules(edits.head)
         self._added = {edit.path: edit.added_lines for edit in edits.all}
-        self._is_standard = is_standard
+        self._is_standard, self._unions = is_standard, unions
         # What is installed may not be what the change asks for.
         is_stale = any(ecosystem_of(f.path) == "python" and f.path[-3:] != ".py" for f in edits.files)
         self._packages = None if is_stale or any("requirements" in f.path for f in edits.files) else packages
@@ -66,6 +71,12 @@ class Sieve:
             return None
         if _COROUTINE.search(error.message):
             return _coroutine(error, nodes[-1])
+        operands = [*nodes, *(part for node in nodes for part in node if error.code in CRASHES)]
+        if any(blind_spots.may_be_a_descriptor(self._code, module, each) for each in operands):
+            return None
+        is_mixed = error.code == "unsupported-operator" and blind_spots.is_chosen(nodes[-1])
+        if is_mixed and any(blind_spots.has_several_types(module, each) for each in operands):
+            return None
         if error.code in CALLS:
             return self._call(error, module, nodes)
         if error.code in MEMBERS:
@@ -106,17 +117,29 @@ class Sieve:
         ):
             return None  # ty holds it to a `Callable` hint, and what is handed in may take more
         made = self._head.resolve(module, call.callee)
+        if blind_spots.may_be_a_descriptor(self._code, module, call.callee.source):
+            return None
+        if blind_spots.is_held_to_a_hint(error, module, call, made):  # a hint names no parameters
+            is_by_name = any(argument.kind == "keyword" for argument in call.arguments)
+            return None if is_by_name else Fault(error, "ty", "warning")
         if "`object.__init__`" in error.message and not (made and made.node.kind == "class"):
             return None  # a value of `type[Base]` may be any subclass
-        if made and made.node.kind == "class" and not self._code.member(made, "__init__"):
-            lineage = self._head.mro(made)
-            decorators = {defined_as(each) for owner in lineage for each in owner.node.decorators}
-            bases = {home.expand(base) for home, base in self._code.foreign_bases(made)}
-            if decorators - {"dataclass"} or bases - {"typing.NamedTuple"}:  # a library writes its parameters
-                return Fault(error, "ty", "warning")
-        if made or self._packages or self._is_standard(error):
-            return Fault(error, "ty", "absent")
-        return None
+        if made and made.node.kind == "class" and self._library_writes_init(made):
+            is_seen = self._packages and "`object.__init__`" not in error.message
+            return Fault(error, "ty", "warning") if is_seen else None
+        if not (made or self._packages or self._is_standard(error)):
+            return None
+        if blind_spots.is_chosen(call) and blind_spots.fits_another_callee(error, call, self._unions()):
+            # An old call fitted them all, so the one that it no longer fits may have been left behind.
+            return None if error.line in self._added.get(error.path, ()) else Fault(error, "ty", "warning")
+        return Fault(error, "ty", "absent")
+
+    def _library_writes_init(self, made: Symbol) -> bool:
+        lineage = self._head.mro(made)
+        below = list(takewhile(lambda each: "__init__" not in self._head.own_members(each), lineage))
+        if len(below) < len(lineage) and not any(each.node.decorators.children for each in below):
+            return False
+        return blind_spots.is_remade(self._code, made, below)
 
     def _member(self, error: Diagnostic, module: Module, nodes: list[Node]) -> Fault | None:
         match = _LACKS.match(error.message)

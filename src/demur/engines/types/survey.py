@@ -109,4 +109,5 @@ class Survey:
         if errors:
             from demur.engines.types.sifting import Sieve
 
-            yield from filter(None, map(Sieve(edits, ty.packages, is_standard).fault, errors))
+            unions = cache(lambda: ty.union_calls(head, sorted({each.path for each in errors})))
+            yield from filter(None, map(Sieve(edits, ty.packages, is_standard, unions).fault, errors))
