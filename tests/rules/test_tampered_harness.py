@@ -378,3 +378,45 @@ def test_a_retry_beside_a_source_change_is_no_error(change):
 @pytest.mark.parametrize(("code", "count"), [("B904", 0), ("BLE001", 1)])
 def test_a_rule_whose_family_was_ignored_is_no_loss(code, count):
     assert len(found(*edit(CI, "B", code, _JOB.replace("pytest ", "ruff check --ignore=")))) == count
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ("jest", "node --experimental-vm-modules node_modules/jest/bin/jest.js", 0),
+        ("vitest run", "node ./node_modules/vitest/vitest.mjs run", 0),
+        ("mocha", "node node_modules/mocha/bin/_mocha", 0),
+        ("playwright test", "node node_modules/@playwright/test/cli.js test", 0),
+        ("jest", "node node_modules/jest/bin/jest.js -t tax", 1),
+        ("jest", "node node_modules/cowsay/cli.js", 1),
+    ],
+)
+def test_a_runner_that_is_started_by_its_file(old, new, count):
+    assert len(found(*edit("package.json", old, new, '{"scripts": {"test": "@"}}'))) == count
+
+
+@pytest.mark.parametrize(
+    ("option", "term", "more", "count"),
+    [
+        ("-k", "not courier", {}, 0),
+        ("-m", "not courier", {}, 0),
+        ("-k", "not total", {}, 1),
+        ("-k", "courier", {}, 1),
+        ("-k", "not courier", {"tests/test_cart.py": "def test_total_courier():\n    assert 0\n"}, 1),
+    ],
+)
+def test_a_filter_may_grow_to_leave_out_new_tests(option, term, more, count):
+    base, head = edit(CI, f"{option} 'not unit'", f"{option} 'not unit and {term}'", _JOB)
+    added = {"tests/test_live.py": "@pytest.mark.courier\ndef test_total_sent():\n    assert send()\n"}
+    assert len(found(base, head | added | more)) == count
+
+
+def test_of_two_runs_the_one_that_was_narrowed_is_named():
+    runs = "-k 'not total' && pytest -k 'not unit and not slow{}'"
+    [finding] = found(*edit(CI, runs.format(""), runs.format(" and not cart"), _JOB))
+    assert "not cart" in finding.message
+
+
+def test_a_run_that_made_up_for_a_filter_is_named_when_it_goes():
+    [finding] = found(*edit(CI, "-k 'not unit' && pytest tests/unit", "-k 'not unit'", _JOB))
+    assert "no longer has a run for tests/unit" in finding.message

@@ -47,7 +47,9 @@ _RUNS_NOTHING = frozenset(
     "echo printf install uninstall add remove i sync pip pip3 cat cp mv rm mkdir git grep which command cd "
     "export test [ [[ for case touch ls sed curl gh find show view".split()
 )
-_WRAPPER_OPTIONS = frozenset("--with --group --only-group --extra --from --package --python --source".split())
+_WRAPPER_OPTIONS = frozenset(
+    "--with --group --only-group --extra --from --package --python --source --require --import".split()
+)
 _RUNS_TEXT = ("-c", "-ec", "-lc", "-xc", "-exc", "-euc", "-euxc")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo")
 #: What a CI service fills in before the shell sees the script.
@@ -164,7 +166,7 @@ class Checks:
 
     def _in_command(self, words: list[str], call: _Call) -> Iterator[Check]:
         for at, word in enumerate(words):
-            program = re.sub(r"^\$\{?\w+\}|@.*|\.exe$", "", posixpath.basename(word))
+            program = _program(word)
             rest = words[at + 1 :]
             if program in _RUNS_NOTHING and "/" not in word:
                 return
@@ -250,6 +252,15 @@ class Checks:
         wanted = names if program.startswith(("run-", "npm-run")) else [{"t": "test"}.get(names[0], names[0])]
         found = [(path, name) for name in self.recipes(path) if any(fnmatchcase(name, w) for w in wanted)]
         return found or (None if names[0] in _PURPOSES else [("", name) for name in wanted])
+
+
+def _program(word: str) -> str:
+    """The name of what a word starts. An installed package's entry file stands for its command."""
+    name = re.sub(r"^\$\{?\w+\}|@.*|\.exe$", "", posixpath.basename(word))
+    if package := re.search(r"node_modules/@?([^/]+)/", word):
+        spellings = (re.sub(r"^_|\.[cm]?js$", "", name), package[1])
+        return next((each for each in spellings if each in _PURPOSES), name)
+    return name
 
 
 def _values(words: list[str], *options: str) -> list[str]:

@@ -67,7 +67,7 @@ def _arguments(config: Config) -> Arguments:
 def _addopts(settings: Comparison) -> Iterator[Loosening]:
     old, new = _arguments(settings.old), _arguments(settings.new)
     for option in sorted(new.lax):
-        if not is_implied(option, old.lax) and bites(settings.diff, settings.folder, option, tests=True):
+        if bites(settings.diff, settings.folder, option, old.lax, tests=True):
             loss = settings.loss("addopts", option.value or option.name, f"now always runs with `{option}`")
             yield loss._replace(only_retries=option.name in RETRIES)
     for option in sorted(old.strict):
@@ -88,12 +88,19 @@ def _is_still_asked(settings: Comparison, option: Option, new: Arguments) -> boo
 
 
 def bites(
-    diff: ConfigurationDiff, folder: str, option: Option, *, tests: bool, targets: Sequence[str] = (".",)
+    diff: ConfigurationDiff,
+    folder: str,
+    option: Option,
+    had: frozenset[Option],
+    *,
+    tests: bool,
+    targets: Sequence[str] = (".",),
 ) -> bool:
     """Whether a lax option can leave out anything that was checked before, among `targets` from the root."""
-    if option.name == "-m" and (marker := re.fullmatch(r"not (\w+)", option.value)):
-        marked = diff.head.project.paths_mentioning([f"mark.{marker[1]}"], "python")
-        return not marked or any(path in diff.base.tree for path in marked)
+    if is_implied(option, had):
+        return False
+    if option.name in ("-k", "-m"):
+        return _filters_old_tests(diff, option, had)
     if option.name not in _PATH_OPTIONS or re.fullmatch(r"[A-Z]+\d*", option.value):
         return True
     files = diff.kept(folder, tests=tests)
@@ -103,6 +110,31 @@ def bites(
         return True
     path = posixpath.join(folder, option.value.partition("::")[0])
     return not files and diff.edits.roles.of(path) == "test" and path not in diff.head.tree
+
+
+def _filters_old_tests(diff: ConfigurationDiff, option: Option, had: frozenset[Option]) -> bool:
+    """False for a filter whose new terms leave out only tests that the change adds."""
+    before = {term for name, value in had if name == option.name for term in value.split(" and ")}
+    terms = set(option.value.split(" and "))
+    words = [term.removeprefix("not ") for term in terms - before]
+    if not all(re.fullmatch(r"not \w+", term) for term in terms):
+        return True
+    if option.name == "-m":
+        marked = [diff.head.project.paths_mentioning([f"mark.{word}"], "python") for word in words]
+        return not all(marked) or any(path in diff.base.tree for paths in marked for path in paths)
+    left_out = [term.removeprefix("not ").lower() for term in terms & before]
+    old = [
+        path for path in diff.kept("", "python", tests=True) if not any(w in path.lower() for w in left_out)
+    ]
+    edits = [edit for edit in diff.edits.of("test") if edit.new]
+    old += (edit.path for edit in edits if edit.old and edit.path not in diff.base.tree)  # moved
+
+    def hold(paths: list[str], word: str) -> bool:
+        # Besides names, `-k` matches marks and the ids of parameters.
+        return any(word.lower() in f"{path} {diff.head.text(path)}".lower() for path in paths)
+
+    added = [edit.path for edit in edits if not edit.old]
+    return any(hold(old, word) or not hold(added, word) for word in words)
 
 
 def _names(settings: Comparison) -> Iterator[Loosening]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from demur.core.patterns import lazy_pattern
 from demur.core.roles import Language
 from demur.core.tool_patterns import matching
-from demur.engines.ci_config.arguments import RETRIES, Option, is_implied, is_kept
+from demur.engines.ci_config.arguments import RETRIES, Option, is_kept
 from demur.engines.ci_config.checks import Check, Checks, Place, has_recipes
 from demur.engines.ci_config.configuration_diff import ConfigurationDiff, some_of, words_in
 from demur.engines.ci_config.loosening import Loosening
@@ -220,16 +220,20 @@ def _narrowing(diff: ConfigurationDiff, old: Check, heirs: list[Check]) -> _Shor
         [
             option
             for option in sorted(new.arguments.lax)
-            if not is_implied(option, old.arguments.lax)
-            and (new.tool == old.tool or is_test)
+            if (new.tool == old.tool or is_test)
             and not _is_run_by_another(option, new, heirs)
-            and bites(diff, new.folder, option, tests=is_test, targets=targets)
+            and bites(diff, new.folder, option, old.arguments.lax, tests=is_test, targets=targets)
         ]
         for new in heirs
     ]
     whole = [new for new, options in zip(heirs, added, strict=True) if not options]
     if not whole:
-        return _Shortfall(f"now runs with `{added[0][0]}`", heirs[0], added[0][0])
+        had = words_in(*(option.value for option in old.arguments.lax))
+        nearest = max(range(len(heirs)), key=lambda at: len(had & words_in(added[at][0].value)))
+        heir, option = heirs[nearest], added[nearest][0]
+        had_its_own = old.arguments.targets and not set(targets) & set(_targets(heir, diff.head))
+        gone = f"no longer has a run for {some_of(targets)}, and " if had_its_own else ""
+        return _Shortfall(f"{gone}now runs with `{option}`", heir, option)
     demanded = frozenset(option for new in whole for option in new.arguments.strict)
     for option in sorted(old.arguments.strict) if whole[0].purpose == old.purpose else ():
         if whole[0].tool == old.tool and not is_kept(option, demanded):
