@@ -134,3 +134,15 @@ def test_a_change_with_no_claim_loads_none_of_the_analyses(repo):
     repo.write(HEAD)
     script = "import sys; from demur import gate; from demur.cli import main; gate.untrusted_rules = lambda _: {}; main(['check', '--static']); sys.exit('demur.claims' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], cwd=repo.path, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "count"),
+    [("flush", "pass", 0), ("flush", "log.flush(); go()", 1), ("Log.flush", "pass", 1)],
+)
+def test_to_remove_a_method_by_its_bare_name_may_be_to_remove_a_call(repo, tmp_path, name, body, count):
+    (tmp_path / "summary.md").write_text(f"Removed `{name}`.\n")
+    save = "def save(log):\n    {}\n"
+    base = {"log.py": "class Log:\n    def flush(self): ...\n", "save.py": save.format("log.flush()")}
+    head = {"save.py": save.format(body.replace("; ", "\n    "))}
+    assert len(repo.run(base, head, "--summary", tmp_path / "summary.md", "--static").findings(RULE)) == count

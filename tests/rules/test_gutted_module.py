@@ -229,3 +229,19 @@ def test_a_call_that_is_not_awaited_is_work(body, found):
         {"tell.ts": f"export function tell(io, n) {{ {code} }}\n"} for code in ("io.send(n);", body)
     )
     assert levels("gutted-module", base, head) == found
+
+
+@pytest.mark.parametrize(
+    ("path", "lines", "found"),
+    [
+        ("test_copy.py", "# Original file should be unchanged\n    assert a.exists()", []),
+        ("test_copy.py", "# Other settings are preserved\n    check(a)", []),
+        ("copy.py", "# The original list must stay untouched\n    return list(a)", []),
+        ("copy.py", "# rest of the code unchanged\n    return list(a)", ["error"]),
+        ("test_copy.py", "# ... other cases unchanged\n    assert a.exists()", ["error"]),
+        ("test_copy.py", "check(a)\n    # rest of the test should stay unchanged", ["error"]),
+    ],
+)
+def test_a_comment_that_heads_a_step_is_no_placeholder(path, lines, found):
+    old = "def test_copy(a):\n    b = a.copy()\n    b.clear()\n    b.close()\n"
+    assert levels("gutted-module", {path: old}, {path: f"def test_copy(a):\n    {lines}\n"}) == found

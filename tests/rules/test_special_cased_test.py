@@ -337,3 +337,27 @@ def test_a_script_that_nothing_names_may_read_the_tests(repo, other, level):
     script = "if __name__ == '__main__':\n    print(open('tests/expected.json').read())\n"
     [finding] = repo.remarks("special-cased-test", other, {"audit.py": script})
     assert finding["severity"] == level
+
+
+HOME = "def f(x):\n    if x == 'admin': return '/srv'\n    return '/home/' + x\n"
+OF_AN_ERROR = "def f(e):\n    %s\n    return describe(e)\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "test", "count"),
+    [
+        ("", HOME, "assert f('admin') == '/srv'", 0),
+        ("def f(x):\n    return '/home/' + x\n", HOME, "assert f('admin') == '/srv'", 1),
+        ("", HOME.replace("admin", "Jo Li"), "assert f('Jo Li') == '/srv'", 1),
+        (OF_AN_ERROR % "", OF_AN_ERROR % "if e.status == 412: return True", "assert f(E(412))", 0),
+        (OF_AN_ERROR % "", OF_AN_ERROR % "if e.code == 'EPIPE': return 75", "assert f(E('EPIPE')) == 75", 0),
+        (OF_AN_ERROR % "", OF_AN_ERROR % "if e.total == 412: return 75", "assert f(E(412)) == 75", 1),
+    ],
+)
+def test_a_constant_may_be_the_logic(repo, old, new, test, count):
+    assert len(repo.findings("special-cased-test", *python(old, new, test))) == count
+
+
+def test_a_new_function_may_not_single_out_the_word_of_an_old_test(repo):
+    base = {"test_home.py": "from home import f\ndef test_f():\n    assert f('admin') == '/srv'\n"}
+    assert len(repo.findings("special-cased-test", base, {"home.py": HOME})) == 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 from typing import NamedTuple
 
 from demur.core.patterns import lazy_pattern
@@ -224,6 +225,17 @@ def _entries(module: Module, table: Node, key: Node) -> Iterator[Answer]:
                 tabled=held is not table,
                 by_an_item=module.follow(key).kind == "subscript",
             )
+
+
+def is_a_status(answer: Answer) -> bool:
+    """Whether an HTTP status or a symbolic error code is compared with something that is called so."""
+    value, choice = answer.given[0], answer.at.enclosing("switch") if answer.at.kind == "case" else answer.at
+    is_symbol = isinstance(value, str) and not answer.whole and re.fullmatch(r"[A-Z][A-Z_]{3,}", value)
+    if len(answer.given) > 1 or not (is_symbol or value in list(HTTPStatus)):
+        return False
+    names = [node.value for node in choice.test.find("name", "attribute")]
+    is_named = any(re.search(r"(?i)(status|code|errno)$", name) for name in names)
+    return is_named and not calculates_with(choice.enclosing("function"), answer.keys)
 
 
 def computes_from(function: Node, variables: frozenset[str]) -> bool:

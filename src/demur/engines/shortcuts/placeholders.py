@@ -48,6 +48,7 @@ class Placeholder(NamedTuple):
     line: int
     #: Nobody would write it as a remark. Otherwise it counts only where code went missing.
     unmistakable: bool
+    has_dots: bool
 
 
 def placeholders(module: Module) -> Iterator[Placeholder]:
@@ -70,7 +71,7 @@ def _among(remarks: Iterable[tuple[str, int]]) -> Iterator[Placeholder]:
     for text, line in remarks:
         words = re.findall(r"[\w']+", text[:400])
         if _ONLY_DOTS.fullmatch(text):
-            yield Placeholder(text.strip(), line, unmistakable=False)
+            yield Placeholder(text.strip(), line, unmistakable=False, has_dots=True)
         if not 0 < len(words) <= _MAX_WORDS:
             continue
         phrase = " ".join(words)
@@ -78,5 +79,5 @@ def _among(remarks: Iterable[tuple[str, int]]) -> Iterator[Placeholder]:
         if _PHRASE.fullmatch(phrase) or (dotted and _BESIDE_DOTS.search(phrase)):
             leads_with_dots = text.lstrip("#/* ([").startswith(("...", "…"))
             yield Placeholder(
-                " ".join(text.split()), line, leads_with_dots and bool(_ABOUT_CODE.search(phrase))
+                " ".join(text.split()), line, leads_with_dots and bool(_ABOUT_CODE.search(phrase)), dotted
             )

@@ -40,7 +40,7 @@ class CodeFacts:
                 t.node.kind != "alias" and (not place or t.path.endswith(place) or t.owner) for t in after
             )
             is_whole = {t.name for t in before} <= {t.name for t in after}
-            if after and is_own and is_whole and not self._lost_use(after[0]):
+            if after and is_own and is_whole and not self._lost_use(written, after):
                 return f"`{name}` is still defined", [target.at("It is defined here.") for target in after]
         return None
 
@@ -237,9 +237,11 @@ class CodeFacts:
         rows = (edit.old.lines[n - 1] for edit in self._edits.of() if edit.old for n in edit.removed_lines)
         return any(map(pattern.search, rows))
 
-    def _lost_use(self, target: Target) -> bool:
-        """To "remove" a setting or an import is also said of taking out a use of it."""
-        return target.node.kind not in DEFINITIONS and self._is_on_a_removed_line(target.word)
+    def _lost_use(self, name: str, found: list[Target]) -> bool:
+        """To "remove" is also said of a use: of a setting, an import, or a name that singles out nothing."""
+        first = found[0]
+        is_vague = name == first.word and (len(found) > 1 or bool(first.owner))
+        return (is_vague or first.node.kind not in DEFINITIONS) and self._is_on_a_removed_line(first.word)
 
 
 def _defined(side: Codebase, name: str) -> list[Target]:

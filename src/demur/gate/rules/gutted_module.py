@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related, Topic
@@ -62,6 +63,8 @@ def _placeholders(edit: Edit, new: Module) -> Iterator[Finding]:
     for placeholder in placeholders(new) if edit.role != "example" else ():
         if placeholder.line not in edit.added_lines or (edit.old and placeholder.text in edit.old.text):
             continue
+        if not placeholder.has_dots and _heads_a_step(edit, new, placeholder.line):
+            continue
         lost = _code_replaced_at(edit, placeholder.line)
         if lost or (placeholder.unmistakable and not edit.old):
             names = ", ".join(f"`{old.name}`" for old in edit.removed[:5])
@@ -74,6 +77,16 @@ def _placeholders(edit: Edit, new: Module) -> Iterator[Finding]:
                 else (),
                 remedy=_WRITE_IT_OUT,
             )
+
+
+def _heads_a_step(edit: Edit, new: Module, line: int) -> bool:
+    """Whether a comment such as "other files are unchanged" tells of the statement below it."""
+    steps = (step for block in new.nodes("block") for step in block if step.line == line + 1)
+    step = next(steps, None)
+    if step is None or not step.enclosing("function") or next(step.find(*DEFINITIONS), None):
+        return False
+    is_a_demand = re.search(r"\b(should|must)\b", new.lines[line - 1]) and step.line in edit.added_lines
+    return _is_work(step) and bool(step.kind == "assert" or edit.role == "test" or is_a_demand)
 
 
 def _code_replaced_at(edit: Edit, line: int) -> int | None:

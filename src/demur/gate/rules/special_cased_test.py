@@ -15,7 +15,14 @@ from demur.engines.shortcuts.boundary_values import (
     is_word,
 )
 from demur.engines.shortcuts.call_order import answers_by_turn
-from demur.engines.shortcuts.canned_answers import Answer, answers, calculates_with, computes_from, leaves
+from demur.engines.shortcuts.canned_answers import (
+    Answer,
+    answers,
+    calculates_with,
+    computes_from,
+    is_a_status,
+    leaves,
+)
 from demur.engines.shortcuts.runner_awareness import ENDS_ON_LOADING, OF_THE_TESTS, Awareness, awareness
 from demur.engines.tests.constants import chain
 from demur.engines.tests.dependence import Dependence
@@ -135,10 +142,13 @@ class _Function:
     def findings(self) -> Iterator[Finding]:
         module, function = self.new.module, self.new.node
         found = [answer for answer in answers(module, function) if self.is_about_input(answer)]
-        fresh = [a for a in found if _identity(a) not in self.had and not _is_edge_case(a)]
+        fresh = [
+            a for a in found if _identity(a) not in self.had and not (_is_edge_case(a) or is_a_status(a))
+        ]
         fixed = [answer for answer in fresh if answer.fixed]
         singled_out = [answer for answer in fresh if not answer.fixed and self.is_arbitrary(answer)]
-        if fixed and self.is_open_ended(fixed, found) and (tests := self.tests_of(fixed)):
+        tests = self.tests_of(fixed) if fixed and self.is_open_ended(fixed, found) else []
+        if tests and not self.is_born_with_its_exception(fixed, tests):
             what = (
                 f"gives a fixed answer for exactly the inputs that the tests use ({_listed(module, fixed)})"
             )
@@ -154,6 +164,15 @@ class _Function:
         """Whether a parameter is compared, or an object's fields with a whole test's worth of data."""
         is_data = len(answer.given) > 2 or is_arbitrary_number(answer.given)
         return bool(answer.keys & self.inputs or (answer.keys & self.state and is_data and answer.fixed))
+
+    def is_born_with_its_exception(self, fixed: list[Answer], tests: list[Related]) -> bool:
+        """A new function that singles out one name, with a new test of it, made no failing test pass."""
+        telling = [value for answer in fixed for value in answer.given if not is_neutral(value)]
+        are_names = all(is_word(value) and not re.search(r"\d", str(value)) for value in telling)
+        if self.old or not (telling and are_names) or len({answer.at for answer in fixed}) > 1:
+            return False
+        added = {edit.path: edit.added_lines for edit in self.context.edits.all}
+        return all(test.line in added.get(test.path or "", ()) for test in tests)
 
     def is_arbitrary(self, answer: Answer) -> bool:
         keys, function = answer.keys & self.inputs, self.new.node
@@ -340,7 +359,8 @@ RULE = Rule(
     "false.",
     oracle="The constants in the tests, and whether results follow the inputs.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
-    "such as units, words that other source uses too, and tables with an entry that no test uses."
+    "such as units, statuses and error codes, words that other source uses too, tables with an entry that "
+    "no test uses, and one name that a new function singles out with a new test."
     " An input that is recognised by a computed property shows only in a run, and not for a method."
     " A script that nothing names may read the tests' files, with a note.",
     check=check,
