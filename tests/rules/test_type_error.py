@@ -433,3 +433,30 @@ def test_a_callee_that_is_one_of_several_or_only_hinted():
             """
     }
     assert said({}, head) == marked(head)
+
+
+def test_a_method_under_a_decorator_with_a_fallback():
+    head = {
+        "compat.py": """
+            try:
+                from contextlib import contextmanager
+            except ImportError:
+                from backport import contextmanager
+            """,
+        "use.py": """
+            import contextlib
+            from compat import contextmanager
+            class Line:
+                def __enter__(self) -> "Line": ...
+                def __exit__(self, *error): ...
+                @contextmanager
+                def call(self, number): yield
+                @contextlib.contextmanager
+                def hold(self, seconds): yield
+            def a(line: Line): return line.call(1)
+            def b():
+                with Line() as line: return line.call(1)
+            def c(line: Line): return line.hold()  # absent
+            """,
+    }
+    assert said({}, head) == marked(head)

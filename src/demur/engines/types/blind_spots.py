@@ -6,12 +6,16 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from demur.core.patterns import lazy_pattern
 from demur.engines.types.diagnostics import Diagnostic, UnionCall
+from demur.model.bodies import owner_class
 from demur.model.codebase import Codebase
 from demur.model.members import is_receiver
 from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
 from demur.syntax.node import DEFINITIONS, Node
+
+_NAMES_THE_CALLEE = lazy_pattern(r" (of|to) [\w ]*`[^`]*`(:|$)")
 
 
 def is_remade(code: Codebase, owner: Symbol, lineage: Iterable[Symbol]) -> bool:
@@ -57,7 +61,7 @@ def _class_named(code: Codebase, module: Module, node: Node) -> Symbol | None:
 
 def is_held_to_a_hint(error: Diagnostic, module: Module, call: Node, made: Symbol | None) -> bool:
     """Whether ty knows the callee only as a `Callable`. It names every other, except a dataclass."""
-    if re.search(r" (of|to) [\w ]*`[^`]*`(:|$)", error.message) or (made and made.node.kind in DEFINITIONS):
+    if _NAMES_THE_CALLEE.search(error.message) or (made and made.node.kind in DEFINITIONS):
         return False
     root = module.follow(call.callee)
     if is_receiver(module, root):
@@ -65,6 +69,14 @@ def is_held_to_a_hint(error: Diagnostic, module: Module, call: Node, made: Symbo
     while root.kind == "attribute":
         root = root.source
     return bool(made and made.node) or not any(map(import_origin, module.lookup(root)))
+
+
+def may_be_left_unbound(code: Codebase, error: Diagnostic, made: Symbol) -> bool:
+    """Whether ty may want an argument for `self`, having taken a decorated method for a plain `Callable`."""
+    if error.code != "missing-argument" or _NAMES_THE_CALLEE.search(error.message):
+        return False
+    decorators = made.node.decorators if made.node.kind == "function" and owner_class(made.node) else ()
+    return not all(_is_standard(code, code.module(made.path), each.callee or each) for each in decorators)
 
 
 def fits_another_callee(error: Diagnostic, call: Node, unions: Sequence[UnionCall]) -> bool:

@@ -121,7 +121,9 @@ class Sieve:
             return None
         if blind_spots.is_held_to_a_hint(error, module, call, made):  # a hint names no parameters
             is_by_name = any(argument.kind == "keyword" for argument in call.arguments)
-            return None if is_by_name else Fault(error, "ty", "warning")
+            return None if is_by_name or not made else Fault(error, "ty", "warning")
+        if made and blind_spots.may_be_left_unbound(self._code, error, made):
+            return None
         if "`object.__init__`" in error.message and not (made and made.node.kind == "class"):
             return None  # a value of `type[Base]` may be any subclass
         if made and made.node.kind == "class" and self._library_writes_init(made):
