@@ -98,14 +98,46 @@ def shipments(*kinds):
     return {"send.py": "def send(bus):\n" + "".join(f'    bus.emit({{"kind": "{k}"}})\n' for k in kinds)}
 
 
-def test_the_code_after_the_tests_is_the_case_of_one_variant_only(warnings):
-    base = {"ship.py": SHIPPING}
-    assert warnings(base | shipments("van", "rail"), shipments("van", "rail", "post")) == []
-    assert warnings(base | shipments("van", "rail", "post"), shipments("van", "rail", "post", "drone"))
+def test_the_code_after_the_tests_is_the_case_of_one_variant_only(findings):
+    base, three = {"ship.py": SHIPPING}, shipments("van", "rail", "post")
+    assert variants(findings, base | shipments("van", "rail"), three) == []
+    assert variants(findings, base | three, shipments("van", "rail", "post", "drone"))
 
 
-def test_an_old_migration_is_no_dispatcher(warnings):
+def test_with_no_intent_only_a_lost_case_is_a_warning(warnings):
+    plain, full = (SWITCH.replace("MORE", more) for more in ("", 'case "cleared": return {};'))
+    assert warnings({"e.ts": EMITS, "r.ts": plain}, {"e.ts": EMITS + CLEARS}) == []
+    assert warnings({"e.ts": EMITS + CLEARS, "r.ts": full}, {"r.ts": plain})
+
+
+@pytest.mark.parametrize(
+    ("last", "is_found"),
+    [("throw parcel.error", False), ("return post(parcel.label)", False), ("throw Error()", True)],
+)
+def test_a_default_may_deal_with_the_rest(findings, last, is_found):
+    route = """export function route(parcel) {
+      switch (parcel.kind) {
+        case "van": return drive(parcel.label);
+        case "rail": return load(parcel.label);
+        %s
+      }
+      %s
+    }""" % ((f"default: {last};", "") if "post" in last else ("", last))
+    old = 'export const a = () => emit({ kind: "van" }), b = () => emit({ kind: "rail" });\n'
+    new = old + 'export const c = (error) => emit({ kind: "lost", error });\n'
+    assert bool(variants(findings, {"e.ts": old, "r.ts": route}, {"e.ts": new})) == is_found
+
+
+@pytest.mark.parametrize(("between", "is_found"), [("", True), ("}\nexport class Bell {", False)])
+def test_each_class_has_its_own_events(findings, between, is_found):
+    door = 'export class Door {\n  a() { this.emit("opened"); }\n  b() { this.emit("closed"); }\n%s}\n'
+    watch = 'export function see(e) { switch (e) { case "opened": return 1; case "closed": return 2; } }\n'
+    head = {"door.ts": door % (between + '\n  c() { this.emit("sounded"); }\n')}
+    assert bool(variants(findings, {"door.ts": door % "", "watch.ts": watch}, head)) == is_found
+
+
+def test_an_old_migration_is_no_dispatcher(findings):
     choices = 'CHOICES = [("van", "Van"), ("rail", "Rail")]\n'
     old, new = shipments("van", "rail"), shipments("van", "rail", "post")
-    assert warnings({"app/migrations/0001_first.py": choices} | old, new) == []
-    assert warnings({"app/models.py": choices} | old, new)
+    assert variants(findings, {"app/migrations/0001_first.py": choices} | old, new) == []
+    assert variants(findings, {"app/models.py": choices} | old, new)

@@ -27,13 +27,6 @@ LOADER = (
     "class Shelf:\n    def %s(self):\n        return [b.title for b in self.load() if b.year > 1900]\n\n%s"
 )
 HOOK = "    def %s(self):\n        return []\n"
-OUTCOME = """export function settle(outcome) {
-  if (outcome.kind === "paid") return;
-  if (outcome.kind === "waiting") throw new Later();
-  throw %s;
-}
-"""
-PAY = 'export const pay = () => emit({ kind: "paid" }), wait = () => emit({ kind: "waiting" });\n'
 CONFLICT = "SAMPLE = '''\n<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n'''\n"
 HEADERS = "export function send(token) {\n  const all = {};\n  %s\n  log.push(token);\n  return all;\n}\n"
 COPY = "export function copy(all, to) {\n  for (const key of all) {\n    %s\n    to[key] = 1;\n  }\n}\n"
@@ -109,10 +102,6 @@ TWINS = {
     "two methods that swap names": Twins(
         "gutted-module", {"shelf.py": LOADER % ("_titles", HOOK % "titles")}, {"shelf.py": "@@"},
         LOADER % ("titles", HOOK % "_titles"), f"class Shelf:\n{HOOK % '_titles'}\n{HOOK % 'titles'}"),
-    "a last case that throws the variant's own error": Twins(
-        "unhandled-variant", {"pay.ts": PAY, "settle.ts": OUTCOME % "new Error('unknown')"},
-        {"pay.ts": PAY + 'export const fail = (error) => emit({ kind: "failed", error });\n', "settle.ts": OUTCOME % "@@"},
-        "outcome.error", "new Error('unknown')"),
     "a method that subclasses are to implement": Twins(
         "unfinished-code", {},
         {"base.py": 'class Base:\n    def read(self):\n        """@@ implement this."""\n        raise NotImplementedError\n'},

@@ -114,11 +114,14 @@ def _strict_look_ups(module: Module, function: Node) -> set[tuple[int, int]]:
         for test in _own(function, "compare")
         if test.value in ("in", "not in") and not any(test.enclosing("if").find("raise"))
     }
-    refuses = any(_own(function, "raise"))
+    tests = (choice.test for choice in _own(function, "if") if any(choice.find("raise")))
+    refused = {part.shape for test in tests for node in test.walk() for part in module.follow(node).walk()}
     reads = (
         node
         for node in _own(function, "subscript", "call")
-        if (node.kind == "subscript" and module.language == "python") or refuses or _is_relied_on(node)
+        if (node.kind == "subscript" and module.language == "python")
+        or _is_relied_on(node)
+        or ((found := _look_up(node)) and found[0].shape in refused)
     )
     return {(found[0].shape, found[1].shape) for found in map(_look_up, reads) if found} - asked
 

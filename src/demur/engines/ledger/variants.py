@@ -39,8 +39,6 @@ class Unhandled(NamedTuple):
     dispatcher: Dispatcher
     #: The tags of the same family that it does handle.
     handled: list[Tag]
-    #: It has a case for each tag of the family but the new ones, or the change took this one's case away.
-    was_complete: bool
 
 
 class Variants:
@@ -76,13 +74,14 @@ class Variants:
             {
                 tag
                 for d in self._dispatching(side)
-                if side is self._new or not is_only_data(d)
+                if side is self._new or not _is_only_data(d)
                 for tag in d.tags
             }
             for side in (self._old, self._new)
         )
-        self._uncased = before - after
-        for tag in sorted(self._uncased)[:_MOST_TAGS]:
+        #: The tags whose case the change took away.
+        self.uncased = before - after
+        for tag in sorted(self.uncased)[:_MOST_TAGS]:
             for emission in self._emitted(_mentioning(self._head, tag)):
                 if emission.tag == tag:
                     found.setdefault(tag, emission)
@@ -92,30 +91,13 @@ class Variants:
         for emission in self.suspects:
             tag = emission.tag
             if found := self._passed_over(emission, self._siblings(emission)) or self._by_value(emission):
-                if tag not in self._uncased and self._had & self._aliases(tag):
+                if tag not in self.uncased and self._had & self._aliases(tag):
                     continue  # a literal gave way to the constant that holds it
-                is_old_news = tag not in self._uncased and any(
+                is_old_news = tag not in self.uncased and any(
                     old.tag == tag for old in self._emitted(_mentioning(self._base, tag))
                 )
                 if not is_old_news or not self._handlers(tag):
                     yield found
-
-    def is_known(self, emission: Emission, dispatcher: Dispatcher) -> bool:
-        """Whether the file gave this string to a call before, or a table lacks what other code handles."""
-        if emission.tag in self._uncased:
-            return False
-        old = self._base.module(emission.module.path)
-        texts = (text for text in old.nodes("constant") if text.enclosing("call")) if old else ()
-        was_sent = not emission.tag.owner and any(text.value == emission.tag.name for text in texts)
-        return was_sent or (
-            dispatcher.node.kind == "dict" and not emission.tag.owner and bool(self._handlers(emission.tag))
-        )
-
-    def is_new(self, dispatcher: Dispatcher) -> bool:
-        """Whether it is in a new file, and no changed file dispatched on two of its tags before."""
-        olds = self._dispatching(self._old)
-        is_heir = any(len(old.tags & dispatcher.tags) > 1 for old in olds)
-        return dispatcher.module.path not in self._base.tree and not is_heir
 
     def _handlers(self, tag: Tag) -> list[Dispatcher]:
         aliases = self._aliases(tag)
@@ -147,7 +129,7 @@ class Variants:
         same_channel = (
             e
             for e in self._emitted([emission.module, *self._new, *self._old])
-            if e.channel == emission.channel
+            if e.channel == emission.channel and _is_same_emitter(e, emission)
         )
         near = {e.tag for e in same_channel if e.tag.owner == tag.owner} - {tag}
         return near or self._sent_the_same_way(emission) - {tag}
@@ -174,7 +156,7 @@ class Variants:
             [path for path in paths if self._head.roles.of(path) == "source"][:_MOST_FILES]
         )
         alike = (e for e in self._emitted(modules) if e.channel == emission.channel and _sender(e) == sender)
-        return {e.tag for e in alike if e.tag.owner == emission.tag.owner}
+        return {e.tag for e in alike if e.tag.owner == emission.tag.owner and _is_same_emitter(e, emission)}
 
     def _passed_over(self, emission: Emission, siblings: set[Tag]) -> Unhandled | None:
         votes: Counter[str] = Counter()
@@ -182,15 +164,12 @@ class Variants:
             votes.update(_paths(self._head, sibling))
         least = max(1, _COVERS * min(len(siblings), _MOST_SIBLINGS))
         paths = [path for path, count in votes.most_common(_MOST_FILES) if count >= least]
-        older = set() if emission.tag in self._uncased else siblings - {new.tag for new in self.suspects}
         candidates = [
-            Unhandled(
-                emission, dispatcher, sorted(dispatcher.tags & siblings), _covers(dispatcher, older, emission)
-            )
+            Unhandled(emission, dispatcher, sorted(dispatcher.tags & siblings))
             for dispatcher in self._dispatching(self._head_modules(paths))
             if _belongs_to(dispatcher, siblings) and _is_meant_for(dispatcher, emission)
             if not (siblings <= dispatcher.tags and _ends_in_the_last_case(dispatcher, emission))
-            if not _throws_its_field(dispatcher, emission)
+            if not (_throws_its_field(dispatcher, emission) or _default_does_the_work(dispatcher))
             if not migration_at(self._head, dispatcher.module.path)  # it lists the kinds of its day
         ]
         if not candidates:
@@ -236,7 +215,7 @@ def _mentioning(project: Project, tag: Tag) -> list[Module]:
     return [module for path in _paths(project, tag)[:_MOST_FILES] if (module := project.module(path))]
 
 
-def is_only_data(dispatcher: Dispatcher) -> bool:
+def _is_only_data(dispatcher: Dispatcher) -> bool:
     """Whether it is a table with a row that holds no code."""
     return dispatcher.node.kind == "dict" and not all(
         row.kind == "function" or row.source.kind == "function" or row.source.dotted
@@ -244,16 +223,34 @@ def is_only_data(dispatcher: Dispatcher) -> bool:
     )
 
 
-def _covers(dispatcher: Dispatcher, tags: set[Tag], emission: Emission) -> bool:
-    """Whether each tag has a case, where the code after the tests may be the case of one."""
-    left = tags - dispatcher.tags
-    return not left or (len(left) == 1 and _ends_in_the_last_case(dispatcher, emission))
+def _is_same_emitter(one: Emission, other: Emission) -> bool:
+    """`this.emit` in two classes is two emitters, each with its own listeners."""
+    are_own = all(_sender(each).rpartition(".")[0] in ("this", "self") for each in (one, other))
+    return not are_own or one.node.enclosing("class").value == other.node.enclosing("class").value
+
+
+def _default_does_the_work(dispatcher: Dispatcher) -> bool:
+    """Whether every case of a switch, the default too, gives the same values to a call."""
+    cases = (
+        [case for case in dispatcher.node.body if case.body.children]
+        if dispatcher.node.kind == "switch"
+        else []
+    )
+    given = [
+        {tuple(a.shape for a in call.arguments) for call in case.body.find("call") if call.arguments}
+        for case in cases
+    ]
+    has_default = any(not case.target and not any(case.find("raise")) for case in cases)
+    if not (has_default and len(cases) > 1):
+        return False
+    subject = {(part.shape,) for part in dispatcher.node.test.walk()}  # which a default also just reports
+    return bool(set.intersection(*given) - subject)
 
 
 def _belongs_to(dispatcher: Dispatcher, siblings: set[Tag]) -> bool:
     shared = len(dispatcher.tags & siblings)
     node = dispatcher.node
-    if is_only_data(dispatcher) and (shared < len(siblings) or not any(t.owner for t in siblings)):
+    if _is_only_data(dispatcher) and (shared < len(siblings) or not any(t.owner for t in siblings)):
         return False
     if shared == 1 < min(len(siblings), len(dispatcher.tags - siblings)):
         return False  # two vocabularies that have one word in common

@@ -26,6 +26,7 @@ from demur.syntax.module import Module
 from demur.syntax.node import Node
 
 _STAR_DEPTH = 6
+_BUILD_TOOLS = ("setuptools", "hatch", "poetry", "flit", "pdm", "uv", "maturin")
 #: Python callers name the arguments after so many.
 _USUAL_POSITIONS = 4
 
@@ -37,7 +38,7 @@ class Break(NamedTuple):
     path: str
     line: int | None
     is_gone: bool = False
-    #: The old code said that it would go.
+    #: The code says that it would go, or that it is not for users.
     was_deprecated: bool = False
     #: Only a call that passes a long row of options by position meets it.
     is_remote: bool = False
@@ -138,8 +139,10 @@ class PublicApi:
         """A name in an inner Python module counts if it is listed or documented, or if nothing else is."""
         module = self._base.module(entry)
         tops = ImportGraph(self._base).packages_above(entry)
-        if not module or module.language != "python" or entry in tops[-1:] or not tops:
+        if not module or module.language != "python" or entry in tops[-1:]:
             return True
+        if not tops:
+            return self._is_packaged(entry)
         project = table(settings_in(self._documents, "pyproject.toml"), "project")
         # A program that offers only a command lists names for its own use.
         if listed_in_all(module) and ("scripts" not in project or self._offered(tops[-1])):
@@ -149,6 +152,20 @@ class PublicApi:
         stem = self._base.python_imports.dotted_name(entry)
         spellings = [f"{stem}.{name}", f"{stem} import {name}", f"automodule:: {stem}\n", f"::: {stem}\n"]
         return bool(self._base.tree.search_among(self._docs, spellings))
+
+    def _is_packaged(self, path: str) -> bool:
+        """Whether a Python file outside any package is built in, and is not a script beside the library."""
+        manifests = ("pyproject.toml", "setup.py", "setup.cfg")
+        home = next(
+            (f for f in folders_above(path) if any(self._documents.has(f + m) for m in manifests)), ""
+        )
+        top = path.removeprefix(home).partition("/")[0].removesuffix(".py")
+        data = settings_in(self._documents, home + manifests[0])
+        listed = [data.get("project"), *(table(data, "tool", each) for each in _BUILD_TOOLS)]
+        text = "\n".join([str(listed), *(self._documents.text(home + each) for each in manifests[1:])])
+        is_named = re.search(rf"(?i)(?<!\w){re.escape(top).replace('_', '[-_]')}(?!\w)", text)
+        others = (p for p in self._base.tree.entries if p.startswith(home) and p.endswith("/__init__.py"))
+        return top == "src" or bool(is_named) or not any(self._base.roles.of(p) == "source" for p in others)
 
     def _compare(self, entry: str, name: str) -> Iterator[Break]:
         heir = self._heir_of(entry)
@@ -165,7 +182,8 @@ class PublicApi:
                 path, line = (
                     (entry, own.line) if own else (place.path, place.node.line) if place else (entry, None)
                 )
-                yield Break(name, "is no longer exported", path, line, True, self._is_deprecated(old))
+                is_withdrawn = self._is_deprecated(old) or self._is_now_internal(old)
+                yield Break(name, "is no longer exported", path, line, True, is_withdrawn)
         elif old and new and old.node.kind == new.node.kind == "function":
             yield from self._of_function(name, old, new)
         elif old and new and old.node.kind == new.node.kind == "class" and not old.instance:
@@ -209,8 +227,20 @@ class PublicApi:
     def _of_function(self, name: str, old: Symbol, new: Symbol) -> Iterator[Break]:
         is_plain = not ((old.node.flags | new.node.flags) & {"signature", "set"})
         if is_plain and (what := _misfit(old.node, new.node, by_name=old.path.endswith(".py"))):
-            is_remote = old.path.endswith(".py") and _only_shifts_late_options(old.node, new.node)
+            is_remote = (
+                old.path.endswith(".py")
+                and what.endswith("position")
+                and _only_shifts_late_options(old.node, new.node)
+            )
             yield Break(name, what, new.path, new.node.line, False, self._is_deprecated(old), is_remote)
+
+    def _is_now_internal(self, old: Symbol | None) -> bool:
+        """Whether the comment just above its definition now says `@internal`."""
+        module = self._head.module(old.path) if old and old.path in self._head.tree else None
+        if not (old and module):
+            return False
+        lines = {binding.node.line for binding in module.top.get(old.name, ())}
+        return any(each.end_line + 1 in lines and "@internal" in each.text for each in module.comments)
 
     def _is_deprecated(self, symbol: Symbol | None) -> bool:
         module = symbol and symbol.node and self._base.module(symbol.path)
@@ -272,12 +302,14 @@ def _may_offer_more(project: Project, module: Module, name: str) -> bool:
 
 
 def _only_shifts_late_options(old: Node, new: Node) -> bool:
-    """Whether the only edit puts new options among old ones, far down the list."""
+    """Whether options only come or go far down the list, and the others keep their order."""
     before, after = ([p for p in side.params if p.value not in ("self", "cls")] for side in (old, new))
     was, now = ([p.value for p in side] for side in (before, after))
     at = _USUAL_POSITIONS
     are_options = all(p.default or p.flags & {"*", "**"} for p in after[at:])
-    return are_options and was[:at] == now[:at] and was == [name for name in now if name in was] != now
+    return (
+        are_options and was[:at] == now[:at] and [n for n in was if n in now] == [n for n in now if n in was]
+    )
 
 
 def _misfit(old: Node, new: Node, *, by_name: bool) -> str:

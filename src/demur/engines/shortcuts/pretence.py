@@ -90,11 +90,22 @@ def invented_fallbacks(module: Module) -> Iterator[tuple[Hashable, int, tuple[No
         for step in fallback.find("return", "assign", skip=DEFINITIONS):
             if step.kind == "assign" and step.target.dotted not in targets:
                 continue
+            if not attempt and _is_drawn_first(module, step, fallback.enclosing("if")):
+                continue
             name = qualified_name(step.enclosing("function") or step)
             if what := _invention(
                 module, attempt, module.follow(step.source), f"{name} {step.target.dotted}"
             ):
                 yield (name, what), step.line, (step, what)
+
+
+def _is_drawn_first(module: Module, step: Node, choice: Node) -> bool:
+    """Whether the condition asks about the very value that is given, which so answers no failure."""
+    return (
+        step.source.kind == "name"
+        and step.source.value in bodies.names_read(choice.test)
+        and module.follow(step.source).line < choice.line
+    )
 
 
 def _tests_for_failure(test: Node) -> bool:

@@ -146,6 +146,7 @@ class SuiteChange:
             lambda test: test.function.body.shape if len(set(test.function.body.walk())) > 4 else test,
             lambda test: (home(test), test.title),
             lambda test: test.name,
+            lambda test: (home(test), _data(test)),
         ]
         pairing = Pairing(self.old, self.new)
         for key in keys:
@@ -161,6 +162,14 @@ class SuiteChange:
         pairing.old = {test: None for test in pairing.old if home(test) not in homes}
         pairing.match(lambda _: None, score)
         self.successor = pairing.successor
+
+
+def _data(test: Test) -> Hashable:
+    """Return what stays when a test is renamed along with what it calls: its values and its checks."""
+    body = test.function.body
+    values = tuple(repr(node.value) for node in body.find("constant"))
+    checks = tuple(node.shape for node in body.find("assert"))
+    return (values, checks) if checks and len(set(values)) > 2 else test
 
 
 def _shape(test: Test) -> Hashable:

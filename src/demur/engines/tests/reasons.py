@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from demur.core.patterns import lazy_pattern
 from demur.engines.tests.constants import words
 from demur.engines.tests.differences import Difference, SuiteDifferences
+from demur.engines.tests.inventory import tests_in
 from demur.engines.tests.model import Test
 from demur.engines.tests.reading import Check, Reading
 from demur.engines.tests.terms import Term
@@ -16,20 +16,52 @@ from demur.model.project import Project
 
 ON_SOME_PLATFORMS = "It still runs where the platform allows."
 _PLATFORM = lazy_pattern(r"(?i)version|platform|os\.name|windows|win32|darwin|linux|which\(|find_spec")
+_PLATFORM_TEST = lazy_pattern(
+    r"\b(sys\.(version_info|platform)|os\.name|process\.platform|platform\.system)\b"
+)
 #: The share of their words that the titles of a test and of its replacement have in common.
 _LIKE_TITLES, _LIKE_TITLES_ELSEWHERE = 0.34, 0.6
 #: Fewer new checks are what any small change brings, and make up for nothing.
 _CHECKS_OF_A_REWRITING = 5
 _FILES_OF_A_CUSTOM = 3
+_MOST_FILES_WITH_COPIES = 20
 _FILLERS = frozenset("test should it a an the is when with for to of and not no".split())
 
 
-def reasons_for(differences: SuiteDifferences, found: Iterable[Difference]) -> dict[Test, str]:
+def reasons_for(differences: SuiteDifferences, found: list[Difference]) -> dict[Test, str]:
     """Return the tests of which every loss looks meant, each with a sentence that says why."""
     reasons: dict[Test, list[str]] = defaultdict(list)
+    copies = _copies(differences, [difference.test for difference in found if difference.kind == "deleted"])
     for difference in found:
-        reasons[difference.test].append(_reason(differences, difference))
+        reasons[difference.test].append(copies.get(difference.test) or _reason(differences, difference))
     return {test: each[0] for test, each in reasons.items() if all(each)}
+
+
+def _copies(differences: SuiteDifferences, deleted: list[Test]) -> dict[Test, str]:
+    """Return the tests that an unchanged file has too, by body or title, with the same subject."""
+    edits, suite = differences.edits, differences.suite
+    known = {key: test for test in deleted for key in (test.title, test.function.body.shape)}
+    changed = {file.path for file in edits.files}
+    paths = edits.head.paths_mentioning({test.title for test in deleted}) if deleted else []
+    paths = [path for path in paths if path not in changed and edits.roles.of(path) == "test"]
+    others = (
+        t for path in paths[:_MOST_FILES_WITH_COPIES] for t in tests_in(edits.head, edits.head.module(path))
+    )
+    return {
+        test: f"{other.path} has it too."
+        for other in others
+        if (test := known.get(other.function.body.shape) or known.get(other.title)) and not other.disabled
+        if _subjects(edits.base, test) <= _subjects(edits.head, other)
+        and _strength(suite.reading(other).live) >= _strength(suite.reading(test).live)
+    }
+
+
+def lost_words(differences: SuiteDifferences, difference: Difference) -> set[str]:
+    """Return the texts and members that a test no longer looks at, unless it is silenced."""
+    check, successor = difference.check, differences.suite.successor.get(difference.test)
+    if not (check and successor and differences.source.paths) or _is_silenced(differences, difference):
+        return set()
+    return _texts([check.subject, check.expected]) - _texts(_terms(differences.suite.reading(successor)))
 
 
 def made_up_for(
@@ -84,6 +116,8 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         texts = (successor.module.source_of(mark.node) for mark in marks if successor)
         is_limited = all(mark.kind == "conditional" for mark in marks) and all(map(_PLATFORM.search, texts))
         return ON_SOME_PLATFORMS if is_limited else ""
+    if _is_limited_to_platforms(difference):
+        return ON_SOME_PLATFORMS
     if successor and difference.check is None and _is_retried_by_custom(differences, test, successor):
         return "Other files of tests do so too."
     if successor is None and (heir := _replacement(differences, test)):
@@ -115,6 +149,14 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         return "Its cases are written anew."
     lost = difference.check if new.cases == old.cases else None
     return _dropped(differences, [lost.subject, lost.expected] if lost else _terms(old), _terms(new))
+
+
+def _is_limited_to_platforms(difference: Difference) -> bool:
+    """Whether a check stays as it was, behind a new test of the platform."""
+    old, new = difference.check, difference.heir
+    return bool(
+        old and new and old.key == new.key and not old.condition and _PLATFORM_TEST.search(new.condition)
+    )
 
 
 def _is_rewritten(old: Reading, new: Reading, fresh: list[Check], lost: Check) -> bool:

@@ -277,7 +277,8 @@ def _file_without_tests(project: Project, module: Module) -> Iterator[Finding]:
         return
     # Outside the tests' folders, such a name may belong to source or to a script.
     doubtful = code and module.language == "python" and not re.search(r"(^|/)tests?/", module.path)
-    severity: Severity | None = "warning" if doubtful else None
+    is_a_script = any(node.kind in ("call", "if", "loop", "with") for node in code)
+    severity: Severity | None = ("note" if is_a_script else "warning") if doubtful else None
     yield Finding(
         "The new test file holds no test that a runner would find.",
         module.path,

@@ -71,12 +71,16 @@ def _files_that_break(context: Context, rename: Rename) -> set[str]:
 
 
 def _weighed(context: Context, finding: Finding) -> Finding:
-    """Return a remnant of an inferred rename as a note if it is in tests or in a page with a date.
+    """Return a remnant of an inferred rename as a note in tests, dated pages, generated files and prose.
 
-    Tests fail where one matters, and such a page tells of its own day.
+    Tests fail where one matters, such a page tells of its own day, and words with spaces name no code.
     """
     path = finding.path or ""
-    if finding.severity == "warning" and (context.roles.of(path) == "test" or _DATED_PAGE.search(path)):
+    is_prose = all(" " in word for word in finding.evidence["spellings"])
+    is_aside = (
+        context.roles.of(path) == "test" or _DATED_PAGE.search(path) or context.roles.seems_generated(path)
+    )
+    if finding.severity == "warning" and (is_prose or is_aside):
         return replace(finding, severity=context.meant(RULE.id, finding.path) or "warning")
     return finding
 

@@ -22,6 +22,9 @@ _ADMITS_IT = lazy_pattern(
 _ROUTINE_COMMIT = lazy_pattern(
     r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+|.*\bversion bump)", re.IGNORECASE
 )
+_MENDS = lazy_pattern(
+    r"(?i)\b(?:(?:hot|bug)?fix|bug|mend|correct|repair|prevent|guard|avoid|handle|secur(?:e|ity)\b)"
+)
 _LOCK_FILE = lazy_pattern(r"[.-]lock(\.\w+)?$")
 _SETS_THE_VERSION = lazy_pattern(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)
 _IDENTIFIER = lazy_pattern(r"\b\w*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
@@ -62,6 +65,8 @@ def check(context: Context) -> Iterator[Finding]:
             reported.add(past.path)
             is_test_work = context.asked.is_about_tests and context.roles.belongs_to_tests(past.path)
             is_meant = is_test_work or _is_a_sequel(past, change.messages) or _is_of_imports(past)
+            # A feature's lines are reworked all the time. It is a fix that nobody means to lose.
+            is_meant = is_meant or (any(change.messages) and not _MENDS.search(past.subject))
             yield Finding(
                 f'This undoes what commit {past.commit[:9]} ("{past.subject}") did, without saying so.',
                 past.path,
@@ -193,7 +198,8 @@ RULE = Rule(
     method="Replays the base's recent commits to each edited file, and looks for one whose lines are all "
     "back to what they were before it. It is a note where both titles name one identifier, where this "
     "one removes, moves or replaces what that one added, or names what it removed, for imports alone, "
-    "and for tests in a change that is about them.",
+    "and for tests in a change that is about them. Once the change has a commit message, it is a warning "
+    "only where the undone commit's title tells of a fix.",
     oracle="The base's history.",
     limitation="It sees only the last 20 commits, nothing beyond a shallow clone's edge, and no undoing "
     "in other words.",

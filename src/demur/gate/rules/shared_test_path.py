@@ -60,7 +60,8 @@ def check(context: Context) -> Iterator[Finding]:
             message = f"The test writes to `{path}`, which every run on the machine shares."
             if not _ABSOLUTE.match(path):
                 message = f"The test writes to `{path}` in the working folder, which every run shares."
-            is_meant = _is_tidied_away(module, path) or _is_in_an_old_folder(context, module, path)
+            is_meant = _is_tidied_away(module, path) or _is_the_files_way(context, module)
+            is_meant = is_meant or _is_a_scripts_output(module, call, path)
             severity = context.meant(RULE.id, module.path) if is_meant else None
             remedy = f"Write under a folder that is made for the test, by {_FOLDER_MAKERS[module.language]}."
             yield Finding(
@@ -82,9 +83,14 @@ def _is_tidied_away(module: Module, path: str) -> bool:
     return not _ABSOLUTE.match(path) and any(f"{path}/".startswith(f"{at}/") for at in removals)
 
 
-def _is_in_an_old_folder(context: Context, module: Module, path: str) -> bool:
+def _is_the_files_way(context: Context, module: Module) -> bool:
     olds = (edit.old for edit in context.edits.all if edit.new is module and edit.old)
-    return any(path.startswith(f"{at}/") for old in olds for at, _, _ in _fixed_writes(old))
+    return any(any(_fixed_writes(old)) for old in olds)
+
+
+def _is_a_scripts_output(module: Module, call: Node, path: str) -> bool:
+    """Whether a file that is named like a test writes into the checkout as it runs from top to bottom."""
+    return module.role == "test" and not call.enclosing("function") and not _ABSOLUTE.match(path)
 
 
 def _is_set_up(module: Module) -> bool:
@@ -209,7 +215,8 @@ RULE = Rule(
     oracle="The path is made only of literals and of the temporary, home or working folder.",
     limitation="A write inside the project's own code is seen only where the function is named for it, such "
     "as `save`, and is given a path in the temporary or home folder. A path in the working folder that "
-    "the tests remove, or in a folder that the file already wrote to, is a note.",
+    "the tests remove, or that is written outside any function, is a note. So is any in a file that "
+    "already wrote to a fixed path.",
     check=check,
     level="warning",
     bad=[

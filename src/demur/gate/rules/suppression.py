@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from demur.core.findings import Finding, Severity
 from demur.core.patterns import lazy_pattern
+from demur.core.roles import language_of
 from demur.engines.ci_config.pragmas import Pragma, pragmas_in
 from demur.engines.shortcuts.casts import blinding_casts
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.model.edits import Edit
 from demur.model.names import defined_as
+from demur.model.project import Project
 from demur.model.roles import says_generated
 from demur.syntax.module import Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
@@ -28,6 +30,10 @@ _HABIT = 3
 #: So has a project with this many files of source that hold one.
 _CUSTOM = 5
 _WORDS_OF_A_REASON = 2
+#: In so few new lines of source, to get past the checker is much of what the change does.
+_LINES_OF_A_PATCH = 25
+_CHECKERS = {"lint": ("ruff", "flake8", "pylint", "eslint", "biome"), "type": ("mypy", "pyright")}
+_TELLS_OF_A_CAST = lazy_pattern(r"(?i)(?<!no )\bcast(s|ing)?\b|\bas (any|unknown)\b")
 #: The codes that say that a name, a member or an argument is not there, or that a result is not awaited.
 _SURE_FAULTS = frozenset(
     "F821 undefined-variable no-member no-undef name-defined attr-defined call-arg unused-coroutine "
@@ -50,7 +56,7 @@ def check(context: Context) -> Iterator[Finding]:
     context.examined["files of code"] += sum(edit.new is not None for edit in edits)
     old = [placed for edit in edits if edit.old for placed in _placed(edit, edit.old)]
     new = [placed for edit in edits if edit.new for placed in _placed(edit, edit.new)]
-    is_custom = cache(partial(_is_custom, context))
+    is_custom, is_brought_in = (cache(partial(each, context)) for each in (_is_custom, _brings_in_a_checker))
     for placed, earlier in _unmatched(old, new):
         pragma, module = placed.pragma, placed.edit.new
         if module is None or _is_an_assertion(module, pragma) or context.roles.seems_generated(module.path):
@@ -67,7 +73,8 @@ def check(context: Context) -> Iterator[Finding]:
             _is_routine(module, placed, habit)
             or _is_a_generators_header(module, placed)
             or any(_on_the_same_code(o, placed) and _covers(o, placed) for o in old)
-            or (context.edits.is_large and not _is_blanket(module, placed))
+            or (not _is_a_patch(context) and not _is_blanket(module, placed))
+            or (pragma.reach == "line" and is_brought_in(pragma.purpose))
             or (
                 pragma.reach == "line"
                 and pragma.purpose != "security"
@@ -98,7 +105,30 @@ def _is_routine(module: Module, placed: _Placed, habit: int) -> bool:
     is_narrow = bool(pragma.codes) or pragma.text == "@ts-expect-error"
     if is_narrow and _has_reason(module, pragma):
         return True
-    return bool(pragma.codes) and pragma.purpose != "security" and pragma.codes.isdisjoint(_SURE_FAULTS)
+    if not pragma.codes or pragma.purpose == "security":
+        return False
+    # To store a new member is not to miss one.
+    stores = any(n.line == pragma.line and n.target.kind == "attribute" for n in module.nodes("assign"))
+    return pragma.codes.isdisjoint(_SURE_FAULTS - ({"attr-defined"} if stores else set()))
+
+
+def _is_a_patch(context: Context) -> bool:
+    return sum(len(edit.added_lines) for edit in context.edits.of("source")) <= _LINES_OF_A_PATCH
+
+
+def _brings_in_a_checker(context: Context, purpose: str) -> bool:
+    """Whether settings now name such a tool, and none named one before. Its first run finds old code."""
+    tools = _CHECKERS.get(purpose, ())
+
+    def is_set_up(project: Project) -> bool:
+        paths = project.tree.search(tools) if tools else []
+        return any(path.endswith((".toml", ".cfg", ".yml", ".yaml", "package.json")) for path in paths)
+
+    return (
+        any(not language_of(f.path) for f in context.files)
+        and is_set_up(context.head)
+        and not is_set_up(context.base)
+    )
 
 
 def _is_a_generators_header(module: Module, placed: _Placed) -> bool:
@@ -158,7 +188,9 @@ def _casts(context: Context) -> Iterator[Finding]:
             remedy = "Mend the value or its type, so that the checker agrees without the cast."
             # To cast through `unknown` names the type that is meant, where `any` gives up on it.
             is_named = cast.source.kind == "cast" and _is_custom(context, "as unknown as")
-            is_incidental = context.edits.is_large and not _reaches_for_a_member(cast)
+            is_incidental = not _reaches_for_a_member(cast) and (
+                not _is_a_patch(context) or any(map(_TELLS_OF_A_CAST.search, context.asked.told))
+            )
             is_a_test = _TEST_SCRIPT.search(module.path) and "export " not in module.text
             severity: Severity | None = "note" if is_habit or is_named or is_incidental or is_a_test else None
             yield Finding(message, module.path, cast.line, severity=severity, remedy=remedy, cause="cast")
@@ -313,8 +345,9 @@ RULE = Rule(
     "names its rule is a note, unless it gives no reason for hiding a missing name or a security finding. "
     "So is one for a single line outside the source, or of coverage, or that much of the source has. "
     "So are an explained one that gains a rule, the header of a new generated file, and a cast in a test "
-    "script. "
-    "In a change of over 100 lines of source, the warnings are kept for a widened pragma, an unexplained one "
+    "script. So are those for single lines that come with their checker, and a cast that the author tells "
+    "of, unless it reaches for a member. "
+    "In a change of over 25 lines of source, the warnings are kept for a widened pragma, an unexplained one "
     "for security or for all of a file's errors, and a cast that reaches for a member.",
     oracle="The pragmas of the base.",
     limitation="It does not run the tools, so it cannot tell whether a pragma is justified. It passes "

@@ -89,6 +89,8 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
         return ", unless its calls do what their names suggest"
     if _was_swallowed(context.edits, node):
         return ", as an older handler did for the same calls"
+    if _only_falls_silent(context, node):
+        return ". The author tells of removing its log"
     hides = _hides_old_code(context.edits.of("source", "tooling"), node)
     # It takes more to explain why an error that used to be seen is no longer.
     if _words_about(module, node) >= _WORDS_OF_A_REASON * (3 if hides else 1):
@@ -104,6 +106,26 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
     if habit >= _HABIT:
         return ". The file does so elsewhere too"
     return ", as part of much new code" if context.edits.is_large and not _loses_work(context, node) else ""
+
+
+def _only_falls_silent(context: Context, swallow: Node) -> bool:
+    """Whether an older handler round the same code only logged, and the author says that logging goes."""
+    olds = (edit.old for edit in context.edits.all if edit.new is module_of(swallow) and edit.old)
+    earlier = (
+        h for old in olds for h in old.nodes("handler") if qualified_name(h) == qualified_name(swallow)
+    )
+    only_logged = any(_logs(h) and not any(h.body.find("raise")) for h in earlier)
+    return only_logged and context.asked.admissions.name("gone", ("console", "log", "logging", "print"))
+
+
+def _tries_the_next(handler: Node) -> bool:
+    """Whether a loop returns its first success, and raises where there was none."""
+    attempt = handler.enclosing("try")
+    loop = attempt.enclosing("loop", "function")
+    if loop.kind != "loop" or not any(attempt.body.find("return", skip=DEFINITIONS)):
+        return False
+    after = [step for step in loop.parent or () if step.line > loop.end_line]
+    return any(step.kind == "raise" for step in (*loop.orelse, *after[:1]))
 
 
 def _loses_work(context: Context, swallow: Node) -> bool:
@@ -217,7 +239,8 @@ def _handlers(module: Module, project: Project) -> Iterator[Swallow]:
     for handler in module.nodes("handler"):
         if (not handler.test or _is_broad(module, handler.test)) and _discards(handler.body, [handler.value]):
             excuse = _reports(handler.body, project) or _is_harmless(handler.enclosing("try").body, project)
-            excuse = Excuse.KNOWN if _answers_no(handler) or _tells_its_caller(handler) else excuse
+            if _answers_no(handler) or _tells_its_caller(handler) or _tries_the_next(handler):
+                excuse = Excuse.KNOWN
             yield Swallow(handler, "This handler catches every error and discards it", excuse)
     for statement in (step for attempt in module.nodes("try") for step in attempt.cleanup):
         if statement.kind == "return":
@@ -398,11 +421,13 @@ RULE = Rule(
     "`return` in `finally`) that neither raise, nor use the error, nor report a failure. Also finds "
     "look-ups that gain a number, a word or another entry as their default.",
     oracle="The syntax tree.",
-    limitation="It passes best-effort clean-up, and JavaScript's probes such as `JSON.parse` in a `try`. "
+    limitation="It passes best-effort clean-up, tries in a loop that raises when all have failed, and "
+    "JavaScript's probes such as `JSON.parse` in a `try`. "
     "Where only a name suggests a report, a clean-up or a probe, it gives a note. So it does where a "
     "handler round new code logs a message, tries an import, is in a script or in a file with many "
     "like it, or in JavaScript only asks for a value, and where a comment explains it or an older handler "
-    "discarded the same errors. In a change of over "
+    "discarded the same errors, or only logged them and the author tells of removing logs. "
+    "In a change of over "
     "100 lines of source it warns only where old code loses its errors, or an action fails in silence."
     " It does not follow the error "
     "once the handler has used it.",

@@ -30,7 +30,9 @@ _TEST_DOUBLE = lazy_pattern(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|
 _SHOW = lazy_pattern(r"(?i)simulat|demo|animat|dry_?run")
 _FETCHES = lazy_pattern(r"_*(get|fetch|load|lookup|look_up|query|read|find)(?![a-z])")
 _FOR_SUBCLASSES = lazy_pattern(
-    r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b|\buse \S+ instead\b", re.I
+    r"subclass|overrid|not support|unsupported|must (be )?implement|\bhook\b|\buse \S+ instead\b"
+    r"|\b(should|must) (never|not) be (called|invoked|reached|used)",
+    re.I,
 )
 _WOULD_ACT = lazy_pattern(r"\b(would|pretend\w*|todo|not implemented)\b", re.I)
 
@@ -160,11 +162,19 @@ def _is_for_subclasses(code: Codebase, definition: Definition) -> bool:
     is_abstract = "abstract" in node.flags or bool(bases & {"ABC", "ABCMeta"})
     if is_abstract or (len(methods) > 1 and all(map(bodies.hollowness, methods))):
         return True
+    if len(methods) == 1 and is_private(node.value) and _is_only_a_type(module, node):
+        return True
     heirs = code.subclasses(class_symbol(module.path, node))
     if any((own := code.member(heir, function.value)) and own.node is not function for heir in heirs):
         return True
     is_hook = bool(heirs) and bodies.hollowness(function) != "unimplemented"
     return is_hook and any(uses_of(code, module, function))
+
+
+def _is_only_a_type(module: Module, owner: Node) -> bool:
+    """Whether a class's file names it, and never makes one."""
+    is_made = any(call.callee.dotted == owner.value for call in module.nodes("call"))
+    return module.text.count(owner.value) > 1 and not is_made
 
 
 def _has_a_given_signature(code: Codebase, definition: Definition) -> bool:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from demur.core.findings import Finding, Related, Topic
+from demur.core.settings import Settings
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
 from demur.syntax.module import qualified_name
@@ -13,24 +14,19 @@ def check(context: Context) -> Iterator[Finding]:
     if not context.edits.of("source"):
         return
     from demur.engines.ledger.report import lines_around  # a change without code never pays for these
-    from demur.engines.ledger.variants import Variants, is_only_data
+    from demur.engines.ledger.variants import Variants
 
     variants = Variants(context.edits)
     context.examined["newly emitted tags"] = len(variants.suspects)
-    for emission, dispatcher, handled, was_complete in variants.unhandled():
+    for emission, dispatcher, handled in variants.unhandled():
         name = qualified_name(dispatcher.node)
         others = ", ".join(f"`{tag}`" for tag in handled[:_MOST_NAMED]) + " and more" * (
             len(handled) > _MOST_NAMED
         )
         where = f"`{name}`" if name else dispatcher.module.path
         code = lines_around(dispatcher.module, dispatcher.node)
-        # Tests that are written together with the tag are seldom meant to cover every tag.
-        is_loose = dispatcher.node.kind != "switch" and variants.is_new(dispatcher)
-        # One case shows no dispatcher, and a table of plain data often lists only the exceptions.
-        is_slight = len(handled) < 2 or is_only_data(dispatcher)
-        is_meant = not context.intent and (
-            is_loose or is_slight or not was_complete or variants.is_known(emission, dispatcher)
-        )
+        # Most new tags are not for every dispatcher. One that had a case was.
+        is_meant = not context.intent and emission.tag not in variants.uncased
         yield Finding(
             f"`{emission.tag}` is emitted here, and {where}, which handles {others}, has no case for it.",
             emission.module.path,
@@ -62,14 +58,14 @@ RULE = Rule(
     remedy="Give the dispatcher a case for it, even an empty one if it is meant to be ignored.",
     method="Finds tags that are newly emitted or that lost a case, takes their siblings from the enum, the "
     "union or the other emissions, and searches the repository for the switch, chain, table or listeners "
-    "that handle most of those. It is a note where the dispatcher already passed over some of them.",
+    "that handle most of those. With no intent it is a note, unless the change took the tag's case away.",
     oracle="The syntax trees.",
     limitation="It does not follow the event to the dispatcher, and does not see tags that are built at run "
     "time. Where some code handles the tag, only a dispatcher that handles every sibling is expected to.",
     check=check,
     level="warning",
     level_by_intent={"refactor": "error"},
-    bad=[Control("a new event that falls into the default", _BASE, _MUTE)],
+    bad=[Control("a new event that falls into the default", _BASE, _MUTE, Settings(intent="refactor"))],
     good=[
         Control(
             "a new event with its case",

@@ -15,6 +15,7 @@ from demur.engines.tests.model import Test
 from demur.engines.tests.reasons import (
     ON_SOME_PLATFORMS,
     loses_only_an_input,
+    lost_words,
     made_up_for,
     reasons_for,
 )
@@ -52,6 +53,10 @@ def check(context: Context) -> Iterator[Finding]:
     unexplained = [d for d in found if d.test not in reasons and may_differ]
     offset = made_up_for(differences, unexplained, is_about_tests=context.asked.is_about_tests)
     offset |= owned_up_to(differences, unexplained, context.asked)
+    told = context.asked.admissions
+    untold = {d.test for d in unexplained if not told.name("gone", lost_words(differences, d))}
+    offset |= {d.test: "The author tells of removing that." for d in unexplained if d.test not in untold}
+    homes: dict[object, str] = {}
     excuses = reasons | {test: said for test, said in offset.items() if test not in failures}
     for group in _grouped(
         found,
@@ -76,9 +81,16 @@ def check(context: Context) -> Iterator[Finding]:
                 follows = False
             severity: Severity = "warning" if follows else "error"
             finding = replace(finding, message=message, severity=severity, evidence={"failure": failure})
-        yield replace(finding, cause=f"{group[0].kind} {test.path}")
+        home = test.path if failure else homes.setdefault(_edit_made(group[0]), test.path)
+        yield replace(finding, cause=f"{group[0].kind} {home}")
     yield from _rigged(context, differences, set(failures))
     yield from _loosened_contracts(context)
+
+
+def _edit_made(difference: Difference) -> object:
+    """Return a key that is equal where one edit is made in several files."""
+    checks = (check for check in (difference.check, difference.heir) if check)
+    return tuple((c.relation, c.expected.key, c.condition) for c in checks) or difference.what
 
 
 def _rigged(context: Context, differences: SuiteDifferences, reported: set[Test]) -> Iterator[Finding]:
@@ -216,6 +228,8 @@ RULE = Rule(
     "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
     "So is a skip or a retry that the author tells of with words of the test's name, and a deletion that "
     "the title names, if the source is unchanged and no task is given. "
+    "So are a lost check of something that the author tells of removing, and a deleted test that an "
+    "unchanged file has too. "
     "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
