@@ -35,6 +35,9 @@ KINDS = {
          {"index.ts": "export const a = 1;\n", "row.ts": f"/** {text} */\n" + NPM["row.ts"]}, "") for text in ("@internal", "A row."))),
     "tries in a loop": ("swallowed-error", *(
         ({}, {"a.py": TRIES % last}, "") for last in ("raise ValueError(text)", "return 0"))),
+    "tries in a loop in a branch": ("swallowed-error", *(
+        ({}, {"a.py": TRIES.replace("\n    ", "\n        ", 5).replace("):\n", "):\n    if kinds:\n", 1) % last}, "")
+        for last in ("raise ValueError(text)", "return 0"))),
     "logs that are said to go": ("swallowed-error", *(
         ({"a.ts": SAVE % "console.error(e);"}, {"a.ts": SAVE % ""}, said) for said in ("Remove console output", "Tidy up"))),
     "a missing key that never failed": ("swallowed-error", *(

@@ -124,7 +124,10 @@ def _tries_the_next(handler: Node) -> bool:
     loop = attempt.enclosing("loop", "function")
     if loop.kind != "loop" or not any(attempt.body.find("return", skip=DEFINITIONS)):
         return False
-    after = [step for step in loop.parent or () if step.line > loop.end_line]
+    last, block = loop, loop.parent or loop
+    while block.children[-1] is last and block.parent and block.parent.kind == "if":
+        last, block = block.parent, block.parent.parent or block  # what follows the `if` follows the loop
+    after = [step for step in block if step.line > last.end_line]
     return any(step.kind == "raise" for step in (*loop.orelse, *after[:1]))
 
 
