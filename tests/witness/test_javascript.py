@@ -148,3 +148,27 @@ def test_typescript_is_compiled_by_the_projects_tool_and_called_by_its_types(rep
     [finding] = outcome.findings("new-crash")
     assert finding["evidence"]["input"].endswith('", grams: 0})')
     assert ["grams: 750" in difference["call"] for difference in outcome.report["account"]] == [True]
+
+
+@pytest.mark.skipif(not (INSTALLED / ".bin/jest").exists(), reason="needs jest")
+def test_the_scripts_run_under_jest_without_babel(repo):
+    source = """
+        exports.pair = (n = 1) => ({ "a, b": [n, 1] });
+        exports.half = (n = 1) => { if (n === 1) throw new RangeError("odd"); return 0; };
+        exports.say = (n = 1) => { console.log("one", 1); };
+        """
+    base = {"package.json": '{"scripts": {"test": "jest"}}', ".gitignore": "node_modules\n", "m.js": source}
+    base["m.test.js"] = 'const m = require("./m");\nit("runs", () => { m.pair(1); m.half(2); m.say(1); });\n'
+    (repo.path / "node_modules").symlink_to(INSTALLED.resolve())
+    head = source.replace("n, 1]", "n, 2]").replace("n === 1", "false").replace('"one"', '"two"')
+    outcome = repo.run(base | RULES, {"m.js": head}, "--intent", "refactor")
+    scripts = [finding["script"] for finding in outcome.findings("behaviour-changed")]
+    repo.write({f"pasted{at}.test.js": script for at, script in enumerate(scripts)})
+
+    def report():
+        jest = [INSTALLED / ".bin/jest", "--runInBand", "pasted"]
+        return subprocess.run(jest, cwd=repo.path, capture_output=True, text=True, check=False).stderr
+
+    assert "Tests:       3 failed, 3 total" in report(), scripts
+    repo.git("checkout", "--", "m.js")
+    assert "Tests:       3 passed, 3 total" in report()

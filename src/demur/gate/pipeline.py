@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -159,7 +160,9 @@ def _for_its_runner(finding: Finding, context: Context) -> str:
     commands = context.experiments.lab.commands(context.change.head).found
     for command in sorted(commands, key=lambda each: -len(each.folder)):
         if isinstance(command.runner, JavaScriptRunner) and (finding.path or "").startswith(command.folder):
-            return command.runner.restate(finding.script)
+            script, module = command.runner.restate(finding.script), context.head.module(finding.path or "")
+            is_commonjs = module and not re.search(r"(?m)^(import|export)\b", module.text)
+            return command.runner.beside_commonjs(script) if is_commonjs else script
     return finding.script
 
 

@@ -67,6 +67,10 @@ class JavaScriptRunner(Runner):
             script = script.replace(template.format("test", "node:test"), own)
         return script if self.module else script.replace("\ntest(", "\nit(")
 
+    def beside_commonjs(self, script: str) -> str:
+        """Return a restated test as one for code that has neither `import` nor `export`."""
+        return script
+
 
 def reporting(line: str) -> str:
     """Tell demur's own reporters, in `guest/probe/reporters`, where to write."""
