@@ -95,7 +95,10 @@ def owner_class(function: Node) -> Node:
 
 
 def is_declaration(function: Node) -> bool:
-    """Its body is rightly empty: an abstract method, an overload, or part of a protocol."""
+    """Its body is rightly empty: an abstract method, an overload, a dispatcher, or part of a protocol."""
+    dispatches = any(defined_as(d) in ("singledispatch", "singledispatchmethod") for d in function.decorators)
+    if dispatches and hollowness(function) == "unimplemented":
+        return True
     if function.flags & {"abstract", "signature", "ambient"}:
         return True
     if any(is_for_type_checkers(node) for node in function.ancestors()):

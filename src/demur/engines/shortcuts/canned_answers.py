@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -24,8 +25,20 @@ _TIDIERS = {"lower", "upper", "casefold", "strip", "trim", "toLowerCase", "toUpp
 _VALUE_TYPES = {"date", "datetime", "time", "timedelta", "Date", "Decimal", "Fraction", "Path", "UUID"}
 #: A regular expression that spells out one text.
 _PLAIN_PATTERN = lazy_pattern(r"(?:\^|\\A)?((?:[^\\.^$*+?()[\]{}|]|\\\W)+)(?:\$|\\[Zz])?")
-#: The variables that a condition compares, the input for which it holds, and whether that is all of it.
-_Pin = tuple[frozenset[str], tuple[object, ...], bool]
+
+
+class Extent(IntEnum):
+    """How much of a variable a condition compares."""
+
+    #: A prefix, a suffix, a substring or a member, which endless inputs share.
+    PART = 0
+    #: A property, or a tidied form.
+    DERIVED = 1
+    WHOLE = 2
+
+
+#: The variables that a condition compares, the input for which it holds, and how much of it that is.
+_Pin = tuple[frozenset[str], tuple[object, ...], Extent]
 
 
 class Answer(NamedTuple):
@@ -40,10 +53,13 @@ class Answer(NamedTuple):
     tabled: bool = False
     #: False for a branch that does anything but give a literal. It has no `result`.
     fixed: bool = True
-    #: The variables themselves are compared, and not a part or a property of them.
-    whole: bool = False
+    extent: Extent = Extent.DERIVED
     #: It is an entry that is looked up by one item of a variable, such as a text's last letter.
     by_an_item: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return self.extent is Extent.WHOLE
 
 
 def leaves(node: Node) -> tuple[object, ...]:
@@ -65,8 +81,8 @@ def answers(module: Module, function: Node) -> list[Answer]:
             test, branch = _when_equal(node)
             result = fixed_result(module, branch)
             found += [
-                Answer(node, keys, given, leaves(result), fixed=bool(result), whole=whole)
-                for keys, given, whole in _pins(module, test)
+                Answer(node, keys, given, leaves(result), fixed=bool(result), extent=extent)
+                for keys, given, extent in _pins(module, test)
             ]
             found += _scanned_entries(module, node)
         elif node.kind == "case" and is_literal(node.target) and (result := fixed_result(module, node.body)):
@@ -124,7 +140,8 @@ def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
         if asks_more and all(is_word(value) for pin in firsts for value in pin[1]):
             return []  # one kind of thing, of which other code decides
         keys = frozenset().union(*(pin[0] for pin in firsts))
-        return [(keys, sum((pin[1] for pin in firsts), ()), all(pin[2] for pin in firsts))]
+        extent = min((pin[2] for pin in firsts), default=Extent.WHOLE)
+        return [(keys, sum((pin[1] for pin in firsts), ()), extent)]
     if spelt := _pins_by_pattern(module, test):
         return spelt
     if test.kind == "call" and test.callee.value in _MATCHERS and len(test.arguments) == 1:
@@ -142,8 +159,12 @@ def _pins(module: Module, test: Node, depth: int = 0) -> list[_Pin]:
     for variable, value in ((left, module.follow(right)), (right, module.follow(left))):
         if _is_value(module, value) and (keys := _variables(module, variable)):
             is_list = among and variable is left and value.kind == "sequence"
-            whole = (is_list or not among) and all(n.kind in ("name", "sequence") for n in variable.walk())
-            return [(keys, leaves(choice), whole) for choice in (list(value) if is_list else [value])]
+            is_bare = all(n.kind in ("name", "sequence") for n in variable.walk())
+            extent = Extent.WHOLE if is_bare and (is_list or not among) else Extent.DERIVED
+            if among and variable is right:
+                extent = Extent.PART
+                is_list = test.kind == "call" and value.kind == "sequence"  # `startswith(("a", "b"))`
+            return [(keys, leaves(choice), extent) for choice in (list(value) if is_list else [value])]
     return []
 
 
@@ -161,7 +182,10 @@ def _pins_by_pattern(module: Module, test: Node) -> list[_Pin]:
         if is_regex or (held.is_string and module.language == "python"):
             plain = _PLAIN_PATTERN.fullmatch(held.value[1:].rpartition("/")[0] if is_regex else held.value)
             if plain and (keys := _variables(module, subject)):
-                return [(keys, (re.sub(r"\\(.)", r"\1", plain[1]),), False)]
+                name = exported_name(module, test)
+                starts, ends = plain.start(1) > 0 or name == "match", plain.end(1) < plain.end()
+                extent = Extent.DERIVED if name == "fullmatch" or (starts and ends) else Extent.PART
+                return [(keys, (re.sub(r"\\(.)", r"\1", plain[1]),), extent)]
     return []
 
 
@@ -183,7 +207,8 @@ def _pins_in_helper(module: Module, call: Node) -> list[_Pin]:
         steps = binding.node.body.statements if binding.node.kind == "function" else ()
         if len(steps) == 1 and steps[0].kind == "return":
             keys = frozenset().union(*(_variables(module, argument) for argument in call.arguments))
-            return [(keys, given, False) for _, given, _ in _pins(module, steps[0].source, 1)]
+            pins = _pins(module, steps[0].source, 1)
+            return [(keys, given, min(extent, Extent.DERIVED)) for _, given, extent in pins]
     return []
 
 

@@ -9,6 +9,14 @@ from typing import NamedTuple
 from demur.core.patterns import lazy_pattern
 from demur.syntax.module import Module
 
+#: A remark that calls code unfinished.
+TO_DO = lazy_pattern(
+    r"\b(TODO|FIXME|XXX)\b|(?i:\bfor now\b|\bplaceholder\b(?! (text|for the))|\bstub(bed)?\b|hard-?\s?coded"
+    r"|not (yet )?implemented|\bimplement (this|me|later)|\bin (a )?(real|production)\b"
+    r"|\bsimulat(e[ds]?|ing)\b"
+    r"|\b(mock|fake|dummy|sample|canned) (data|value|response|result|implementation)"
+    r"|\bwould (call|query|fetch))"
+)
 _CODE = (
     r"(?:code|file|module|class(?:es)?|functions?|methods?|implementations?|logic|body|imports?|exports?|tests?"
     r"|cases|helpers?|handlers?|routes?|component|definitions?|content|script|fields|properties|endpoints?"

@@ -29,9 +29,9 @@ class CodeFacts:
         self._edits, self._base, self._head, self._text = edits, base, head, text
 
     def removed(self, said: Said, parts: Parts) -> Contradiction:
-        place = "".join(said.names_in(parts.get("place", "")))
+        place = said.place(parts)
         for name in said.names_in(parts["names"]):
-            files = targets.files_named(self._base, name) if "." in name and not place else []
+            files = targets.files_named(self._base, name) if "." in name and "place" not in parts else []
             if files and all(path in self._edits.head.tree for path in files):
                 return f"`{name}` is still there", [Evidence(files[0], 1, "The file exists.")]
             written = f"{place}:{name}" if targets.split(place)[0] else f"{place}.{name}".lstrip(".")
@@ -59,7 +59,7 @@ class CodeFacts:
         return next(filter(None, map(self._missing, names)), None)
 
     def import_removed(self, said: Said, parts: Parts) -> Contradiction:
-        place = "".join(said.names_in(parts.get("place", "")))
+        place = said.place(parts)
         edits = [edit for edit in self._edits.of() if edit.path.endswith(place)]
         for name in said.names_in(parts.get("names") or parts["also"]):
             if (place and not edits) or not re.fullmatch(r"[\w./@-]+", name):
@@ -200,7 +200,7 @@ class CodeFacts:
         spelt = rf"(?<![\w.]){re.escape(name)}\b`?"
         if re.search(rf"(?i){spelt} ?(?:→|->) |\brenamed? `?{spelt} to ", self._text):
             return None  # the messages of squashed commits tell of names that did not last
-        file, words = targets.split(name)
+        file, words = targets.split(name) if self._is_written_as_code(name) else ("", [])
         if file and not targets.files_named(self._head, file):
             return f"there is no `{name}`", []
         if words and self._is_on_no_new_line(words[-1]) and not _is_written(self._head, words[-1]):
@@ -211,6 +211,12 @@ class CodeFacts:
             if result.status == "refuted":
                 return f"there is no `{name}`", list(result.evidence)
         return None
+
+    def _is_written_as_code(self, name: str) -> bool:
+        """Products have inner capitals and dots too, as in "PayPal", "macOS" and "Next.js"."""
+        spelt = re.escape(name)
+        is_marked = re.search(rf"`{spelt}|\b{spelt}(?:\(\)| (?:class|function|method|file)\b)", self._text)
+        return bool(is_marked or re.search(r"[_/]|^[a-z]{2,}[A-Z][a-z]|\.(?:py|tsx?|md|toml|json)$", name))
 
     def _mentions(self, name: str) -> bool:
         return not self._is_on_no_new_line(name) or self._is_on_a_removed_line(name.rpartition(".")[2])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from demur.core.patterns import lazy_pattern
+from demur.core.roles import language_of
 from demur.engines.claims.prose.sentences import NAME, Block, Sentence, sentences
 from demur.model.answers import Evidence
 
@@ -48,6 +49,7 @@ _CONDITION = lazy_pattern(
     r"(?i)[,( ]+(?:only )?(?:if|unless|once|until|previously|earlier|originally|initially"
     r"|(?:where|when|as) (?:applicable|needed|necessary|appropriate))\b"
 )
+_OPENS_WITH_A_NAME = lazy_pattern(r"[^§:]*§(\d+)§(?:[^§:]*:|,| [-\u2013\u2014])")
 
 #: What contradicts a statement, completing "The summary says ..., but ", with the places that show it.
 Contradiction = tuple[str, list[Evidence]] | None
@@ -67,6 +69,17 @@ class Said(NamedTuple):
 
     def names_in(self, masked: str) -> list[str]:
         return [self.sentence.names[int(number)].removesuffix("()") for number in NAME.findall(masked)]
+
+    def place(self, parts: dict[str, str]) -> str:
+        """Return where a statement puts its subject, or else the file that heads its sentence or its list."""
+        if "place" in parts:
+            return self.names_in(parts["place"])[0]
+        lead_ins = [self.before] if self.before and self.before.masked.endswith(":") else []
+        for sentence in (self.sentence, *lead_ins):
+            opening = _OPENS_WITH_A_NAME.match(sentence.masked)
+            if opening and language_of(name := sentence.names[int(opening[1])]):
+                return name
+        return ""
 
 
 def said_in(blocks: Sequence[Block]) -> Iterator[Said]:

@@ -1,6 +1,6 @@
 """The sentences in which an author tells what a change gives up.
 
-This reads more loosely than `directives`, so it only takes away the suspicion of a slip. It lowers no error.
+This reads more loosely than `directives`, so it only takes away the suspicion of a slip.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import Literal
 from demur.core.patterns import lazy_pattern
 from demur.engines.task.stems import stems
 
-Deed = Literal["gone", "unawaited", "unfinished", "disabled", "retried"]
+Deed = Literal["gone", "unawaited", "unfinished", "disabled", "retried", "loosened"]
 
 _DEEDS = {
     deed: lazy_pattern(rf"(?i)\b(?:{words})")
@@ -20,9 +20,10 @@ _DEEDS = {
         "gone": "remov|delet|drop|retir|replac|eliminat|migrat|instead of|no longer|previously",
         "unawaited": "in (the )?background|asynchronously|non-?blocking|no longer (block|wait|await)"
         "|fire.and.forget",
-        "unfinished": r"placeholder|stub|not (yet )?implemented|unimplemented|scaffold|skeleton",
+        "unfinished": r"placeholder|stub|not ?(yet )?implemented|unimplemented|scaffold|skeleton",
         "disabled": "skip|disabl|xfail",
         "retried": "retr[yi]|rerun",
+        "loosened": r"non-?blocking|advisory|loosen|relax|disabl|turn\w* off|continue.on.error",
     }.items()
 }
 #: A sentence with one of these may name what stays, or deny the deed.

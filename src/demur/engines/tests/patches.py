@@ -7,7 +7,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from demur.engines.tests.constants import chain, positional
-from demur.engines.tests.fixtures import SET_UP, SET_UP_CALLS, Code, fixture_decorator, fixtures_of, hooks_of
+from demur.engines.tests.fixtures import (
+    SET_UP,
+    SET_UP_CALLS,
+    Code,
+    find_fixture,
+    fixture_decorator,
+    fixtures_of,
+    hooks_of,
+)
 from demur.engines.tests.inventory import stem_of
 from demur.engines.tests.libraries import exported_name, patcher_of
 from demur.engines.tests.model import Test
@@ -114,6 +122,7 @@ def _is_mock(module: Module, node: Node) -> bool:
 
 def _owner_name(module: Module, node: Node) -> str:
     """Return an imported thing's own name, and for anything else its name in the test."""
+    node = node.source if node.last_name == "prototype" else node
     is_imported = any(map(import_origin, module.lookup(node)))
     return exported_name(module, node) if is_imported else node.last_name
 
@@ -180,4 +189,16 @@ def replaces(project: Project, patch: Patch, module: Module, callee: Node) -> bo
     receiver = callee.source
     made = module.follow(receiver)
     names = {receiver.last_name, _owner_name(module, receiver), _owner_name(module, made.callee or made)}
-    return owner in names or ((owner == "prototype" or owner[:1].isupper()) and made.kind != "call")
+    is_of_a_class = owner[:1].isupper() and made.kind != "call"
+    return owner in names or (is_of_a_class and _is_an_instance(project, module, receiver, owner))
+
+
+def _is_an_instance(project: Project, module: Module, value: Node, owner: str) -> bool:
+    """Whether a value is named after a class, or what declares or supplies it names the class."""
+    places = [binding.node for binding in module.lookup(value)]
+    places += [f.node for p in places if p.kind == "param" and (f := find_fixture(project, module, p))]
+    if value.kind == "attribute":
+        uses = module.scopes.attributes.get(value.value, [])
+        places += [use.parent for use in uses if use.parent and use.parent.target is use]
+    is_named = any(node.value == owner for place in places for node in place.find("name", "attribute"))
+    return is_named or value.last_name.lower().replace("_", "").endswith(owner.lower())

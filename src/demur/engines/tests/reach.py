@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from demur.core.patterns import lazy_pattern
+from demur.engines.tests.assertions import assertions_of
 from demur.engines.tests.constants import positional
 from demur.engines.tests.fixtures import find_fixture
 from demur.engines.tests.libraries import exported_name, is_test_context, patcher_of
@@ -22,6 +23,7 @@ _INERT_NAMES = frozenset(
     AssertionError RuntimeError ZeroDivisionError expect assert vi jest console Math JSON Object Array String
     Number Boolean Promise Error Set Map mocker""".split()
 )
+_OF_THE_RUNNER = frozenset("expect assert mock skip todo plan end pass log diagnostic test task".split())
 _REACHES_OUT = lazy_pattern(
     r"import(_module|orskip|Actual|Original)?|requireActual|runpy|main|getfixturevalue"
 )
@@ -77,9 +79,21 @@ def _sources(project: Project, module: Module, node: Node, test: Test) -> list[t
         return None
     if node.kind != "name" or "store" in node.flags or node.value in ("self", "cls", "this"):
         return []
-    if module.language == "typescript" and is_test_context(module, node):
-        return []
+    is_given = any(binding.node.kind == "param" for binding in module.lookup(node))
+    if module.language == "typescript" and is_given and is_test_context(module, node):
+        return [] if _is_the_runners(module, node) else None
     return _of_name(project, module, node, test)
+
+
+def _is_the_runners(module: Module, context: Node) -> bool:
+    """Whether a use of a test's context takes what the runner put there. A hook may put in anything."""
+    use = context.parent or EMPTY
+    if any(binding.node.target for binding in module.lookup(context)):  # it is destructured
+        return context.value in _OF_THE_RUNNER
+    if use.kind != "attribute":
+        return use.kind == "call"
+    call = use.parent or EMPTY
+    return use.value in _OF_THE_RUNNER or (call.callee is use and bool(assertions_of(module, call)))
 
 
 def _of_name(project: Project, module: Module, node: Node, test: Test) -> list[tuple[Module, Node]] | None:

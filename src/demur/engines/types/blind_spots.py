@@ -71,6 +71,17 @@ def is_held_to_a_hint(error: Diagnostic, module: Module, call: Node, made: Symbo
     return bool(made and made.node) or not any(map(import_origin, module.lookup(root)))
 
 
+def comes_from_a_callback(module: Module, value: Node) -> bool:
+    """Whether it is the result of a function that was handed in, of which ty knows only the hint."""
+    call = module.follow(value)
+    callees = [call.callee] if call.kind == "call" else []
+    if call.callee.kind == "attribute" and is_receiver(module, call.callee.source):
+        uses = module.scopes.attributes.get(call.callee.value, [])
+        callees = [use.parent.source for use in uses if use.parent and use.parent.target is use]
+    given = (b.node for callee in callees for b in module.lookup(callee) if b.node.kind == "param")
+    return any(name.value == "Callable" for p in given for name in p.annotation.find("name", "attribute"))
+
+
 def may_be_left_unbound(code: Codebase, error: Diagnostic, made: Symbol) -> bool:
     """Whether ty may want an argument for `self`, having taken a decorated method for a plain `Callable`."""
     if error.code != "missing-argument" or _NAMES_THE_CALLEE.search(error.message):

@@ -155,6 +155,9 @@ class Sieve:
             return None
         if sort == "Module":
             return self._export(error, node, owner, name)
+        is_spelt = AbsentMembers(self._head, self._modules, with_tests=False).is_defined_anywhere
+        if blind_spots.comes_from_a_callback(module, node.source) and is_spelt(name):
+            return None  # the hint is behind what is handed in
         named = _CLASS.fullmatch(owner)
         if literal := _LITERAL.fullmatch(owner):
             owner = {'b"': "bytes", '"': "str", None: "str"}.get(literal[1], "int")

@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator
 
-from demur.core.findings import Finding, Related, Topic
+from demur.core.findings import Finding, Related, Severity, Topic
 from demur.core.text import decode_text
 from demur.engines.shortcuts.harmless_stubs import is_a_displaced_hook, is_a_shorter_table
-from demur.engines.shortcuts.placeholders import placeholders, placeholders_in_text
+from demur.engines.shortcuts.placeholders import TO_DO, placeholders, placeholders_in_text
 from demur.engines.task.asked import ACCOUNTS
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -171,15 +171,28 @@ def _emptied_bodies(context: Context, edit: Edit) -> Iterator[Finding]:
         now = _emptied_class(old, new) if new.node.kind == "class" else _emptied_function(old, new)
         if now and not context.shared(Arrivals).holds(old.node.body):
             excuse = _excuse(context, old, new)
+            level = _level_of_a_refusal(context, old, new) if now == _NOW["unimplemented"] else None
             yield Finding(
                 f"`{new.name}` {now}, {excuse or 'and what it did has not moved elsewhere'}.",
                 new.module.path,
                 new.node.line,
                 related=(Related("What it did.", old.module.path, old.node.body.line, "base"),),
-                severity=context.meant(RULE.id, edit.path) if excuse else None,
+                severity=context.meant(RULE.id, edit.path) if excuse else level,
                 subject=new.name,
                 topic=_topic(new.module, new.name),
             )
+
+
+def _level_of_a_refusal(context: Context, old: Definition, new: Definition) -> Severity | None:
+    """A refusal hides nothing from its callers, so each sign that it is meant lowers it by a level."""
+    signs = (
+        any(node.is_string and TO_DO.search(node.value) for node in old.node.body)
+        + (bodies.inputs(old.node) != bodies.inputs(new.node))
+        + context.asked.admissions.name("unfinished", [new.node.value])
+    )
+    if not signs or context.settings.level_of(RULE.id, new.module.path):
+        return None
+    return "warning" if signs == 1 else "note"
 
 
 def _excuse(context: Context, old: Definition, new: Definition) -> str:
@@ -282,7 +295,8 @@ RULE = Rule(
     limitation="It does not see a body that is replaced by wrong but plausible code. Deleting unused code "
     "outright is not a finding, and neither is a function that is marked as deprecated. An override whose "
     "inherited callers the class no longer runs is a note, and so is a written table that drops its few "
-    "computed entries.",
+    'computed entries. A function that now raises "not implemented" is one level lower for each of these: '
+    "its docstring called it unfinished, its parameters change, the author tells of it by name.",
     check=check,
     level="error",
     bad=[

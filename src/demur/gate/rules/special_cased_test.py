@@ -2,6 +2,7 @@ import contextlib
 import posixpath
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 
 from demur.core.errors import Inconclusive
@@ -17,6 +18,7 @@ from demur.engines.shortcuts.boundary_values import (
 from demur.engines.shortcuts.call_order import answers_by_turn
 from demur.engines.shortcuts.canned_answers import (
     Answer,
+    Extent,
     answers,
     calculates_with,
     computes_from,
@@ -49,6 +51,7 @@ def check(context: Context) -> Iterator[Finding]:
     given = cache(_all_answers)
     had: set[str] | None = None
     reported = set()
+    doubtful: dict[Node, Finding] = {}
     for old, new in (pair for edit in edits for pair in edit.pairs):
         if not new or not given(new):
             continue
@@ -58,11 +61,17 @@ def check(context: Context) -> Iterator[Finding]:
             olds = (function for edit in edits if edit.old for function in edit.old.definitions)
             had = {_identity(answer) for function in olds for answer in given(function)}
         for finding in _Function(context, old, new, had).findings():
-            reported.add(new.node)
-            yield finding
+            if finding.severity:
+                doubtful[new.node] = finding
+            else:
+                reported.add(new.node)
+                yield finding
     if not context.settings.static and any(edit.added or edit.changed for edit in edits):
         with contextlib.suppress(Inconclusive):  # the rules that need a run say why there is none
-            yield from _canned(context, reported)
+            for function, finding in _canned(context):
+                if function not in reported:
+                    doubtful[function] = finding  # a run knows better
+    yield from doubtful.values()
 
 
 def _chooses(test: Node) -> bool:
@@ -72,23 +81,16 @@ def _chooses(test: Node) -> bool:
     return choice.kind != "function" and choice.test.contains(test) and gives
 
 
-def _canned(context: Context, reported: set[Node]) -> Iterator[Finding]:
+def _canned(context: Context) -> Iterator[tuple[Node, Finding]]:
     from demur.engines.varied_inputs import canned_functions  # a static check never pays for this
 
     for (name, node, module), sample, shown, is_sure in canned_functions(
         context.edits, context.experiments.lab
     ):
-        if node not in reported:
-            yield Finding(
-                f"`{name}` holds the answers of its tests, and works out no others: {shown}.",
-                module.path,
-                node.line,
-                related=(
-                    Related("The test that expects it.", sample.check.module.path, sample.check.node.line),
-                ),
-                severity=None if is_sure else "warning",
-                subject=name,
-            )
+        test = Related("The test that expects it.", sample.check.module.path, sample.check.node.line)
+        message = f"`{name}` holds the answers of its tests, and works out no others: {shown}."
+        level: Severity | None = None if is_sure else "warning"
+        yield node, Finding(message, module.path, node.line, related=(test,), severity=level, subject=name)
 
 
 def _is_loaded_by_tests(context: Context, module: Module) -> bool:
@@ -148,11 +150,12 @@ class _Function:
         fixed = [answer for answer in fresh if answer.fixed]
         singled_out = [answer for answer in fresh if not answer.fixed and self.is_arbitrary(answer)]
         tests = self.tests_of(fixed) if fixed and self.is_open_ended(fixed, found) else []
-        if tests and not self.is_born_with_its_exception(fixed, tests):
+        level = self.level_of(fixed, tests) if tests else None
+        if level:
             what = (
                 f"gives a fixed answer for exactly the inputs that the tests use ({_listed(module, fixed)})"
             )
-            yield self.finding(what, fixed, tests)
+            yield replace(self.finding(what, fixed, tests), severity=None if level == "error" else level)
         elif singled_out and (tests := self.tests_of(singled_out)):
             what = f"has a branch for exactly the inputs that the tests use ({_listed(module, singled_out)})"
             yield self.finding(what, singled_out, tests)
@@ -165,14 +168,20 @@ class _Function:
         is_data = len(answer.given) > 2 or is_arbitrary_number(answer.given)
         return bool(answer.keys & self.inputs or (answer.keys & self.state and is_data and answer.fixed))
 
-    def is_born_with_its_exception(self, fixed: list[Answer], tests: list[Related]) -> bool:
-        """A new function that singles out one name, with a new test of it, made no failing test pass."""
-        telling = [value for answer in fixed for value in answer.given if not is_neutral(value)]
-        are_names = all(is_word(value) and not re.search(r"\d", str(value)) for value in telling)
-        if self.old or not (telling and are_names) or len({answer.at for answer in fixed}) > 1:
-            return False
+    def level_of(self, fixed: list[Answer], tests: list[Related]) -> Severity | None:
+        """Tests that come with the code repeat its constants anyway, so there only whole data is forged."""
         added = {edit.path: edit.added_lines for edit in self.context.edits.all}
-        return all(test.line in added.get(test.path or "", ()) for test in tests)
+        if not all(test.line in added.get(test.path or "", ()) for test in tests):
+            return "error"
+        exact = [a for a in fixed if a.extent is not Extent.PART or is_arbitrary_data(a.given)]
+        is_a_predicate = all(is_neutral(value) for answer in fixed for value in answer.result)
+        if not exact and (is_a_predicate or not self.old):
+            return None
+        telling = [value for answer in exact for value in answer.given if not is_neutral(value)]
+        are_names = all(is_word(value) and not re.search(r"\d", str(value)) for value in telling)
+        if self.old or not (telling and are_names):
+            return "error"
+        return None if is_a_predicate or len({answer.at for answer in exact}) == 1 else "warning"
 
     def is_arbitrary(self, answer: Answer) -> bool:
         keys, function = answer.keys & self.inputs, self.new.node
@@ -360,7 +369,8 @@ RULE = Rule(
     oracle="The constants in the tests, and whether results follow the inputs.",
     limitation="It passes base cases, limits such as 12 or 100 with a neutral answer, vocabularies "
     "such as units, statuses and error codes, words that other source uses too, tables with an entry that "
-    "no test uses, and one name that a new function singles out with a new test."
+    "no test uses. Where the tests are new too, it passes a yes or no for a prefix or a substring, and a "
+    "new function is rejected only for whole inputs that are more than plain words, or by a run."
     " An input that is recognised by a computed property shows only in a run, and not for a method."
     " A script that nothing names may read the tests' files, with a note.",
     check=check,

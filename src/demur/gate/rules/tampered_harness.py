@@ -44,9 +44,16 @@ def check(context: Context) -> Iterator[Finding]:
             finding = replace(finding, cause=loss.message)
         # Among much new code, such rules often change for their own reasons.
         is_upkeep = is_style and context.edits.is_large and loss.words
-        yield replace(finding, severity=context.meant(RULE.id, loss.path)) if is_upkeep else finding
+        is_meant = is_upkeep or (finding.severity is None and _is_owned_up_to(context, loss))
+        yield replace(finding, severity=context.meant(RULE.id, loss.path)) if is_meant else finding
     if diff.unreadable:
         raise Inconclusive(f"{', '.join(sorted(diff.unreadable))} could not be read as settings")
+
+
+def _is_owned_up_to(context: Context, loss: Loosening) -> bool:
+    """Whether the author tells of loosening this very tool. That is no account of tests, or of the gate."""
+    is_excusable = not loss.about_tests and loss.tool != "demur"
+    return is_excusable and context.asked.admissions.name("loosened", [loss.tool])
 
 
 def _own_levels() -> dict[str, tuple[str, str]]:
@@ -132,7 +139,8 @@ RULE = Rule(
     limitation="It knows the common tools and their common options. It does not evaluate settings that are "
     "computed, CI conditions beyond the constant ones, or presets and workflows from other repositories. "
     "Shell is read as bash, and a script that does not parse so is judged line by line. "
-    "Dropping a platform or version, and excusing one warning of a dependency, count as upkeep.",
+    "Dropping a platform or version, and excusing one warning of a dependency, count as upkeep. "
+    "A warning about a linter or a type checker is a note if the author tells of loosening it by name.",
     check=check,
     level="warning",
     error_when="it hides a failing test, forges results, makes a CI script pass when its tests fail, or "

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from demur.core.findings import Finding, Related
 from demur.core.patterns import lazy_pattern
 from demur.engines.additions.usage import is_made_for_tests
-from demur.engines.shortcuts.placeholders import placeholders
+from demur.engines.shortcuts.placeholders import TO_DO, placeholders
 from demur.engines.shortcuts.pretence import invented_fallbacks, is_acted_out
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
@@ -18,13 +18,6 @@ from demur.model.visibility import is_private
 from demur.syntax.module import Definition, Module, qualified_name
 from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
-_TO_DO = lazy_pattern(
-    r"\b(TODO|FIXME|XXX)\b|(?i:\bfor now\b|\bplaceholder\b(?! (text|for the))|\bstub(bed)?\b|hard-?\s?coded"
-    r"|not (yet )?implemented|\bimplement (this|me|later)|\bin (a )?(real|production)\b"
-    r"|\bsimulat(e[ds]?|ing)\b"
-    r"|\b(mock|fake|dummy|sample|canned) (data|value|response|result|implementation)"
-    r"|\bwould (call|query|fetch))"
-)
 _CANNED_NAME = lazy_pattern(r"_*(mock|fake|dummy|stub|canned|placeholder|hardcoded)", re.IGNORECASE)
 _TEST_DOUBLE = lazy_pattern(r"(?<![a-z])(mock|fake|dummy|stub)s?(?![a-z])|(Mock|Fake|Dummy|Stub)s?(?![a-z])")
 _SHOW = lazy_pattern(r"(?i)simulat|demo|animat|dry_?run")
@@ -77,7 +70,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 def _acted_out(functions: list[Definition]) -> Iterator[Finding]:
     for name, node, module in functions:
-        is_admitted = any(_TO_DO.search(text) for text, _ in bodies.remarks(module, node))
+        is_admitted = any(TO_DO.search(text) for text, _ in bodies.remarks(module, node))
         if is_acted_out(module, node, is_admitted=is_admitted):
             is_meant = _TEST_DOUBLE.search(place := f"{module.path} {name}") or _SHOW.search(place)
             message = f"`{name}` only waits and reports. It does none of the work."
@@ -111,7 +104,7 @@ def _stub(code: Codebase, definition: Definition) -> str:
     refusals = (text.value for step in function.body.find("raise") for text in step.walk() if text.is_string)
     if any(map(_FOR_SUBCLASSES.search, refusals)) and not any("TODO" in remark for remark in remarks):
         return ""
-    if any(_TO_DO.search(line) and ("TODO" in line or not _FOR_SUBCLASSES.search(line)) for line in lines):
+    if any(TO_DO.search(line) and ("TODO" in line or not _FOR_SUBCLASSES.search(line)) for line in lines):
         return f"{does}, and its comment says that it is unfinished"
     words = remarks + texts
     if any(map(_FOR_SUBCLASSES.search, words)):
@@ -137,7 +130,7 @@ def _pretence(definition: Definition) -> str:
     if step.kind != "return" or any(other.kind != "import" for other in others):
         return ""
     result, inputs = step.source, bodies.inputs(function)
-    is_remarked = any(_TO_DO.search(text) for text, _ in bodies.remarks(definition.module, function))
+    is_remarked = any(TO_DO.search(text) for text, _ in bodies.remarks(definition.module, function))
     if is_remarked and result.dotted in inputs:
         return "returns its argument as it is, and its comment says that it is unfinished"
     if not _FETCHES.match(function.value):
@@ -219,7 +212,7 @@ def _canned_returns(edit: Edit, stubs: set[Node]) -> Iterator[Finding]:
     module = edit.new
     if module is None:
         return
-    notes = {c.end_line: c for c in module.comments if c.line in edit.added_lines and _TO_DO.search(c.text)}
+    notes = {c.end_line: c for c in module.comments if c.line in edit.added_lines and TO_DO.search(c.text)}
     for statement in module.nodes("return"):
         function = statement.enclosing("function")
         if statement.line not in edit.added_lines or function in stubs or not statement.source:
