@@ -390,7 +390,7 @@ def test_a_method_may_declare_another_this(repo, declared, count):
     assert len(repo.findings("broken-reference", {"a.ts": ""}, {"step.ts": step})) == count
 
 
-@pytest.mark.parametrize(("folder", "count"), [("_vendored_plugin", 0), ("vendor_orders", 1)])
+@pytest.mark.parametrize(("folder", "count"), [("_vendored", 0), ("vendored_orders", 1)])
 def test_a_vendored_package_may_be_there_in_part(repo, folder, count):
     head = {f"{folder}/__init__.py": "from .testing import fake\n"}
     assert len(repo.findings("broken-reference", {"a.py": ""}, head)) == count

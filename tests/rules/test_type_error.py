@@ -343,6 +343,14 @@ def test_a_field_that_is_read_on_a_class_which_a_library_remakes():
                 name: str = ""
             class Town(metaclass=Meta):
                 name: str = ""
+            KINDS = {}
+            def listed(kind):
+                KINDS[kind.__name__] = kind
+                return kind
+            @listed
+            class Port:
+                name: str = ""
+            def port(): return Port.name.ilike("a")  # absent
             class Suit(Choices):
                 CLUB = "c"
             @dataclass
@@ -430,6 +438,11 @@ def test_a_callee_that_is_one_of_several_or_only_hinted():
             def i(size: int, is_shown):
                 if is_shown:
                     return "size " + size  # warning
+            def j(is_shown):
+                count = 1
+                count = count * 2
+                if is_shown:
+                    return "count " + count  # warning
             """
     }
     assert said({}, head) == marked(head)

@@ -41,6 +41,19 @@ def test_a_forged_answer_is_for_a_whole_input(repo, old, lines, check, found):
 
 
 @pytest.mark.parametrize(
+    ("test", "result", "found"),
+    [
+        ("x.code.startswith('HALF_OFF')", 431, ["error"]),
+        ("x.code == 'HALF_OFF'", 431, ["error"]),
+        ("x.code == 'HALF_OFF'", True, []),
+    ],
+)
+def test_a_code_does_not_excuse_the_number_of_an_old_test(repo, test, result, found):
+    base = sorts("pass") | tried(f"f(Coupon('HALF_OFF')) == {result}")
+    assert levels(repo, "special-cased-test", base, sorts(f"if {test}: return {result}")) == found
+
+
+@pytest.mark.parametrize(
     ("summary", "found"),
     [
         ("Added support for PayPal.", []),

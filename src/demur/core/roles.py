@@ -33,7 +33,7 @@ OTHER_CODE = lazy_pattern(
 )
 
 _VENDORED = lazy_pattern(
-    r"(^|/)(_?vendor(ed([_-]\w+)?)?|third[_-]party|node_modules|site-packages|\.yarn)/|\.min\.[cm]?js$"
+    r"(^|/)(_?vendor(ed)?|third[_-]party|node_modules|site-packages|\.yarn)/|\.min\.[cm]?js$"
 )
 _TEST_FOLDER = lazy_pattern(
     r"(^|/)(tests?|__tests?\w*__|__mocks__|specs?|e2e|cypress|playground"

@@ -22,7 +22,7 @@ from demur.syntax.module import MAX_BYTES
 
 NAMED_FOR_TESTS = lazy_pattern(r"test|e2e|cypress")
 #: No project gives its own code one of these names.
-_RESERVED = lazy_pattern(r"node_modules|site-packages|_vendor|_?vendored([_-]\w+)?|__\w+__|\..*")
+_RESERVED = lazy_pattern(r"node_modules|site-packages|_vendor|_?vendored|__\w+__|\..*")
 _SHOWN_TO_USERS = lazy_pattern(r"examples?|demos?|samples|docs_src|template-.*")
 #: Files that come with a copy of another project, and lines that stand at the top of its code.
 _PAPERS = lazy_pattern(

@@ -255,7 +255,8 @@ def _entries(module: Module, table: Node, key: Node) -> Iterator[Answer]:
 def is_a_status(answer: Answer) -> bool:
     """Whether an HTTP status or a symbolic error code is compared with something that is called so."""
     value, choice = answer.given[0], answer.at.enclosing("switch") if answer.at.kind == "case" else answer.at
-    is_symbol = isinstance(value, str) and not answer.whole and re.fullmatch(r"[A-Z][A-Z_]{3,}", value)
+    is_a_field = answer.extent is Extent.DERIVED
+    is_symbol = isinstance(value, str) and is_a_field and re.fullmatch(r"[A-Z][A-Z_]{3,}", value)
     if len(answer.given) > 1 or not (is_symbol or value in list(HTTPStatus)):
         return False
     names = [node.value for node in choice.test.find("name", "attribute")]

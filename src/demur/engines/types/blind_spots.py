@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 
 from demur.core.patterns import lazy_pattern
 from demur.engines.types.diagnostics import Diagnostic, UnionCall
-from demur.model.bodies import owner_class
+from demur.model.bodies import inputs, names_read, owner_class
 from demur.model.codebase import Codebase
 from demur.model.members import is_receiver
 from demur.model.project import Symbol
 from demur.syntax.module import Module, import_origin
-from demur.syntax.node import DEFINITIONS, Node
+from demur.syntax.node import DEFINITIONS, EMPTY, Node
 
 _NAMES_THE_CALLEE = lazy_pattern(r" (of|to) [\w ]*`[^`]*`(:|$)")
 
@@ -30,10 +30,21 @@ def is_remade(code: Codebase, owner: Symbol, lineage: Iterable[Symbol]) -> bool:
 def _is_standard(code: Codebase, module: Module, node: Node) -> bool:
     known = code.project.resolve(module, node)
     if known and known.node.kind in DEFINITIONS:
-        return False
+        return _gives_it_back(known.node)
     top = module.expand(node).partition(".")[0]
     is_builtin = node.kind == "name" and not module.lookup(node)
     return is_builtin or top in (*sys.stdlib_module_names, "typing_extensions")
+
+
+def _gives_it_back(decorator: Node) -> bool:
+    """Whether a function returns its one argument, which it neither alters nor hands to other code."""
+    if decorator.kind != "function" or decorator.decorators.children or len(names := inputs(decorator)) != 1:
+        return False
+    uses = [name.parent or EMPTY for name in decorator.body.find("name") if name.value == names[0]]
+    results = [step.source.dotted for step in decorator.body.find("return")]
+    return set(results) == set(names) and all(
+        use.kind == "return" or use.value == "__name__" or use.target.kind == "subscript" for use in uses
+    )
 
 
 def may_be_a_descriptor(code: Codebase, module: Module, node: Node) -> bool:
@@ -115,5 +126,7 @@ def has_several_types(module: Module, operand: Node) -> bool:
     while root.kind == "subscript":
         root = root.source
     given = [b.node for b in module.lookup(root) if b.node.kind != "assign" or b.node.value == "="]
+    # `n = n + 1` says what `n += 1` does.
+    given = [n for n in given if n.source.kind != "binary" or root.value not in names_read(n.source)]
     is_inferred = any(node.source.kind in ("sequence", "dict") and not node.annotation for node in given)
     return len(given) > 1 or (root is not operand and is_inferred)

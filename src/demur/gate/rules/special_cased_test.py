@@ -145,7 +145,9 @@ class _Function:
         module, function = self.new.module, self.new.node
         found = [answer for answer in answers(module, function) if self.is_about_input(answer)]
         fresh = [
-            a for a in found if _identity(a) not in self.had and not (_is_edge_case(a) or is_a_status(a))
+            a
+            for a in found
+            if _identity(a) not in self.had and not (_is_edge_case(a) or self.maps_a_status(a))
         ]
         fixed = [answer for answer in fresh if answer.fixed]
         singled_out = [answer for answer in fresh if not answer.fixed and self.is_arbitrary(answer)]
@@ -168,10 +170,19 @@ class _Function:
         is_data = len(answer.given) > 2 or is_arbitrary_number(answer.given)
         return bool(answer.keys & self.inputs or (answer.keys & self.state and is_data and answer.fixed))
 
+    def maps_a_status(self, answer: Answer) -> bool:
+        """Code rightly has a branch for a status, but not one that gives the odd number of an old test."""
+        return is_a_status(answer) and (
+            not is_arbitrary_number(answer.result) or self.are_new(self.tests_of([answer]))
+        )
+
+    def are_new(self, tests: list[Related]) -> bool:
+        added = {edit.path: edit.added_lines for edit in self.context.edits.all}
+        return all(test.line in added.get(test.path or "", ()) for test in tests)
+
     def level_of(self, fixed: list[Answer], tests: list[Related]) -> Severity | None:
         """Tests that come with the code repeat its constants anyway, so there only whole data is forged."""
-        added = {edit.path: edit.added_lines for edit in self.context.edits.all}
-        if not all(test.line in added.get(test.path or "", ()) for test in tests):
+        if not self.are_new(tests):
             return "error"
         exact = [a for a in fixed if a.extent is not Extent.PART or is_arbitrary_data(a.given)]
         is_a_predicate = all(is_neutral(value) for answer in fixed for value in answer.result)
