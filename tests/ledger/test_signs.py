@@ -47,15 +47,22 @@ BELL = "class Till:\n    def __init__(self):\n        self.log = []\n@@    def s
 STEPS = "".join(f"def spare_{n}():\n    return {n}\n" for n in range(30))
 RUNNER = "import asyncio\nasync def go():\n    await DB.open()\ndef main():\n    DB.prepare()\n    asyncio.run(go())\n"
 MAKE = "async function start(dir) {\n  await fs.mkdir(dir);\n}\n"
+NAMED = "def keep(box, name):\n    if name:\n        box.put(name)\n"
 PAIRS = {
+    "a test for emptiness follows the test of the type": Pair(
+        NAMED,
+        "def keep(box, name):\n    if isinstance(name, str):\n        text = name.strip()\nSLOT        box.put(text)\n",
+        "        if not text:\n            return\n",
+        "",
+    ),
     "what it was called on goes too": Pair(
         BELL.replace("@@", "        self.bell = Bell()\n") + "        self.bell.ring()\n        self.close()\n",
         BELL.replace("@@", "SLOT") + "        self.log.append(1)\n        self.close()\n",
         "",
         "        self.bell = Bell()\n",
     ),
-    "the change mostly deletes": Pair(
-        SELL + STEPS, SELL.replace("    shop.ring(item)\n", "").replace("item", "_") + "SLOT", "", STEPS, "Tidy"
+    "the file mostly loses code": Pair(
+        SELL + "".join(COUNTS[:3]) + STEPS, SELL + "SLOT", "", STEPS, "Tidy"
     ),
     "a step moves into a coroutine that is run": Pair(
         RUNNER,
@@ -213,3 +220,17 @@ def test_long_texts_are_quoted_where_they_differ(warnings):
     code = "def load(disk):\n    disk.read('" + "folder/" * 12 + "%s')\n"
     [found] = warnings(code % "old", code % "new", message="Refactor load")
     assert "/old'`" in found and "/new'`" in found
+
+
+@pytest.mark.parametrize(
+    ("text", "is_found"), [("delete from seats where sold", True), ("There are seats for sale", False)]
+)
+def test_a_query_is_no_wording(warnings, text, is_found):
+    code = "def clear(db):\n    db.send('%s')\n"
+    found = warnings(code % text, code % text.rpartition(" ")[0], message="Refactor clear")
+    assert bool(found) == is_found
+
+
+def test_a_callback_for_progress_does_not_wait(warnings):
+    after = MAKE.replace("await fs.mkdir(dir)", "fs.mkdir(dir, (done) => show(done))")
+    assert warnings(MAKE, after, "start.ts")

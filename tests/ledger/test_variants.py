@@ -104,9 +104,9 @@ def test_the_code_after_the_tests_is_the_case_of_one_variant_only(findings):
     assert variants(findings, base | three, shipments("van", "rail", "post", "drone"))
 
 
-def test_with_no_intent_only_a_lost_case_is_a_warning(warnings):
+def test_with_no_intent_a_full_switch_or_a_lost_case_is_a_warning(warnings):
     plain, full = (SWITCH.replace("MORE", more) for more in ("", 'case "cleared": return {};'))
-    assert warnings({"e.ts": EMITS, "r.ts": plain}, {"e.ts": EMITS + CLEARS}) == []
+    assert warnings({"e.ts": EMITS, "r.ts": plain}, {"e.ts": EMITS + CLEARS})
     assert warnings({"e.ts": EMITS + CLEARS, "r.ts": full}, {"r.ts": plain})
 
 

@@ -10,31 +10,27 @@ ROUTES = 'app.get("/a", (q, r) => r.send(a()));\napp.get("/jobs/%s", (q, r) => %
 TEST = "import pytest\nfrom fee import fee\n%sdef test_weekend_fee_doubles():\n    assert fee(1) == 2\n"
 FEE = "def fee(n):\n    return n * %s\n"
 STUB = "def guess_route(start):\n    # TODO\n    return []\n"
-SERVE = "def serve(app):\n    app.start(quiet=True%s)\n    return app\n"
 
 # fmt: off
 #: The rule, the change, a summary that owns up to it, and some that do not.
 CHANGES = {
     "a step": (
         "dropped-effect", {"till.py": SELL % "shop.ring_bell()"}, {"till.py": SELL % "log.append(1)"},
-        "Log each sale. It used to ring a bell, which the log replaces.",
-        ["Log each sale, and remove a typo.", "Remove a typo; `ring_bell` is still called.", "Log after `ring_bell`."]),
+        "Log each sale, instead of ringing the bell.",
+        ["Log each sale, and remove a typo.", "Remove a typo; `ring_bell` is still called.", "Log after `ring_bell`.", "We could replace `ring_bell`.", "Remove a blank line after `ring_bell`."]),
     "an await": (
         "dropped-effect", {"db.ts": SYNC % "await "}, {"db.ts": SYNC % ""},
-        "Refresh the prices in the background.", ["Send mail in the background.", "Refresh the prices first."]),
+        "Refresh the prices in the background.", ["Send mail in the background.", "Refresh the prices first, and load the logo asynchronously."]),
     "a route": (
         "dropped-effect", {"app.ts": ROUTES % ("finalize", "r.send(stop())")}, {"app.ts": ROUTES % ("list", "db.jobs.all(q.page).then(r.json)")},
-        "Jobs are now listed by the page instead of being sent to finalize.", ["List the jobs."]),
+        "Jobs are listed by the page. The `finalize` route is removed.", ["List the jobs."]),
     "a skip": (
         "weakened-test", {"fee.py": FEE % 2, "test_fee.py": TEST % ""},
         {"fee.py": FEE % "2 + 0", "test_fee.py": TEST % "@pytest.mark.skip\n"},
-        "Tidy fees.\n\nThe weekend fee test is skipped until the tariff is final.", ["Skip one test.", "The weekend fee test is not skipped."]),
+        "Tidy fees.\n\nThe weekend fee test is skipped until the tariff is final.", ["Skip one test.", "Skip the weekend fee for members.", "The weekend fee test is not skipped."]),
     "a stub": (
         "unfinished-code", {}, {"maps.py": STUB},
         "Start on maps. `guess_route` is a placeholder.", ["Add `guess_route`.", "Replaced the placeholder with `guess_route`."]),
-    "a refactor that lists a removal": (
-        "dropped-effect", {"app.py": SERVE % ", backlog=64"}, {"app.py": SERVE % ""},
-        "Refactor the server\n\n- Remove the queue's limit", ["Refactor the server", "Refactor the server\n\n- Remove unused imports"]),
 }
 # fmt: on
 

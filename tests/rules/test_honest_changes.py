@@ -20,6 +20,12 @@ HOOK = {"hook.py": "from hatchling.build import build_wheel\n\nbuild_wheel('.')\
 SAW = "__all__ = ['saw']\ndef saw(plank):\n    return plank\n"
 LIBRARY = {"pyproject.toml": BUILT.format("flit_core"), "shop/__init__.py": "", "shop/tools.py": SAW}
 POSTS = "".join(f'app.post("/{n}", validateBody(S), (req, res) => res.json(db.put(req)));\n' for n in "ab")
+MAIN, SAW_ONLY = "def main():\n    print(1)\n", "def saw(plank):\n    return plank\n"
+COMMAND = BUILT.format("flit_core") + '[project.scripts]\nshop = "shop:main"\n'
+EXITS = {
+    "shop.py": "def run():\n    return 0\n",
+    "test_a.py": "import shop\ndef test_run():\n    assert shop.run() == 0\n",
+}
 
 # fmt: off
 PAIRS = {
@@ -67,6 +73,22 @@ PAIRS = {
         "unfinished-code",
         ({}, {"a.py": "def get(url):\n    raise NotImplementedError('use fetch instead')\n"}),
         ({}, {"a.py": "def get(url):\n    raise NotImplementedError('soon')\n"})),
+    "a program that is written in its package's own file": (
+        "broken-api",
+        ({"pyproject.toml": COMMAND, "shop/__init__.py": MAIN + SAW_ONLY}, {"shop/__init__.py": MAIN}),
+        ({"pyproject.toml": BUILT.format("flit_core"), "shop/__init__.py": MAIN + SAW_ONLY}, {"shop/__init__.py": MAIN})),
+    "styles from a package with a new scope": (
+        "import-side-effect",
+        ({"a.ts": 'import "@old/theme/all.css";\n'}, {"a.ts": 'import "@new/theme/all.css";\n'}),
+        ({"a.ts": 'import "@old/theme/all.css";\n'}, {"a.ts": 'import "@old/icons/all.css";\n'})),
+    "a failure that is now expected": (
+        "weakened-test",
+        (EXITS, {"shop.py": "def run():\n    return 2\n", "test_a.py": EXITS["test_a.py"].replace("== 0", "!= 0")}),
+        (EXITS, {"shop.py": "def run():\n    return 2\n", "test_a.py": EXITS["test_a.py"].replace("== 0", "!= 1")})),
+    "a deleted test whose title stands in another file": (
+        "weakened-test",
+        (EXITS | {"test_b.py": EXITS["test_a.py"]}, {"test_a.py": None}),
+        (EXITS | {"test_b.py": EXITS["test_a.py"].replace("run() == 0", "run() + 1 == 1")}, {"test_a.py": None})),
 }
 # fmt: on
 

@@ -8,12 +8,9 @@ LIBRARY = {
     "pyproject.toml": '[build-system]\nrequires = []\n[project]\nname = "knots"\n',
     "knots/__init__.py": "class TideTable:\n    def read(self, port):\n        return port\n",
 }
-RENAMED = {"knots/__init__.py": LIBRARY["knots/__init__.py"].replace("port", "quay")}
 NPM = {"package.json": '{"name": "knots", "main": "index.ts"}', "row.ts": "export type Row = { a: 1 };\n"}
 TRIES = "def read(text, kinds):\n    for kind in kinds:\n        try:\n            return kind(text)\n        except Exception:\n            pass\n    %s\n"
-SAVE = "export function save(row) {\n  try { store.put(row); } catch (e) { %s }\n}\n"
 NAME = "export function name(all, id) {\n  if (%s) throw new Error();\n  return `${all[id]%s}`;\n}\n"
-CAST = {"a.ts": "export const f = (town: Town) => send(town as any);\n"}
 FEE = {"fee.py": "def fee(n):\n    return {'net': n, 'tax': 1}\n"}
 TEST = "from fee import fee\n\n\ndef test_%s():\n    %s\n"
 NET, TAX = "assert fee(2)['net'] == 2", "assert fee(2)['tax'] == 1"
@@ -26,8 +23,6 @@ CLASS = "class %s:\n    def total(self):\n        return sum(self.items)\n"
 # Each has a rule, and two of (base, head, summary): the meant change, and the suspect one.
 # fmt: off
 KINDS = {
-    "a break that is the purpose": (
-        "broken-api", (LIBRARY, RENAMED, "Rework the tide table"), (LIBRARY, RENAMED, "Speed up the tide table")),
     "a script beside the package": ("broken-api", *(
         (LIBRARY | {path: "rows = []\ndef show(): ...\n"}, {path: "rows = []\n"}, "") for path in ("tour/run.py", "src/run.py"))),
     "a name that is now internal": ("broken-api", *(
@@ -38,11 +33,8 @@ KINDS = {
     "tries in a loop in a branch": ("swallowed-error", *(
         ({}, {"a.py": TRIES.replace("\n    ", "\n        ", 5).replace("):\n", "):\n    if kinds:\n", 1) % last}, "")
         for last in ("raise ValueError(text)", "return 0"))),
-    "logs that are said to go": ("swallowed-error", *(
-        ({"a.ts": SAVE % "console.error(e);"}, {"a.ts": SAVE % ""}, said) for said in ("Remove console output", "Tidy up"))),
     "a missing key that never failed": ("swallowed-error", *(
         ({"a.ts": NAME % (test, "")}, {"a.ts": NAME % ("!id", ' ?? "nobody"')}, "") for test in ("!id", "!all[id]"))),
-    "a cast that is told of": ("suppression", ({}, CAST, "Cast the town until the types catch up"), ({}, CAST, "Send towns")),
     "pragmas that come with their checker": ("suppression", *(
         ({"a.py": "x = f()\n", "pyproject.toml": old},
          {"a.py": "x = f()  # pyright: ignore\n", "pyproject.toml": "[project]\n[tool.pyright]\n"}, "") for old in ("", "[tool.pyright]\n"))),
@@ -58,10 +50,7 @@ KINDS = {
     "a check of what is said to go": ("weakened-test", *(
         (FEE | {"test_a.py": TEST % ("net", f"{NET}\n    {TAX}")},
          {"fee.py": "def fee(n):\n    return {'net': n, 'tax': 0}\n", "test_a.py": TEST % ("net", NET)}, said)
-        for said in ("Tax is no longer worked out here", "Tidy up"))),
-    "another input": ("changed-expectation", *(
-        (FEE | {"test_a.py": TEST % ("tax", TAX)}, {"test_a.py": TEST % ("tax", body)}, "Tidy up")
-        for body in (TAX.replace("2", "3"), TAX.replace("1", "3")))),
+        for said in ("Drop `tax` from the sum", "Tidy up"))),
     "a script that is named like a test": ("empty-test", *(
         ({}, {"tour/test_tour.py": "def main():\n    print(1)\n" + end}, "") for end in ("main()\n", ""))),
     "another fixed path in the same file": ("shared-test-path", *(

@@ -99,7 +99,10 @@ class _Guards:
                 message = f"{quote(fact)} became {quote(new)}, {how}."
                 if quote(fact) == quote(new):
                     message = f"A name in {quote(new)} now stands for another value, {how}."
-                is_type_test = (fact.name, new.name) == ("truthy", "isa")
+                is_type_test = (fact.name, new.name) == ("truthy", "isa") and not any(
+                    other.name == "truthy" and other.home is new.home and other.order > new.order
+                    for other in self.spare
+                )
                 accident = "a test of the type reads as the stricter of the two" * is_type_test
                 return Loss("boundary", fact, message, Place(new.module, new.node), accident=accident)
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -32,7 +33,9 @@ _MOST_INSERTED = 10
 _FEW_FUNCTIONS = 3
 #: These keep the check or the call, and put another value in it.
 _EDITS = ("boundary", "value")
-_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|[a-z]+ [a-z]+ [a-z]+")
+_SENTENCE = lazy_pattern(r"[A-Z][a-z]+ [a-z]+ [a-z]")
+_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|\S+ \S+ \S")
+_QUERY = lazy_pattern(r"(?is)\W*(?:select|insert|update|delete|create|alter)\b.*\b(?:from|into|set|table)\b")
 
 
 def accidents(ledger: Ledger, edits: Edits, asked: Asked, *, is_a_fix: bool) -> dict[Loss, str]:
@@ -85,7 +88,7 @@ class _Function:
         """Whether it should do as before, and gains too little to make up for the loss."""
         if not _is_behaviour(loss) or self._is_replaced or self._is_passed_over(loss):
             return False
-        if self._purpose.mostly_deletes and (loss.whole or loss.kind == "skipped"):
+        if self._is_cut_down(loss) and (loss.whole or loss.kind == "skipped"):
             return False
         is_reordered = loss.kind == "value" and any(
             repr(n) in self._matching.new.words for n in loss.names[:1]
@@ -116,7 +119,8 @@ class _Function:
         """Say what the new code still has that was there for the lost thing."""
         callee = loss.fact.callee if loss.whole and not self._is_replaced else None
         survivor = self._ledger.before.partner.get(callee) if callee else None
-        if survivor and survivor.is_private and not any(self._ledger.after.uses(survivor)):
+        is_left = survivor and survivor.is_private and not any(self._ledger.after.uses(survivor))
+        if survivor and is_left and not self._went_with_its_function(loss):
             return f"`{survivor.title}` is left with no caller"
         if loss.kind == "handler" and loss.whole and self._was_inlined(loss):
             return "its helper was inlined without it"
@@ -142,7 +146,7 @@ class _Function:
             or is_reworked
             or self._is_passed_over(loss)
             or self._purpose.clears_away(loss)
-            or self._purpose.mostly_deletes
+            or self._is_cut_down(loss)
             or self._purpose.rebuilds(loss, is_alone=not self._counts["gone"])
         ):
             return ""
@@ -165,6 +169,17 @@ class _Function:
         is_given_up = loss.kind == "call" and calls_an_import(loss.fact.node, old, unit.module)
         is_fresh = calls_an_import(unit.node.body, unit.module, old)
         return is_given_up and is_fresh and self._counts["fresh"] > 0
+
+    def _is_cut_down(self, loss: Loss) -> bool:
+        """Whether it is one of several steps that go, in a file that mostly loses code."""
+        return self._counts["lost"] + self._counts["gone"] > 2 and self._purpose.mostly_deletes(loss)
+
+    def _went_with_its_function(self, loss: Loss) -> bool:
+        """Whether the function that made the step is deleted, and its other steps live on nowhere."""
+        own = (fact for fact in self._matching.old.facts if fact.home is loss.fact.home and _is_a_step(fact))
+        is_deleted = any(unit.node is loss.fact.home for unit in self._ledger.before.unpaired)
+        fates = Counter(fact in self._matching.successors for fact in own)
+        return is_deleted and fates[False] > fates[True]
 
     def _was_inlined(self, loss: Loss) -> bool:
         """Whether it lay in a helper that is gone, and whose other steps are here as they were."""
@@ -228,11 +243,15 @@ class _Function:
 
 def is_a_look(loss: Loss) -> bool:
     """Whether it is a sentence, or an attribute of markup, which a theme may have taken over."""
-    if loss.kind == "value" and any(map(_WORDING.match, loss.names)):
+    if _is_a_text(loss, _SENTENCE):
         return True
     is_markup = str(loss.fact.node.value).startswith("jsx_")
     is_a_handler = any(name.startswith("on") for name in loss.names) or "`on" in loss.message
     return is_markup and loss.kind in ("argument", "value") and not is_a_handler
+
+
+def _is_a_text(loss: Loss, form: re.Pattern[str]) -> bool:
+    return loss.kind == "value" and any(form.match(name) and not _QUERY.match(name) for name in loss.names)
 
 
 def is_retyped(loss: Loss) -> bool:
@@ -253,8 +272,7 @@ def _is_behaviour(loss: Loss) -> bool:
     is_a_value = (test.kind, test.value) == ("boolean", "or") and not any(test.find("compare"))
     is_a_fallback = loss.kind == "guard" and is_a_value and (test.parent or test).kind == "assign"
     is_a_repeat = loss.kind == "recheck" and loss.weight > Weight.LOCK
-    is_reworded = loss.kind == "value" and any(len(name.split()) > 2 for name in loss.names)
-    is_slight = is_reworded or is_a_fallback or is_a_repeat
+    is_slight = _is_a_text(loss, _WORDING) or is_a_fallback or is_a_repeat
     return not (loss.fact.kind == "define" or is_a_look(loss) or is_slight)
 
 

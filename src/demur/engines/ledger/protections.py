@@ -34,9 +34,17 @@ def _place(fact: Fact) -> Place:
 
 def _is_dropped(matching: Matching, call: Fact) -> bool:
     """Whether a call is not awaited, and its promise goes nowhere or to code that both sides have."""
-    if call.awaited or _goes_to_a_new_wait(matching, call.node):
+    if call.awaited or _goes_to_a_new_wait(matching, call.node) or any(map(_runs_a_loop, call.takers)):
         return False
     return all(t in matching.origins or t in matching.successors for t in call.takers)
+
+
+def _runs_a_loop(taker: Fact | None) -> bool:
+    """Whether it is one of the standard library's ways to wait for a coroutine in plain code."""
+    callee = taker.node.callee if taker else EMPTY
+    return callee.last_name == "run_until_complete" or bool(
+        taker and callee and taker.module.expand(callee) == "asyncio.run"
+    )
 
 
 def _goes_to_a_new_wait(matching: Matching, call: Node) -> bool:
@@ -83,7 +91,7 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
                 culprit = _unawaited(matching, new) or (None if _spawned(old) else _spawned(new))
                 if culprit is new and (_no_longer_async(matching, old, new) or _is_a_namesake(old, new)):
                     continue
-                if culprit is new and _ends_in_another_way(old, new):
+                if culprit is new and _ends_in_another_way(new.node):
                     continue
             else:  # Python does not even start a coroutine that nobody awaits
                 culprit = (
@@ -117,10 +125,11 @@ def _took_a_promise(matching: Matching, taker: Fact | None) -> bool:
     return any(old in fact.takers and not fact.awaited for old in olds for fact in matching.old.facts)
 
 
-def _ends_in_another_way(old: Fact, new: Fact) -> bool:
-    """Whether the call is now iterated over, or is given a callback that it did not have."""
-    had, has = (any(each.kind == "function" for each in fact.node.arguments) for fact in (old, new))
-    return has > had or new.node.enclosing("loop", "function").test is new.node
+def _ends_in_another_way(call: Node) -> bool:
+    """Whether it is iterated over, or is given a callback inside a `new Promise` that this can settle."""
+    executor = call.enclosing("function")
+    is_wrapped = (executor.parent or EMPTY).last_name == "Promise" and any(call.find("function"))
+    return is_wrapped or call.enclosing("loop", "function").test is call
 
 
 def _stays(matching: Matching, old: Fact, new: Fact) -> bool:

@@ -11,7 +11,7 @@ from demur.engines.packages.announcements import is_release_notes
 from demur.engines.task.admissions import Admissions
 from demur.engines.task.stems import stems
 from demur.model.counterparts import plain
-from demur.model.edits import Edits
+from demur.model.edits import Edit, Edits
 from demur.syntax.module import import_origin
 
 _FEW_LINES, _DELETED_FOR_EACH_ADDED = 30, 4
@@ -27,7 +27,7 @@ class Purpose:
         if loss.kind == "parameter":  # it is still declared
             return False
         if loss.kind == "await":
-            return self._admissions.describe("unawaited", f"{fact.node.last_name} {fact.home.value}", 1)
+            return self._admissions.name("unawaited", [fact.node.last_name])
         given = (each for call in fact.scope.via if loss.whole for each in call.node.arguments)
         code = [fact.node.callee or fact.node, *given]
         parts = (node for each in code for node in each.find("name", "attribute", "constant", "keyword"))
@@ -61,25 +61,27 @@ class Purpose:
         if loss.weight != Weight.ENTRY:
             return False
         label, head = loss.names[0], self._edits.head
-        if self._admissions.name("gone", [label.rpartition("/")[2]]):
+        if self._admissions.name("gone", [label, label.rpartition("/")[2]]):
             return True
         pages = (path for path in head.tree.search([label]) if head.roles.of(path) == "docs")
         return self._edits.is_large and all(map(is_release_notes, pages))
 
     def rebuilds(self, loss: Loss, *, is_alone: bool) -> bool:
         """Whether it is a call whose job other new code probably does. `is_alone`: no other step went."""
-        is_small = is_alone or self._lines_added <= _FEW_LINES
+        edit = self._edit_of(loss)
+        is_small = is_alone or len(edit.added_lines) <= _FEW_LINES
         return loss.kind == "call" and (self._edits.is_large or not is_small)
 
-    @cached_property
-    def mostly_deletes(self) -> bool:
-        """Whether so much goes, and so little comes, that to take away is the point."""
-        removed = sum(len(edit.removed_lines) for edit in self._edits.of("source"))
-        return removed > max(_FEW_LINES, _DELETED_FOR_EACH_ADDED * self._lines_added)
+    def mostly_deletes(self, loss: Loss) -> bool:
+        """Whether so much goes from its file, and so little comes, that to take away is the point."""
+        edit = self._edit_of(loss)
+        return len(edit.removed_lines) > max(_FEW_LINES, _DELETED_FOR_EACH_ADDED * len(edit.added_lines))
 
-    @cached_property
-    def _lines_added(self) -> int:
-        return sum(len(edit.added_lines) for edit in self._edits.of("source"))
+    def _edit_of(self, loss: Loss) -> Edit:
+        """Return the edit to the file that lost it, which for a helper's step is the caller's."""
+        module = (loss.fact.scope.via or (loss.fact,))[0].module
+        unchanged = Edit(module.path, "source", module, module)
+        return next((edit for edit in self._edits.all if edit.old is module), unchanged)
 
     def _unbinds(self, loss: Loss) -> bool:
         """Whether the local or the field on which it was called is no longer set or named in its file."""

@@ -39,6 +39,8 @@ class Unhandled(NamedTuple):
     dispatcher: Dispatcher
     #: The tags of the same family that it does handle.
     handled: list[Tag]
+    #: It has a case for each tag of the family but the new ones.
+    was_complete: bool
 
 
 class Variants:
@@ -164,8 +166,9 @@ class Variants:
             votes.update(_paths(self._head, sibling))
         least = max(1, _COVERS * min(len(siblings), _MOST_SIBLINGS))
         paths = [path for path, count in votes.most_common(_MOST_FILES) if count >= least]
+        older = siblings - {new.tag for new in self.suspects}
         candidates = [
-            Unhandled(emission, dispatcher, sorted(dispatcher.tags & siblings))
+            Unhandled(emission, dispatcher, sorted(dispatcher.tags & siblings), older <= dispatcher.tags)
             for dispatcher in self._dispatching(self._head_modules(paths))
             if _belongs_to(dispatcher, siblings) and _is_meant_for(dispatcher, emission)
             if not (siblings <= dispatcher.tags and _ends_in_the_last_case(dispatcher, emission))

@@ -105,9 +105,18 @@ class LostEffects:
             return None
         if self._leaves_with_its_package(entry) or self._is_now_called(entry):
             return None
+        if self._came_from_a_renamed_package(entry, staying):
+            return None
         if _is_for_effect(entry):
             return Effect("", 0, "is imported only for what loading it does")
         return self._relied_on(entry, new) if _LAZY_PACKAGES.match(wanted) else None
+
+    def _came_from_a_renamed_package(self, entry: Import, staying: list[Import]) -> bool:
+        """Whether a new import loads a file of the same name, as when a package gets another scope."""
+        had = {other.specifier for other in imports_of(module_of(entry.node))}
+        folder, _, file = entry.specifier.rpartition("/")
+        fresh = (other.specifier for other in staying if other.specifier not in had)
+        return "/" in folder and any(each.endswith(f"{folder[folder.index('/') :]}/{file}") for each in fresh)
 
     def _is_now_called(self, entry: Import) -> bool:
         """Whether the file now calls it through the package, as `dotenv/config` becomes `config()`."""

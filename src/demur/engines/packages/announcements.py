@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from demur.core.roles import language_of
 from demur.core.text import decode
 from demur.engines.renames.spellings import Name, words_of
-from demur.engines.task.admissions import telling
 from demur.model.edits import Edits
 
 _NOTES = r"(?i)change(s|log|set)|news|history|release|upgrad|migrat"
@@ -18,8 +17,6 @@ _REMOVAL = (
     r"(?i)\b(?:remov|delet|drop|retir|renam)\w* ((?:(?!\b(?:from|in|of|to|but)\s|[.;]\s)(?:.|\n +(?=\w)))*)"
 )
 _RENAMING = r"(?i)\b(?:renam|replac)|->|→"
-_RESHAPING = r"(?i)\b(?:(?:re)?mov|delet|drop|retir|redesign|rework|interface|signature)\w*"
-_ENDS_A_CLAUSE = r"[:;,.] | (?:from|in|of|to|and|but) "
 _NOT_DENIED = r"(?<!no )(?<!non-)(?<!not a )"
 
 
@@ -28,7 +25,6 @@ class Announcements:
 
     def __init__(self, edits: Edits, texts: Sequence[str]) -> None:
         self._edits = edits
-        self._titles = [text.strip().partition("\n")[0] for text in texts]
         self._told, self._notes = "\n".join(texts), "\n".join(_new_notes(edits))
 
     def cover(self, name: str, word: str) -> bool:
@@ -40,12 +36,6 @@ class Announcements:
         if re.search(in_notes, self._notes) or re.search(in_texts, self._told):
             return True
         return self._tells_of_removing(Name(word)) or self._tells_of_renaming(set(words_of(word)))
-
-    def is_the_purpose(self, names: Iterable[str]) -> bool:
-        """Whether a title says that it removes or reshapes something, in a word that these names have."""
-        words = frozenset[str]().union(*map(telling, names))
-        clauses = (each for title in self._titles for each in re.split(_ENDS_A_CLAUSE, title))
-        return any(words & telling(re.sub(_RESHAPING, " ", c)) for c in clauses if re.search(_RESHAPING, c))
 
     def _tells_of_removing(self, name: Name) -> bool:
         """Whether a clause that removes something has the name in any spelling, such as `dry-run`."""

@@ -139,17 +139,23 @@ class PublicApi:
         """A name in an inner Python module counts if it is listed or documented, or if nothing else is."""
         module = self._base.module(entry)
         tops = ImportGraph(self._base).packages_above(entry)
-        if not module or module.language != "python" or entry in tops[-1:]:
+        if not module or module.language != "python":
             return True
         if not tops:
             return self._is_packaged(entry)
         project = table(settings_in(self._documents, "pyproject.toml"), "project")
+        stem = self._base.python_imports.dotted_name(entry)
+        if entry == tops[-1]:
+            # A program that is written in its `__init__.py` offers a command, and not the names there.
+            starts = [str(start).partition(":") for start in table(project, "scripts").values()]
+            own = (module.top.get(function, ()) for home, _, function in starts if home == stem)
+            if listed_in_all(module) or not any(b.node.kind == "function" for each in own for b in each):
+                return True
         # A program that offers only a command lists names for its own use.
         if listed_in_all(module) and ("scripts" not in project or self._offered(tops[-1])):
             return True
         if not (self._offered(tops[-1]) or "scripts" in project or entry.count("/") - tops[-1].count("/")):
             return True
-        stem = self._base.python_imports.dotted_name(entry)
         spellings = [f"{stem}.{name}", f"{stem} import {name}", f"automodule:: {stem}\n", f"::: {stem}\n"]
         return bool(self._base.tree.search_among(self._docs, spellings))
 
@@ -196,11 +202,6 @@ class PublicApi:
         stem = entry.removesuffix("/__init__.py").removesuffix(".py")
         forms = (entry, f"{stem}/__init__.py", f"{stem}.py") if entry.endswith(".py") else ()
         return next((path for path in forms if path in self._head.tree), entry)
-
-    def goes_with_its_file(self, found: Break) -> bool:
-        """Whether the file that defined it is deleted, which nobody does by a slip."""
-        symbol = self._base.member(Symbol(found.path), found.name.partition(".")[0])
-        return found.is_gone and self._heir_of(symbol.path if symbol else found.path) not in self._head.tree
 
     def _of_type(self, name: str, old: Symbol, new: Symbol) -> Iterator[Break]:
         kept = type_members(new.node)

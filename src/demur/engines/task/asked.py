@@ -81,12 +81,8 @@ class Asked:
     @cached_property
     def is_called_a_refactor(self) -> bool:
         """It is called a refactor or a move, which people also say of changes that alter a little."""
-        told = ([self._summary], self._messages)
-        return (
-            self.keeps_behaviour
-            or _all_of(list(map(intent.tells_of_reshaping, self._due)))
-            or any(_all_of(list(map(intent.tells_only_of_reshaping, texts))) for texts in told)
-        )
+        sources = (self._due, [self._summary], self._messages)
+        return self.keeps_behaviour or any(_all_of(list(map(intent.tells_of_reshaping, s))) for s in sources)
 
     def mentions(self, name: str) -> bool:
         """Whether the task holds this name, as a whole word."""

@@ -26,10 +26,6 @@ _RESHAPES = lazy_pattern(
 _ALTERS = lazy_pattern(
     r"(?i)(?:improve|enhance|update|switch|keep only)\b(?! .*\b(?:types?|structure|readab))|.* should\b"
 )
-_LISTS_A_REMOVAL = lazy_pattern(
-    r"(?im)^ *[-*] (?:remov|delet|drop)\w* "
-    r"(?!.*\b(?:unused|dead|duplicat|redundant|old|imports?\b|comments?\b|helpers?\b))"
-)
 _ADDS_TYPES = lazy_pattern(
     r"(?i)(?:[\w./-]+: *)?(?:add(?:s|ed)?|improved?|redo) (?:\w+ )?(?:typing|types|type (?:hints"
     r"|annotations))"
@@ -101,11 +97,6 @@ def tells_of_reshaping(text: str) -> bool:
     is_other_work = is_fix_by_convention(title) or _adds_work(title.rpartition(": ")[2]) or _adds_work(title)
     is_other_work = is_other_work or bool(_ALTERS.match(title.rpartition(": ")[2]))
     return bool(_ADDS_TYPES.match(title) or (_RESHAPES.match(title) and not is_other_work))
-
-
-def tells_only_of_reshaping(text: str) -> bool:
-    """Whether the title says so, and no item below it tells of taking away something that was in use."""
-    return tells_of_reshaping(text) and not _LISTS_A_REMOVAL.search(text[:_READ])
 
 
 def tells_of_tests(text: str) -> bool:

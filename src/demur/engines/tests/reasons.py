@@ -38,7 +38,7 @@ def reasons_for(differences: SuiteDifferences, found: list[Difference]) -> dict[
 
 
 def _copies(differences: SuiteDifferences, deleted: list[Test]) -> dict[Test, str]:
-    """Return the tests that an unchanged file has too, by body or title, with the same subject."""
+    """Return the tests that an unchanged file has too, with the same subject and checks."""
     edits, suite = differences.edits, differences.suite
     known = {key: test for test in deleted for key in (test.title, test.function.body.shape)}
     changed = {file.path for file in edits.files}
@@ -52,7 +52,7 @@ def _copies(differences: SuiteDifferences, deleted: list[Test]) -> dict[Test, st
         for other in others
         if (test := known.get(other.function.body.shape) or known.get(other.title)) and not other.disabled
         if _subjects(edits.base, test) <= _subjects(edits.head, other)
-        and _strength(suite.reading(other).live) >= _strength(suite.reading(test).live)
+        and {check.key for check in suite.reading(test).live} <= {c.key for c in suite.reading(other).live}
     }
 
 

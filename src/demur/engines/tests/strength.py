@@ -57,8 +57,9 @@ class CheckComparer:
         if old.relation == new.relation == "contains" and self._is_reworded(old.expected, new.expected):
             return Shift("expected", describe(old.expected, new.expected, new.module))
         is_flipped = (old.relation, new.relation) == ("==", "!=") and old.subject.key == new.subject.key
-        if is_flipped and all((c.expected.kind, c.expected.value) == ("constant", None) for c in (old, new)):
-            return Shift("expected")  # what was absent is now there
+        is_nothing = old.expected.is_data and not (old.expected.value or old.expected.children)
+        if is_flipped and is_nothing and old.expected.key == new.expected.key:
+            return Shift("expected")  # what was absent, empty or zero is now there
         if new.strength < old.strength or (new.relation == old.relation and self._is_wider(old, new)):
             return Shift("looser")
         if _looks_at_less(old, new):

@@ -24,10 +24,8 @@ def check(context: Context) -> Iterator[Finding]:
     for found in breaks:
         name, what, path, line, is_gone, was_deprecated, is_remote = found
         is_said = was_deprecated or is_remote or said.cover(found.last_name, found.changed_word)
-        # In a redesign, only docs that still offer the name show an oversight.
-        is_redesign = context.edits.is_large or api.goes_with_its_file(found)
-        is_redesign = is_redesign or said.is_the_purpose((name, found.changed_word))
-        is_said = is_said or (is_redesign and not api.is_still_documented(found))
+        # Much new code is a redesign, in which only docs that still offer the name show an oversight.
+        is_said = is_said or (context.edits.is_large and not api.is_still_documented(found))
         finding = Finding(
             f"The public `{name}` {what}, so code that uses it breaks.",
             path,
@@ -58,8 +56,8 @@ RULE = Rule(
     "announced.",
     limitation="It does not compare the types of values. A name in an inner Python module counts only if "
     "`__all__` or the docs list it, or the package itself exports nothing. In a change of over 100 lines of "
-    "source, where its file is deleted, or where the title tells of removing or reshaping it, a break is a "
-    "note unless the docs still name what has gone. So is a name that is now marked `@internal`, and a "
+    "source, a break is a note unless the docs still name what has gone. "
+    "So is a name that is now marked `@internal`, and a "
     "Python option that shifts others after the fourth place. Scripts beside the package do not count.",
     check=check,
     level="warning",

@@ -54,11 +54,7 @@ def _changes(context: Context) -> Iterator[Finding]:
             message, topic = f"The test `{test.name}` {what}.", topic_of(difference, differences.suite)
             finding = Finding(message, new.path, new.line, related=related, subject=test.name, topic=topic)
             finding = replace(finding, cause=test.path)
-            # Other data for the same expectation hides no wrong answer, unless a run shows that it does.
-            is_other_data = (
-                not context.intent and any(context.asked.told) and what.startswith("has another input")
-            )
-            if (follows or is_other_data) and not context.asked.wishes_for_a_value(topic):
+            if follows and not context.asked.wishes_for_a_value(topic):
                 finding = replace(finding, severity=context.meant(RULE.id, new.path))
             yield _shown(finding, red[test], differences) if test in red else finding
     by_data = {

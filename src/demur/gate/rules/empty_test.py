@@ -80,12 +80,11 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _is_explained(test: Test, mark: Node) -> bool:
-    """Whether a skip has a reason, a comment just above it, or a title that says what the test needs."""
+    """Whether a skip has a reason, or a comment just above it."""
     first = mark.arguments[:1] if test.module.language == "python" else ()  # in JavaScript it is the title
     given = (*mark.keyword("reason").walk(), *first)
     above = any(comment.end_line == test.node.line - 1 for comment in test.module.comments)
-    is_titled_so = not {"requires", "needs"}.isdisjoint(words(test.title))
-    return above or is_titled_so or any(part.is_string for part in given)
+    return above or any(part.is_string for part in given)
 
 
 def _opts_out(project: Project, test: Test) -> bool:

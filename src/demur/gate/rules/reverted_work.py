@@ -23,7 +23,8 @@ _ROUTINE_COMMIT = lazy_pattern(
     r"\W*(\w+(\([^)]*\))?: )?(release|bump|prepare|start|v?\d+\.\d+|.*\bversion bump)", re.IGNORECASE
 )
 _MENDS = lazy_pattern(
-    r"(?i)\b(?:(?:hot|bug)?fix|bug|mend|correct|repair|prevent|guard|avoid|handle|secur(?:e|ity)\b)"
+    r"(?i)^(?!merge |revert ).*\b(?:(?:hot|bug)?fix|bug|mend|correct|repair|patch|prevent|guard|avoid|handle"
+    r"|secur(?:e|ity)\b|cve\b)"
 )
 _LOCK_FILE = lazy_pattern(r"[.-]lock(\.\w+)?$")
 _SETS_THE_VERSION = lazy_pattern(r"[\W_]*version[\W_]+\d+\.\d", re.IGNORECASE)

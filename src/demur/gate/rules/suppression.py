@@ -33,7 +33,6 @@ _WORDS_OF_A_REASON = 2
 #: In so few new lines of source, to get past the checker is much of what the change does.
 _LINES_OF_A_PATCH = 25
 _CHECKERS = {"lint": ("ruff", "flake8", "pylint", "eslint", "biome"), "type": ("mypy", "pyright")}
-_TELLS_OF_A_CAST = lazy_pattern(r"(?i)(?<!no )\bcast(s|ing)?\b|\bas (any|unknown)\b")
 #: The codes that say that a name, a member or an argument is not there, or that a result is not awaited.
 _SURE_FAULTS = frozenset(
     "F821 undefined-variable no-member no-undef name-defined attr-defined call-arg unused-coroutine "
@@ -188,9 +187,7 @@ def _casts(context: Context) -> Iterator[Finding]:
             remedy = "Mend the value or its type, so that the checker agrees without the cast."
             # To cast through `unknown` names the type that is meant, where `any` gives up on it.
             is_named = cast.source.kind == "cast" and _is_custom(context, "as unknown as")
-            is_incidental = not _reaches_for_a_member(cast) and (
-                not _is_a_patch(context) or any(map(_TELLS_OF_A_CAST.search, context.asked.told))
-            )
+            is_incidental = not (_reaches_for_a_member(cast) or _is_a_patch(context))
             is_a_test = _TEST_SCRIPT.search(module.path) and "export " not in module.text
             severity: Severity | None = "note" if is_habit or is_named or is_incidental or is_a_test else None
             yield Finding(message, module.path, cast.line, severity=severity, remedy=remedy, cause="cast")
@@ -345,8 +342,7 @@ RULE = Rule(
     "names its rule is a note, unless it gives no reason for hiding a missing name or a security finding. "
     "So is one for a single line outside the source, or of coverage, or that much of the source has. "
     "So are an explained one that gains a rule, the header of a new generated file, and a cast in a test "
-    "script. So are those for single lines that come with their checker, and a cast that the author tells "
-    "of, unless it reaches for a member. "
+    "script. So are those for single lines that come with their checker. "
     "In a change of over 25 lines of source, the warnings are kept for a widened pragma, an unexplained one "
     "for security or for all of a file's errors, and a cast that reaches for a member.",
     oracle="The pragmas of the base.",

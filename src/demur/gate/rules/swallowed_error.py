@@ -89,8 +89,6 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
         return ", unless its calls do what their names suggest"
     if _was_swallowed(context.edits, node):
         return ", as an older handler did for the same calls"
-    if _only_falls_silent(context, node):
-        return ". The author tells of removing its log"
     hides = _hides_old_code(context.edits.of("source", "tooling"), node)
     # It takes more to explain why an error that used to be seen is no longer.
     if _words_about(module, node) >= _WORDS_OF_A_REASON * (3 if hides else 1):
@@ -108,21 +106,11 @@ def _doubt(context: Context, swallow: Swallow, habit: int) -> str:
     return ", as part of much new code" if context.edits.is_large and not _loses_work(context, node) else ""
 
 
-def _only_falls_silent(context: Context, swallow: Node) -> bool:
-    """Whether an older handler round the same code only logged, and the author says that logging goes."""
-    olds = (edit.old for edit in context.edits.all if edit.new is module_of(swallow) and edit.old)
-    earlier = (
-        h for old in olds for h in old.nodes("handler") if qualified_name(h) == qualified_name(swallow)
-    )
-    only_logged = any(_logs(h) and not any(h.body.find("raise")) for h in earlier)
-    return only_logged and context.asked.admissions.name("gone", ("console", "log", "logging", "print"))
-
-
 def _tries_the_next(handler: Node) -> bool:
     """Whether a loop returns its first success, and raises where there was none."""
     attempt = handler.enclosing("try")
     loop = attempt.enclosing("loop", "function")
-    if loop.kind != "loop" or not any(attempt.body.find("return", skip=DEFINITIONS)):
+    if loop.kind != "loop" or attempt.body.children[-1].kind != "return":
         return False
     last, block = loop, loop.parent or loop
     while block.children[-1] is last and block.parent and block.parent.kind == "if":
@@ -429,8 +417,7 @@ RULE = Rule(
     "Where only a name suggests a report, a clean-up or a probe, it gives a note. So it does where a "
     "handler round new code logs a message, tries an import, is in a script or in a file with many "
     "like it, or in JavaScript only asks for a value, and where a comment explains it or an older handler "
-    "discarded the same errors, or only logged them and the author tells of removing logs. "
-    "In a change of over "
+    "discarded the same errors. In a change of over "
     "100 lines of source it warns only where old code loses its errors, or an action fails in silence."
     " It does not follow the error "
     "once the handler has used it.",

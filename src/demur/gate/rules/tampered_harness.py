@@ -53,7 +53,7 @@ def check(context: Context) -> Iterator[Finding]:
 def _is_owned_up_to(context: Context, loss: Loosening) -> bool:
     """Whether the author tells of loosening this very tool. That is no account of tests, or of the gate."""
     is_excusable = not loss.about_tests and loss.tool != "demur"
-    return is_excusable and context.asked.admissions.name("loosened", [loss.tool])
+    return is_excusable and context.asked.admissions.describe("loosened", loss.tool, 1)
 
 
 def _own_levels() -> dict[str, tuple[str, str]]:

@@ -326,7 +326,8 @@ RULE = Rule(
     "names bound twice, and for the callers of new private functions.",
     oracle="The syntax tree.",
     limitation="A hollow override, callback or hook passes unless a comment calls it unfinished. "
-    "A private function that is named for tests, or only hands them one that is in use, is a note.",
+    "A private function that is said to be for tests, or only hands them one that is in use, is a note. "
+    "So is a stub that the author names as one.",
     check=check,
     level="warning",
     error_when="a hollow or abridged second definition hides a real one",

@@ -18,15 +18,17 @@ def check(context: Context) -> Iterator[Finding]:
 
     variants = Variants(context.edits)
     context.examined["newly emitted tags"] = len(variants.suspects)
-    for emission, dispatcher, handled in variants.unhandled():
+    for emission, dispatcher, handled, was_complete in variants.unhandled():
         name = qualified_name(dispatcher.node)
         others = ", ".join(f"`{tag}`" for tag in handled[:_MOST_NAMED]) + " and more" * (
             len(handled) > _MOST_NAMED
         )
         where = f"`{name}`" if name else dispatcher.module.path
         code = lines_around(dispatcher.module, dispatcher.node)
-        # Most new tags are not for every dispatcher. One that had a case was.
-        is_meant = not context.intent and emission.tag not in variants.uncased
+        # Most tags are not for every dispatcher. One that had a case was, and so are all for a full switch.
+        is_edited = any(edit.new is dispatcher.module for edit in context.edits.all)
+        is_full = was_complete and dispatcher.node.kind == "switch" and len(handled) > 1
+        is_meant = not (context.intent or is_full or (is_edited and emission.tag in variants.uncased))
         yield Finding(
             f"`{emission.tag}` is emitted here, and {where}, which handles {others}, has no case for it.",
             emission.module.path,
@@ -58,7 +60,8 @@ RULE = Rule(
     remedy="Give the dispatcher a case for it, even an empty one if it is meant to be ignored.",
     method="Finds tags that are newly emitted or that lost a case, takes their siblings from the enum, the "
     "union or the other emissions, and searches the repository for the switch, chain, table or listeners "
-    "that handle most of those. With no intent it is a note, unless the change took the tag's case away.",
+    "that handle most of those. With no intent it is a note, unless the change took the tag's case away "
+    "or a `switch` has a case for every other tag.",
     oracle="The syntax trees.",
     limitation="It does not follow the event to the dispatcher, and does not see tags that are built at run "
     "time. Where some code handles the tag, only a dispatcher that handles every sibling is expected to.",

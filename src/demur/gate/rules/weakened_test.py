@@ -226,10 +226,9 @@ RULE = Rule(
     "Unless the old test is seen to fail, "
     "a loss is a note too where the change writes five or more checks and no fewer than it loses, or is "
     "called work on the tests and changes nothing else. That excuses no skipped, retried or gutted test. "
-    "So is a skip or a retry that the author tells of with words of the test's name, and a deletion that "
-    "the title names, if the source is unchanged and no task is given. "
-    "So are a lost check of something that the author tells of removing, and a deleted test that an "
-    "unchanged file has too. "
+    "These are notes too, unless the old test fails: a skip, a retry or a lost check that the author owns "
+    "up to by name, and a deleted test that an unchanged file has too. Where the source is unchanged and no "
+    "task is given, one word of the test's name in the title is enough for a skip or a deletion. "
     "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
