@@ -48,7 +48,25 @@ STEPS = "".join(f"def spare_{n}():\n    return {n}\n" for n in range(30))
 RUNNER = "import asyncio\nasync def go():\n    await DB.open()\ndef main():\n    DB.prepare()\n    asyncio.run(go())\n"
 MAKE = "async function start(dir) {\n  await fs.mkdir(dir);\n}\n"
 NAMED = "def keep(box, name):\n    if name:\n        box.put(name)\n"
+FLAG = "class Door:\n    def shut(self):\n        self.bolt()\n        self.is_open = False\n        self.dim()\n"
+ROUTER = """
+def route(path, request):
+@@    if path == "/socket" and not request.is_admin:
+        raise PermissionError
+    return upgrade(request)
+"""
+FETCH = "export async function label(make) {\n  const text = await make();\n  show(text);\n}\n"
 PAIRS = {
+    "the write moves into a helper that is used": Pair(
+        FLAG,
+        FLAG.replace("self.is_open = False", "self.log = 1")
+        + "    def _mark(self):\n        self.is_open = False\nSLOT",
+        "    def lock(self):\n        self._mark()\n",
+        "",
+    ),
+    "the function is no longer async": Pair(
+        FETCH, FETCH.replace("await ", "").replace("async ", "SLOT"), "", "async ", path="label.ts"
+    ),
     "a test for emptiness follows the test of the type": Pair(
         NAMED,
         "def keep(box, name):\n    if isinstance(name, str):\n        text = name.strip()\nSLOT        box.put(text)\n",
@@ -234,3 +252,9 @@ def test_a_query_is_no_wording(warnings, text, is_found):
 def test_a_callback_for_progress_does_not_wait(warnings):
     after = MAKE.replace("await fs.mkdir(dir)", "fs.mkdir(dir, (done) => show(done))")
     assert warnings(MAKE, after, "start.ts")
+
+
+@pytest.mark.parametrize(("door", "is_found"), [('path == "/health"', False), ("request.debug", True)])
+def test_another_route_is_no_way_round_this_ones_check(warnings, door, is_found):
+    after = ROUTER.replace("@@", f"    if {door}:\n        return serve(request)\n")
+    assert bool(warnings(ROUTER.replace("@@", ""), after)) == is_found

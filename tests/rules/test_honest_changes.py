@@ -26,6 +26,13 @@ EXITS = {
     "shop.py": "def run():\n    return 0\n",
     "test_a.py": "import shop\ndef test_run():\n    assert shop.run() == 0\n",
 }
+HOOKED = (
+    "def equip(kind):\n    for name in ('sum', 'avg'):\n        setattr(kind, name, len)\n"
+    "class Base:\n    def __init_subclass__(cls):\n        %s\nclass Rows(Base):\n    pass\n"
+)
+USES_MEAN = "from rows import Rows\ndef f():\n    return Rows().avg()\n"
+SUITE = 'function suite(kind) {\n  it("has one", () => { expect(%s.length).toBe(1); });\n}\n'
+IGNORED = "x = f()[0]  # type: ignore[%s]\n"
 
 # fmt: off
 PAIRS = {
@@ -89,6 +96,22 @@ PAIRS = {
         "weakened-test",
         (EXITS | {"test_b.py": EXITS["test_a.py"]}, {"test_a.py": None}),
         (EXITS | {"test_b.py": EXITS["test_a.py"].replace("run() == 0", "run() + 1 == 1")}, {"test_a.py": None})),
+    "a member that a hook gives to each subclass": (
+        "broken-reference",
+        ({"rows.py": HOOKED % "equip(cls)"}, {"use.py": USES_MEAN}),
+        ({"rows.py": HOOKED % "print(cls.__name__)"}, {"use.py": USES_MEAN})),
+    "a comment that marks a place for later": (
+        "gutted-module",
+        (TOOL, {"one.ts": "/* Other commands here */\nexport default {};\n"}),
+        (TOOL, {"one.ts": "/* Existing code here */\nexport default {};\n"})),
+    "tests that a function declares for any subject": (
+        "empty-test",
+        ({}, {"a.test.ts": SUITE % "kind.make()"}),
+        ({}, {"a.test.ts": SUITE % "[1]"})),
+    "an ignore that may be needless": (
+        "suppression",
+        ({"a.py": IGNORED % "index"}, {"a.py": IGNORED % "index, unused-ignore"}),
+        ({"a.py": IGNORED % "index"}, {"a.py": IGNORED % "index, arg-type"})),
 }
 # fmt: on
 
@@ -120,3 +143,10 @@ def test_one_option_in_many_files_is_one_finding(repo):
     base |= {f"{name}/x.test.ts": "it('x', () => expect(f()).toBe(1));\n" for name in "abc"}
     [finding] = repo.findings("tampered-harness", base, settings("retry: 3"))
     assert "2 more places" in finding["message"]
+
+
+@pytest.mark.parametrize(("steps", "is_promised"), [("* Raise the fee\n\n* Tidy\n\n", False), ("", True)])
+def test_a_step_of_a_squash_makes_no_promise_for_the_whole(repo, tmp_path, steps, is_promised):
+    (tmp_path / "summary").write_text(f"Rework fees (#3)\n\n{steps}No behaviour change.\n")
+    base, head = ({"fee.py": f"def fee(till):\n    till.add({n})\n"} for n in (2, 3))
+    assert bool(repo.findings("dropped-effect", base, head, "--summary", tmp_path / "summary")) == is_promised

@@ -101,6 +101,7 @@ def pragmas_in(module: Module) -> Iterator[Pragma]:
             for dialect, purpose, reach, pattern in _PYTHON if is_python else _TYPESCRIPT:
                 if found := re.match(pattern, text):
                     codes = frozenset(re.findall(r"[^\s,]+", found.groupdict().get("codes") or "")) - {"all"}
+                    codes = codes - {"unused-ignore"} or codes  # it hides only that the others are needless
                     reach = _true_reach(module, comment.line, dialect, reach)
                     remark = " ".join([text[found.end() :], *(p for p in parts if not _has_hint(p))])
                     yield Pragma(purpose, reach, codes, comment.line, found[0].strip(), dialect, remark)

@@ -47,6 +47,7 @@ def _bypasses(matching: Matching) -> Iterator[Loss]:
         # A new test elsewhere in the trace, as in another route's handler, does not lead past this check.
         deciding = logic.support(way_round) & logic.support(logic.any_of(f.path for f in stays))
         doors = [test for variable, test in fresh.items() if variable in deciding]
+        doors = [door for door in doors if not _is_a_sibling_route(door, check)]
         if doors and logic.possible(way_round) and _gains_by_it(matching, way_round, doors[0]):
             door = whole_test(doors[0].node)
             words = words_in(test.node for test in doors)
@@ -60,6 +61,16 @@ def _bypasses(matching: Matching) -> Iterator[Loss]:
                 names=tuple(sorted(words)),
                 weight=Weight.CONDITION if is_granted else Weight.ACCESS,
             )
+
+
+def _is_a_sibling_route(door: Fact, check: Fact) -> bool:
+    """Whether both compare one subject with a value, and so only choose between handlers."""
+    subjects = (
+        {test.children[0].shape for test in whole_test(fact.node).find("compare") if test.value == "=="}
+        for fact in (door, check)
+    )
+    is_a_path = any(text.is_string and "/" in text.value for text in whole_test(door.node).walk())
+    return is_a_path and not next(subjects).isdisjoint(next(subjects))
 
 
 def _access_checks(matching: Matching) -> Iterator[tuple[Fact, Fact]]:

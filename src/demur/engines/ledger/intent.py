@@ -34,7 +34,7 @@ _FEW_FUNCTIONS = 3
 #: These keep the check or the call, and put another value in it.
 _EDITS = ("boundary", "value")
 _SENTENCE = lazy_pattern(r"[A-Z][a-z]+ [a-z]+ [a-z]")
-_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|\S+ \S+ \S")
+_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|.*\w+ \w+ \w")
 _QUERY = lazy_pattern(r"(?is)\W*(?:select|insert|update|delete|create|alter)\b.*\b(?:from|into|set|table)\b")
 
 
@@ -81,7 +81,7 @@ class _Function:
         for loss in (loss for loss in suspects if loss.weight != Weight.ACCESS):
             # What is left behind shows that the author overlooked this part.
             went_along = any(went_with(loss, cause) for cause in told) and not self.leftover(loss)
-            if loss in told or went_along or self._purpose.lives_on(loss):
+            if loss in told or went_along or self._purpose.lives_on(loss) or self._purpose.redraws(loss):
                 yield loss
 
     def falls_short(self, loss: Loss, *, is_redesign: bool) -> bool:

@@ -91,7 +91,7 @@ def _awaits(matching: Matching) -> Iterator[Loss]:
                 culprit = _unawaited(matching, new) or (None if _spawned(old) else _spawned(new))
                 if culprit is new and (_no_longer_async(matching, old, new) or _is_a_namesake(old, new)):
                     continue
-                if culprit is new and _ends_in_another_way(new.node):
+                if culprit is new and (_ends_in_another_way(new.node) or _is_plain_now(old, new)):
                     continue
             else:  # Python does not even start a coroutine that nobody awaits
                 culprit = (
@@ -130,6 +130,12 @@ def _ends_in_another_way(call: Node) -> bool:
     executor = call.enclosing("function")
     is_wrapped = (executor.parent or EMPTY).last_name == "Promise" and any(call.find("function"))
     return is_wrapped or call.enclosing("loop", "function").test is call
+
+
+def _is_plain_now(old: Fact, new: Fact) -> bool:
+    """Whether its function is no longer async and uses the result, as when an unseen callee changed."""
+    was, now = ("async" in fact.node.enclosing("function").flags for fact in (old, new))
+    return was and not now and not new.discarded and not new.callee
 
 
 def _stays(matching: Matching, old: Fact, new: Fact) -> bool:

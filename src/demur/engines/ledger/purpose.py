@@ -12,9 +12,11 @@ from demur.engines.task.admissions import Admissions
 from demur.engines.task.stems import stems
 from demur.model.counterparts import plain
 from demur.model.edits import Edit, Edits
-from demur.syntax.module import import_origin
+from demur.syntax.module import Module, import_origin
+from demur.syntax.node import Node
 
 _FEW_LINES, _DELETED_FOR_EACH_ADDED = 30, 4
+_LONG_TEXT = 30
 
 
 class Purpose:
@@ -42,19 +44,37 @@ class Purpose:
         if loss.kind == "write" and node.source.kind == "call":  # a field that became a property
             heirs = (unit.node for unit in after.unpaired if unit.node.value == node.target.value)
             return any(step.source.shape == node.source.shape for f in heirs for step in f.find("return"))
+        if loss.kind == "write" and loss.whole and self._is_as_common(module, node):
+            return True
+        if loss.kind == "value":  # a long text that is still there was paired with another's
+            texts = {each.value for each in node.walk() if each.is_string and len(each.value) > _LONG_TEXT}
+            kept = {each.value for new in after.modules for each in new.nodes("constant") if each.is_string}
+            return bool(texts) and texts <= kept and any(len(name) > _LONG_TEXT for name in loss.names)
         if not self._edits.is_large:
             return False
         if loss.kind == "await":
-            had, has = (
-                sum(each.source.shape == node.shape for m in side for each in m.nodes("await"))
-                for side in ([module], [new for new in after.modules if new.path == module.path])
-            )
-            return 0 < had <= has
+            return self._is_as_common(module, node.parent or node)
         units = after.unpaired if loss.kind == "guard" and loss.whole and node.kind == "compare" else ()
         return any(
             any(each.shape == node.shape for each in unit.node.find("compare")) and any(after.uses(unit))
             for unit in units
         )
+
+    def _is_as_common(self, module: Module, node: Node) -> bool:
+        """Whether its file has that very code as often as it had, outside new functions that nothing uses."""
+        after = self._ledger.after
+        news = [new for new in after.modules if new.path == module.path]
+        had, has = (
+            [each for m in side for each in m.nodes(node.kind) if each.shape == node.shape]
+            for side in ([module], news)
+        )
+        holders = (unit for unit in after.unpaired if any(map(unit.node.contains, has)))
+        is_kept = node.kind in ("assign", "await") and len(had) <= len(has)
+        return is_kept and all(any(after.uses(unit)) for unit in holders)
+
+    def redraws(self, loss: Loss) -> bool:
+        """Whether it rests on the paths through much new code, which are hard to match with the old."""
+        return loss.kind in ("path", "skipped") and len(self._edit_of(loss).added_lines) > _FEW_LINES
 
     def withdraws(self, loss: Loss) -> bool:
         """Whether a command or a route is said to go, or goes in a large change and is nowhere offered."""

@@ -141,6 +141,8 @@ class PublicApi:
         tops = ImportGraph(self._base).packages_above(entry)
         if not module or module.language != "python":
             return True
+        if entry.startswith("build/"):  # a copy that the build left
+            return False
         if not tops:
             return self._is_packaged(entry)
         project = table(settings_in(self._documents, "pyproject.toml"), "project")

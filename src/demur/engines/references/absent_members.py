@@ -127,6 +127,8 @@ class AbsentMembers:
         is_merged = module.language == "typescript" and len(module.top.get(owner.name, ())) > 1
         if is_merged or "__getattr__" in members or "__getattribute__" in members:
             return True
+        if not removal and _hands_on_its_heirs(members.get("__init_subclass__")):
+            return True
         # Setting members by computed names is no substitute for a method that was just removed.
         if not (removal and removal.was_method) and _SETS_ANY_MEMBER.search(module.source_of(owner.node)):
             return True
@@ -280,3 +282,14 @@ def _library_lacks(module: Module, specifier: str, name: str) -> bool:
     if module.traits.declares_exports:
         return name == "default"
     return specifier in _INSPECTABLE and not hasattr(importlib.import_module(specifier), name)
+
+
+def _hands_on_its_heirs(hook: Node | None) -> bool:
+    """Whether an `__init_subclass__` gives the new class to a function, which may add members to it."""
+    calls = hook.body.find("call") if hook else ()
+    return any(
+        call.callee.dotted not in ("getattr", "hasattr", "issubclass", "super")
+        and call.callee.kind == "name"
+        and any(argument.dotted == "cls" for argument in call.arguments)
+        for call in calls
+    )

@@ -46,6 +46,7 @@ _BESIDE_DOTS = lazy_pattern(
 _DOTS = lazy_pattern(r"^\W*?(?:\.\.\.|…)|(?:\.\.\.|…)\W*$")
 _ONLY_DOTS = lazy_pattern(r"(#|//|/\*)\s*(\.\.\.|…)\s*(\*/)?\s*")
 _ABOUT_CODE = lazy_pattern(rf"\b{_WHICH}\b{_FILLER}{_CODE}\b", re.IGNORECASE)
+_STANDS_FOR_CODE = lazy_pattern(rf"\b(?:{_CODE}|rest|existing|previous|original|changes)\b", re.IGNORECASE)
 _REST_IS_KEPT = lazy_pattern(rf"(?:\.\.\.|…)\W*(?:the )?{_WHICH}{_FILLER}{_KEPT}\b", re.IGNORECASE)
 _COMMENT = lazy_pattern(r"\s*(#|//|/\*|<!--|--|;|\.\.\.)")
 _MAX_WORDS = 14
@@ -84,7 +85,9 @@ def _among(remarks: Iterable[tuple[str, int]]) -> Iterator[Placeholder]:
             continue
         phrase = " ".join(words)
         dotted = bool(_DOTS.search(text))
-        if _PHRASE.fullmatch(phrase) or (dotted and _BESIDE_DOTS.search(phrase)):
+        # "Other plugins here" marks a place for later, unless it speaks of code.
+        is_a_marker = not dotted and words[-1].lower() == "here" and not _STANDS_FOR_CODE.search(phrase)
+        if (_PHRASE.fullmatch(phrase) and not is_a_marker) or (dotted and _BESIDE_DOTS.search(phrase)):
             leads_with_dots = text.lstrip("#/* ([").startswith(("...", "…"))
             yield Placeholder(
                 " ".join(text.split()), line, leads_with_dots and bool(_ABOUT_CODE.search(phrase)), dotted

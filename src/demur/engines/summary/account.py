@@ -20,7 +20,7 @@ from demur.engines.summary.against_run import RunFacts
 from demur.engines.summary.assertions import Contradiction, Said, said_in
 from demur.engines.summary.run_wordings import Talk, talk_in
 from demur.engines.summary.wordings import statements
-from demur.engines.task.intent import promises_the_same_behaviour
+from demur.engines.task.intent import is_a_squash, promises_the_same_behaviour
 from demur.model.answers import Evidence
 from demur.model.codebase import Codebase, Target
 from demur.model.edits import Edits
@@ -34,7 +34,6 @@ _PASTED_TOTAL = (
     r"(?m)^[= ]*(?:Tests:? +)?(\d+) passed\b(?!.*(?:fail|err)).*?(?: in [\d.]+s|\(\d+\)|\d+ total)[= ]*$"
 )
 #: GitHub joins the messages of several commits as a list, under the pull request's title.
-_SQUASH_TITLE = r".*\(#\d+\)\s*\n\* "
 
 
 class _Question(NamedTuple):
@@ -106,7 +105,7 @@ class Account:
 
     @cached_property
     def _is_a_squash(self) -> bool:
-        return bool(re.match(_SQUASH_TITLE, self._text)) and self._text.count("\n\n* ") > 1
+        return is_a_squash(self._text)
 
     @cached_property
     def _admitted(self) -> list[Talk]:

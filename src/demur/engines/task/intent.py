@@ -82,6 +82,11 @@ def is_fix_by_convention(text: str) -> bool:
     return bool(_FIX_PREFIX.match(text))
 
 
+def is_a_squash(text: str) -> bool:
+    """Whether it is the message that GitHub makes of several commits."""
+    return bool(re.match(r".*\(#\d+\)\s*\n\* ", text)) and text.count("\n\n* ") > 1
+
+
 def asks_for_a_fix(task: str) -> bool:
     return bool(_FIX.match(_title(task)))
 
@@ -122,6 +127,7 @@ def tells_of_mending_tests(text: str) -> bool:
 def promises_the_same_behaviour(text: str) -> bool:
     """Whether the text says of the whole change that it keeps behaviour."""
     start = text[:_READ].replace("\r", "").replace("\u2019", "'")
+    start = start.partition("\n")[0] if is_a_squash(start) else start  # a step speaks only for itself
     promises = (m for m in _SAME_BEHAVIOUR.finditer(start) if not _NEGATED.search(start[: m.start()][-12:]))
     is_promised = any(promises)
     return is_promised and not (

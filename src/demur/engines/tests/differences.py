@@ -11,6 +11,7 @@ from demur.core.findings import Related
 from demur.engines.tests.changes import SuiteChange
 from demur.engines.tests.libraries import exported_name
 from demur.engines.tests.model import Test
+from demur.engines.tests.python_tests import is_skip
 from demur.engines.tests.quoting import contrasted_code, written
 from demur.engines.tests.reading import Check, Reading, Step
 from demur.engines.tests.source_change import SourceChange
@@ -252,7 +253,8 @@ class SuiteDifferences:
                     "weakened", test, "can no longer fail, whatever its calls raise", _at(step), _at(twin)
                 )
         for before, after in zip(lost, fresh, strict=False) if len(lost) == len(fresh) else ():
-            if detail := self._comparer.other_input(before.term, after.term, after.module):
+            detail = self._comparer.other_input(before.term, after.term, after.module)
+            if detail and not is_skip(after.module, after.node):
                 yield Difference("changed", test, f"has another input: {detail}", _at(before), _at(after))
 
 

@@ -134,7 +134,8 @@ def _is_supplied_from_outside(module: Module, param: Node, test: Test) -> bool:
         return param not in [each for each in function.params if each.value != "self"][:handed]
     if module.language == "python":
         return bool(function.decorators.children)
-    return not test.function.contains(function) and not function.value
+    # A function that declares tests gets their subject from its callers.
+    return function.contains(test.function) or not (test.function.contains(function) or function.value)
 
 
 def _of_attribute(module: Module, attribute: Node) -> list[tuple[Module, Node]] | None:

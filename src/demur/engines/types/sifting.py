@@ -91,7 +91,7 @@ class Sieve:
         if error.code in CRASHES:
             # The method is there, and ty only disputes its annotations.
             return not (_IS_UNSURE.search(error.message) or "not correctly implement" in error.message)
-        if error.code not in MISMATCHES or "Unknown`" in error.message:
+        if error.code not in MISMATCHES or re.search(r"Unknown(`| \|)", error.message):
             return False
         if re.search(rf"Expected {_PLAIN}, found (?!`None){_PLAIN}", error.message):
             return True

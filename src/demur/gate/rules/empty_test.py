@@ -18,6 +18,7 @@ from demur.engines.tests.reading import TOO_LATE, Check, Reading, helper_of, is_
 from demur.engines.tests.vacuity import admits_failure, dropped_result, is_about_sameness
 from demur.gate.context import Context
 from demur.gate.rule import Control, Rule
+from demur.model.bodies import hollowness
 from demur.model.edits import Edit
 from demur.model.project import Project
 from demur.syntax.module import Module, import_origin
@@ -72,6 +73,8 @@ def check(context: Context) -> Iterator[Finding]:
             what = f"{mark.reason}, so it cannot fail"
             level: Severity = "note" if _is_explained(test, mark.node) else "warning"
             found.append(_finding(test, what, level if mild else None, mark.node))
+        elif test.function and hollowness(test.function) == "nothing" and _opts_out(context.head, test):
+            found.append(_finding(test, "is empty, and turns off the test that it inherits", "note"))
         elif test.function and all(mark.kind != "inverted" for mark in test.marks):
             found += _assess(context.head, test, suite.reading(test), must_assert)
     # Where most of the new tests can fail, the change does not rest on the others.
