@@ -34,7 +34,7 @@ _FEW_FUNCTIONS = 3
 #: These keep the check or the call, and put another value in it.
 _EDITS = ("boundary", "value")
 _SENTENCE = lazy_pattern(r"[A-Z][a-z]+ [a-z]+ [a-z]")
-_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|.*\w+ \w+ \w")
+_WORDING = lazy_pattern(r"[A-Z][a-z]+ \w|.*(?:\w+ \w+ \w|\\n)")
 _QUERY = lazy_pattern(r"(?is)\W*(?:select|insert|update|delete|create|alter)\b.*\b(?:from|into|set|table)\b")
 
 
