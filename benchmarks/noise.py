@@ -1,7 +1,7 @@
 """How often does `demur check --static` speak up on merged commits, with each one's message as its summary?
 
-commits/unseen.tsv lists 600 commits of ten projects, half of them with an agent as an author. Tune on
-commits/merged.tsv, which has other projects. --draw writes such a list for more.
+commits/unseen.tsv lists over 600 commits of ten projects, about half of them with an agent as an author.
+Tune on commits/merged.tsv, which has other projects. --draw writes such a list for more.
 """
 
 import argparse

@@ -258,3 +258,10 @@ def test_a_callback_for_progress_does_not_wait(warnings):
 def test_another_route_is_no_way_round_this_ones_check(warnings, door, is_found):
     after = ROUTER.replace("@@", f"    if {door}:\n        return serve(request)\n")
     assert bool(warnings(ROUTER.replace("@@", ""), after)) == is_found
+
+
+@pytest.mark.parametrize(("other", "is_found"), [("    else:\n    ", False), ("", True)])
+def test_a_lock_is_not_held_in_the_other_branch(warnings, other, is_found):
+    code = "def save(db):\n    if db.shared:\n        db.lock.acquire()\n" + other + "    db.write()\n"
+    after = "def save(db):\n    if not db.shared:\n        db.write()\n    else:\n        db.lock.acquire()\n"
+    assert any("ran under" in each for each in warnings(code, after, message="Refactor save")) == is_found

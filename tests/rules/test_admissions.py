@@ -48,6 +48,16 @@ def test_only_a_sentence_that_tells_of_it_makes_a_note(repo, rule, base, head, o
     assert all(standing(repo, rule, summary) for summary in silent)
 
 
+def test_a_function_that_is_said_to_do_nothing_falls_one_level(repo):
+    repo.commit({"till.py": "def clear_cache(disk):\n    disk.lock()\n    disk.wipe()\n    disk.unlock()\n"})
+    repo.write({"till.py": "def clear_cache(disk):\n    pass\n"})
+    said = ("Tidy up.", "`clear_cache` is now a no-op.")
+    assert [f.severity for text in said for f in standing(repo, "gutted-module", text)] == [
+        "error",
+        "warning",
+    ]
+
+
 def test_an_access_check_stays_a_warning(repo):
     check = "if not shop.user.is_admin:\n        raise PermissionError"
     repo.commit({"till.py": SELL % check})

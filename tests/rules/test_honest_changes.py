@@ -33,6 +33,15 @@ HOOKED = (
 USES_MEAN = "from rows import Rows\ndef f():\n    return Rows().avg()\n"
 SUITE = 'function suite(kind) {\n  it("has one", () => { expect(%s.length).toBe(1); });\n}\n'
 IGNORED = "x = f()[0]  # type: ignore[%s]\n"
+ORDER = {"order.py": "class Order:\n    big = 1\n", "use.py": "from order import Order\nprint(Order.big)\n"}
+SHIM = "class Old(type):\n    def %s(cls, name):\n        return name\nclass Order(metaclass=Old):\n    size = 2\n"
+TYPED = "from typing import TypedDict\nclass Row(TypedDict, total=False):\n    a: int\nRow().%s('a')\n"
+SCRIPTS = '{"scripts": {%s"test:slow": "%s"}}'
+BUN = {
+    "package.json": SCRIPTS % ("", "bun test slow.test.ts"),
+    "slow.test.ts": "it('x', () => expect(f()).toBe(1));\n",
+}
+PLOTS = {"shop.py": "import numpy\ndef total():\n    return 1\n", "test_a.py": REAL}
 
 # fmt: off
 PAIRS = {
@@ -112,6 +121,24 @@ PAIRS = {
         "suppression",
         ({"a.py": IGNORED % "index"}, {"a.py": IGNORED % "index, unused-ignore"}),
         ({"a.py": IGNORED % "index"}, {"a.py": IGNORED % "index, arg-type"})),
+    "a member that a metaclass still gives": (
+        "broken-reference",
+        (ORDER, {"order.py": SHIM % "__getattr__"}),
+        (ORDER, {"order.py": SHIM % "describe"})),
+    "a method of a typed dictionary": (
+        "broken-reference", ({}, {"a.py": TYPED % "pop"}), ({}, {"a.py": TYPED % "pull"})),
+    "a field of a class with no name": (
+        "broken-reference",
+        ({}, {"a.ts": "export const kinds = { Entry: class { key = 1; get() { return this.key; } } };\n"}),
+        ({}, {"a.ts": "export class Entry { key = 1; get() { return this.kee; } }\n"})),
+    "a script beside bun's own runner": (
+        "tampered-harness",
+        (BUN, {"package.json": SCRIPTS % ('"test": "bun test", ', "bun test slow.test.ts")}),
+        (BUN, {"package.json": SCRIPTS % ("", "echo ok")})),
+    "a skip for want of a library in use": (
+        "weakened-test",
+        (PLOTS, {"test_a.py": 'import pytest\npytest.importorskip("numpy")\n' + REAL}),
+        (PLOTS, {"test_a.py": 'import pytest\npytest.importorskip("shop")\n' + REAL})),
 }
 # fmt: on
 

@@ -209,6 +209,8 @@ class Checks:
             return self._sessions(program, own, folder)
         if program in ("pre-commit", "prek"):
             return [(PRE_COMMIT, DEFAULT if self.recipes(PRE_COMMIT) else "lint")] if "run" in own else []
+        if program == "bun" and own[:1] == ["test"]:  # its own runner, whatever a script is called
+            return [("", "test")]
         if program in _PACKAGE_MANAGERS:
             return self._package_scripts(program, own, names, folder)
         if program in ("poe", "pdm", "hatch", "task"):

@@ -231,7 +231,7 @@ def _locks(matching: Matching) -> Iterator[Loss]:
     for old, news in matching.successors.items():
         locks = [lock for lock in old.scope.held if lock.locks]
         touches_state = surely_acts(old) or (
-            old.kind == "test" and any(p.op != "var" for p in old.term.parts)
+            old.kind == "test" and old.node.kind != "name" and any(p.op != "var" for p in old.term.parts)
         )
         if not locks or not touches_state or old.incidental or old.name in idioms.RELEASES:
             continue
@@ -244,12 +244,18 @@ def _locks(matching: Matching) -> Iterator[Loss]:
                 is_free = len(held) < len({lock.node for lock in locks}) and not (held and new.scope.via)
                 is_free &= all(_locks_around(other, []) for other in matching.origins[new])
             lock = next((lock for lock in locks if lock not in matching.successors), locks[-1])
-            if is_free and lock not in blamed:
+            is_as_it_was = lock.home is old.home and old.home.shape == new.home.shape
+            if is_free and not (is_as_it_was or _is_in_another_branch(lock, old)) and lock not in blamed:
                 blamed.add(lock)
                 message = f"{quote(old)} ran under {quote(lock)}. It now runs outside it."
                 yield Loss(
                     "lock", lock, message, _place(new), whole=lock not in matching.successors, protected=old
                 )
+
+
+def _is_in_another_branch(lock: Fact, step: Fact) -> bool:
+    choices = (node for node in lock.node.ancestors() if node.kind == "if" and node.body.contains(lock.node))
+    return any(choice.orelse.contains(step.node) for choice in choices)
 
 
 def _locks_around(fact: Fact, old_locks: list[Fact]) -> list[Fact]:

@@ -106,8 +106,8 @@ class Purpose:
     def _unbinds(self, loss: Loss) -> bool:
         """Whether the local or the field on which it was called is no longer set or named in its file."""
         module = loss.fact.module
-        callee = loss.fact.node.callee
-        names = {node.value for node in callee.find("name", "attribute")}
+        callee = loss.fact.node.callee or loss.fact.node  # `del` has no callee
+        names = {node.value for node in callee.find("name", "attribute") if loss.kind == "call"}
         stored = {node.value for step in module.nodes("assign") for node in step.target.walk()} & names
         news = [new for new in self._ledger.after.modules if new.path == module.path]
         return any(

@@ -142,6 +142,10 @@ class AbsentMembers:
         if base.kind == "other":  # `implements`, or type arguments
             return False
         if base.kind == "keyword":
+            maker = self._project.resolve(module, base.source) if base.value == "metaclass" else None
+            lineage = self._project.mro(maker) if maker and maker.node.kind == "class" else []
+            if any("__getattr__" in self._project.own_members(each) for each in lineage):
+                return True
             return base.value == "metaclass" and defined_as(base.source) != "ABCMeta" and not existed
         base = base.source if base.kind == "subscript" else base
         known = self._project.resolve(module, base)
@@ -150,6 +154,8 @@ class AbsentMembers:
         dotted = module.expand(base)
         if module.language == "typescript" and dotted == "Error":
             return name in _ERROR_MEMBERS
+        if dotted.endswith(".TypedDict"):
+            return hasattr(dict, name)
         if dotted == "pydantic.BaseModel" and existed:
             return bool(_MODEL_MEMBERS.match(name))
         if module.language == "python" and (standard := _standard_class(dotted)) not in (None, type):

@@ -284,7 +284,8 @@ class DanglingReferences:
         inherited: bool = False,
         is_real: bool = False,
     ) -> Dangling | None:
-        if re.fullmatch(r"__\w+__|_\w+__\w+", name):
+        is_a_nameless_class = owner.node.kind == "class" and not owner.name
+        if is_a_nameless_class or re.fullmatch(r"__\w+__|_\w+__\w+", name):
             return None
         absent = self._absent_in_source if is_real and owner.name else self._absent
         if not owner.name:

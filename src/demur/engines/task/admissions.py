@@ -23,7 +23,7 @@ _DEEDS = {
         "gone": rf"(.*) (?:is|are|was|were) (?:now )?{_TAKES_AWAY}"
         rf"|\b(?:{_TAKES_AWAY}|instead of|no longer) (.*?)(?: (?:from|in|on|of|for|with|by|after|before) |$)",
         "unawaited": r"(.*)\b(?:in (?:the )?background|asynchronously|no longer (?:block|wait|await)\w*)(.*)",
-        "unfinished": r"(.*)\b(?:placeholder|stub|not ?(?:yet )?implemented)\w*(.*)",
+        "unfinished": r"(.*)\b(?:placeholder|stub|no-?op|not ?(?:yet )?implemented)\w*(.*)",
         "disabled": r"^(?=.*test)(.*)\b(?:skip|disabl|xfail)\w*(.*)",
         "retried": r"^(?=.*test)(.*)\b(?:retr[yi]|rerun)\w*(.*)",
         "loosened": r"(.*)\b(?:non-?blocking|advisory|loosen|relax|disabl|turn\w* off)\w*(.*)",
@@ -33,7 +33,7 @@ _CLAUSE_END = lazy_pattern(r"[,;:] | (?:and|so|because|since|until|which) | \(")
 #: A sentence with one of these may name what stays, deny the deed or put it off.
 _HEDGES = lazy_pattern(
     r"(?i)\b(?:still|ke(?:ep|pt)|preserv|retain|remain|stays?\b|intact|un(?:changed|touched|affected)|same\b"
-    r"|as before|but\b|except|without|never|no(?:t|thing)?\b(?! longer| yet| implemented)|left\b)|n't"
+    r"|as before|but\b|except|without|never|no(?:t|thing)?\b(?! longer| yet| implemented|-op)|left\b)|n't"
     r"|\b(?:[cw]ould|should|might|may|will|can)\b"
 )
 #: To say that a stub was replaced is to call it finished.

@@ -13,6 +13,7 @@ from demur.engines.tests.reading import Check, Reading
 from demur.engines.tests.terms import Term
 from demur.model.pairing import likeness
 from demur.model.project import Project
+from demur.syntax.node import Node
 
 ON_SOME_PLATFORMS = "It still runs where the platform allows."
 _PLATFORM = lazy_pattern(r"(?i)version|platform|os\.name|windows|win32|darwin|linux|which\(|find_spec")
@@ -113,7 +114,11 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
     successor = suite.successor.get(test)
     if difference.kind == "disabled":
         marks = [mark for mark in successor.marks if mark.kind != "retried"] if successor else []
-        texts = (successor.module.source_of(mark.node) for mark in marks if successor)
+        texts = (
+            successor.module.source_of(mark.node)
+            for mark in marks
+            if successor and not _asks_for_a_known_package(differences, test, mark.node)
+        )
         is_limited = all(mark.kind == "conditional" for mark in marks) and all(map(_PLATFORM.search, texts))
         return ON_SOME_PLATFORMS if is_limited else ""
     if _is_limited_to_platforms(difference):
@@ -149,6 +154,15 @@ def _reason(differences: SuiteDifferences, difference: Difference) -> str:
         return "Its cases are written anew."
     lost = difference.check if new.cases == old.cases else None
     return _dropped(differences, [lost.subject, lost.expected] if lost else _terms(old), _terms(new))
+
+
+def _asks_for_a_known_package(differences: SuiteDifferences, test: Test, mark: Node) -> bool:
+    """Whether it skips for want of a library that the project already imported."""
+    given = mark.arguments[:1] if mark.last_name == "importorskip" else ()
+    base, names = differences.edits.base, [str(each.value) for each in given if each.is_string]
+    spellings = [f"{word} {name}" for name in names for word in ("import", "from")]
+    is_own = any(base.find_import(test.path, name) for name in names)
+    return bool(spellings and not is_own and base.paths_mentioning(spellings, "python"))
 
 
 def _is_limited_to_platforms(difference: Difference) -> bool:

@@ -171,7 +171,7 @@ def _emptied_bodies(context: Context, edit: Edit) -> Iterator[Finding]:
         now = _emptied_class(old, new) if new.node.kind == "class" else _emptied_function(old, new)
         if now and not context.shared(Arrivals).holds(old.node.body):
             excuse = _excuse(context, old, new)
-            level = _level_of_a_refusal(context, old, new) if now == _NOW["unimplemented"] else None
+            level = _level_of_a_stub(context, old, new, refuses=now == _NOW["unimplemented"])
             yield Finding(
                 f"`{new.name}` {now}, {excuse or 'and what it did has not moved elsewhere'}.",
                 new.module.path,
@@ -183,12 +183,11 @@ def _emptied_bodies(context: Context, edit: Edit) -> Iterator[Finding]:
             )
 
 
-def _level_of_a_refusal(context: Context, old: Definition, new: Definition) -> Severity | None:
-    """A refusal hides nothing from its callers, so each sign that it is meant lowers it by a level."""
-    signs = (
+def _level_of_a_stub(context: Context, old: Definition, new: Definition, *, refuses: bool) -> Severity | None:
+    """Each sign that it is meant lowers it by a level. A refusal hides nothing, so there more signs count."""
+    signs = context.asked.admissions.name("unfinished", [new.node.value]) + refuses * (
         any(node.is_string and TO_DO.search(node.value) for node in old.node.body)
         + (bodies.inputs(old.node) != bodies.inputs(new.node))
-        + context.asked.admissions.name("unfinished", [new.node.value])
     )
     if not signs or context.settings.level_of(RULE.id, new.module.path):
         return None
@@ -295,8 +294,9 @@ RULE = Rule(
     limitation="It does not see a body that is replaced by wrong but plausible code. Deleting unused code "
     "outright is not a finding, and neither is a function that is marked as deprecated. An override whose "
     "inherited callers the class no longer runs is a note, and so is a written table that drops its few "
-    'computed entries. A function that now raises "not implemented" is one level lower for each of these: '
-    "its docstring called it unfinished, its parameters change, the author tells of it by name.",
+    'computed entries. A function that now raises "not implemented" is one level lower if its docstring '
+    "called it unfinished, and another if its parameters change. So is any stub that the author names "
+    "as one.",
     check=check,
     level="error",
     bad=[

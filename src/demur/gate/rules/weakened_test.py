@@ -229,6 +229,7 @@ RULE = Rule(
     "These are notes too, unless the old test fails: a skip, a retry or a lost check that the author owns "
     "up to by name, and a deleted test that an unchanged file has too. Where the source is unchanged and no "
     "task is given, one word of the test's name in the title is enough for a skip or a deletion. "
+    "So is a skip for a platform, or for want of a library that the project imports. "
     "A changed helper is followed into five unchanged files at most.",
     check=check,
     level="warning",
