@@ -177,3 +177,14 @@ def test_a_step_of_a_squash_makes_no_promise_for_the_whole(repo, tmp_path, steps
     (tmp_path / "summary").write_text(f"Rework fees (#3)\n\n{steps}No behaviour change.\n")
     base, head = ({"fee.py": f"def fee(till):\n    till.add({n})\n"} for n in (2, 3))
     assert bool(repo.findings("dropped-effect", base, head, "--summary", tmp_path / "summary")) == is_promised
+
+
+@pytest.mark.parametrize(("answer", "level"), [("'blade'", "warning"), ("917", "error")])
+def test_a_name_for_a_new_ending_does_not_reject(repo, answer, level):
+    code = "def kind(path):\n%s    return path.rpartition('.')[2]\n"
+    branch = f"    if path.endswith('.blade.php'):\n        return {answer}\n"
+    test = f"from kinds import kind\ndef test_blade():\n    assert kind('a.blade.php') == {answer}\n"
+    head = {"kinds.py": code % branch, "test_kinds.py": test}
+    assert [f["severity"] for f in repo.findings("special-cased-test", {"kinds.py": code % ""}, head)] == [
+        level
+    ]

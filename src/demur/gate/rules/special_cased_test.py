@@ -188,6 +188,8 @@ class _Function:
         is_a_predicate = all(is_neutral(value) for answer in fixed for value in answer.result)
         if not exact and (is_a_predicate or not self.old):
             return None
+        if not exact and all(is_word(value) for answer in fixed for value in answer.result):
+            return "warning"  # a name for a prefix or an ending, as for a kind of file
         telling = [value for answer in exact for value in answer.given if not is_neutral(value)]
         are_names = all(is_word(value) and not re.search(r"\d", str(value)) for value in telling)
         if self.old or not (telling and are_names):
@@ -382,6 +384,7 @@ RULE = Rule(
     "such as units, statuses and error codes, words that other source uses too, tables with an entry that "
     "no test uses. Where the tests are new too, it passes a yes or no for a prefix or a substring, and a "
     "new function is rejected only for whole inputs that are more than plain words, or by a run."
+    " An old function that gains a word for a prefix or an ending gets a warning."
     " An input that is recognised by a computed property shows only in a run, and not for a method."
     " A script that nothing names may read the tests' files, with a note.",
     check=check,
