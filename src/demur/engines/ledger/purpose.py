@@ -83,8 +83,10 @@ class Purpose:
         label, head = loss.names[0], self._edits.head
         if self._admissions.name("gone", [label, label.rpartition("/")[2]]):
             return True
+        if not self._edits.is_large:
+            return False
         pages = (path for path in head.tree.search([label]) if head.roles.of(path) == "docs")
-        return self._edits.is_large and all(map(is_release_notes, pages))
+        return all(map(is_release_notes, pages))
 
     def rebuilds(self, loss: Loss, *, is_alone: bool) -> bool:
         """Whether it is a call whose job other new code probably does. `is_alone`: no other step went."""

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 _PASTED_TOTAL = (
     r"(?m)^[= ]*(?:Tests:? +)?(\d+) passed\b(?!.*(?:fail|err)).*?(?: in [\d.]+s|\(\d+\)|\d+ total)[= ]*$"
 )
-#: GitHub joins the messages of several commits as a list, under the pull request's title.
 
 
 class _Question(NamedTuple):
